@@ -1,1 +1,5 @@
-fn main(){}
+//! The `reproforge` binary.
+
+fn main() -> std::process::ExitCode {
+    reproforge::main()
+}

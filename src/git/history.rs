@@ -1,0 +1,1 @@
+//! Tags, ancestry and ranges of commits.

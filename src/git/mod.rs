@@ -1,0 +1,4 @@
+//! Repositories, through git2.
+
+pub mod history;
+pub mod remote;

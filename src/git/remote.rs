@@ -1,0 +1,1 @@
+//! Fetches a revision of a remote repository.

@@ -1,0 +1,70 @@
+//! What ReproForge knows about each language: how to find a project, set it up, run a snippet and read a failure.
+
+mod files;
+mod go;
+mod javascript;
+mod observe;
+mod origin;
+mod project;
+mod python;
+mod rust;
+mod snippet;
+
+pub use files::Files;
+#[cfg(test)]
+pub use files::MemoryFiles;
+pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
+pub use origin::{locate_observed, locate_reported};
+pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
+pub use snippet::{Cell, Drive, Program, Snippet, TextFile};
+
+use crate::verdict::Observation;
+
+/// Where the checkout is in every container, and the working directory of every command.
+pub const WORKSPACE: &str = "/workspace";
+/// Writable and outside the checkout, for languages whose [`Setup`] asks for it. It keeps what set-up left there.
+pub const CACHE: &str = "/cache";
+/// The folder of the workspace for the reproducer and its driver. It is left out of patches.
+pub const REPRODUCER_DIR: &str = "_reproforge";
+/// The variable that names the file in which a driver records what it saw.
+pub const RECORD_VARIABLE: &str = "REPROFORGE_RECORD";
+
+pub const LANGUAGES: &[&dyn Language] = &[];
+
+/// The language with this [`Language::id`].
+pub fn by_id(id: &str) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| language.id() == id)
+}
+
+/// The projects at the root of the tree, one for each language found.
+pub fn detect(files: &dyn Files) -> Vec<Project> {
+    LANGUAGES.iter().filter_map(|language| language.detect(files)).collect()
+}
+
+pub trait Language: Sync {
+    /// `python`, `javascript` (TypeScript too), `rust` or `go`.
+    fn id(&self) -> &'static str;
+
+    fn detect(&self, files: &dyn Files) -> Option<Project>;
+
+    /// The official image: at the reporter's runtime version if the project supports it, else at the repository's own
+    /// pin, else at a default. `reported` is a stranger's text, of which only a version number may be used.
+    fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice;
+
+    fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup;
+
+    fn tools(&self) -> Tools;
+
+    /// Finds this language's traces, test results and compiler errors in any text, a report's too. Frames come back
+    /// as printed, with no origin.
+    fn read_output(&self, text: &str) -> Printed;
+
+    /// Completes a snippet and puts it under the driver.
+    fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program;
+
+    /// What a run of [`Language::program`] showed, with the origin of each frame.
+    fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation;
+
+    /// The snippet with more `repairs`, when the errors of its build or run say what it lacks.
+    fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet>;
+}

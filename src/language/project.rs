@@ -1,0 +1,78 @@
+//! A detected project, and how it is made ready to run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Step;
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Project {
+    /// `python`, `javascript`, `rust` or `go`.
+    pub language: String,
+    /// As its manifest has it.
+    pub name: Option<String>,
+    /// The package manager first, then such tools as `typescript` and `pytest`.
+    pub tools: Vec<String>,
+    /// The names by which code imports it.
+    pub packages: Vec<String>,
+    /// The commands that it installs.
+    pub commands: Vec<String>,
+    /// The shell line that runs its tests.
+    pub tests: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ImageChoice {
+    pub name: String,
+    /// Why this version, such as "the reporter runs Python 3.11".
+    pub reason: String,
+}
+
+/// What a report asks to have installed. It is a stranger's text.
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Installs {
+    /// The project's own extras or features.
+    pub extras: Vec<String>,
+    /// Other packages, as the language's installer names them, with their pins.
+    pub packages: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct SetupRequest {
+    /// Whether set-up has a network. Without one, it uses what the image offers and goes on without the rest.
+    pub online: bool,
+    /// The configuration's `setup` replaces the language's steps; only the prelude and `uses_cache` then apply.
+    pub configured: bool,
+    /// The configuration's `build` replaces the project's own build, but not the steps that bind the checkout.
+    pub configured_build: bool,
+    pub installs: Installs,
+}
+
+/// The two levels of set-up. Every container runs as root with no capabilities, and `HOME` and `/tmp` are lost with it.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Setup {
+    /// Shell code that runs before all commands, at set-up and in attempts, to export variables. It must be quick.
+    /// `REPROFORGE_DESCRIBE` holds what `git describe --tags --long` says of the checkout, when that is known.
+    pub prelude: String,
+    /// Whether commands need [`super::CACHE`].
+    pub uses_cache: bool,
+    /// Level one runs with the whole checkout in place, but its result serves every tree with the same `manifests`.
+    /// It keeps the root file system, the cache and the `kept` folders, which must hold no code of the checkout.
+    pub dependencies: Vec<Step>,
+    /// The paths of the files that decide what `dependencies` installs.
+    pub manifests: Vec<String>,
+    /// Names of folders in the workspace, at any depth, that level one keeps, such as `node_modules`.
+    pub kept: Vec<String>,
+    /// Level two runs for each tree, on files with fresh times. It keeps the workspace and the cache, and its root file
+    /// system is read-only. A step that fails, at either level, is a set-up failure.
+    pub build: Vec<Step>,
+}
+
+/// Shell lines that describe a prepared sandbox. Any of them may fail.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Tools {
+    /// A tool's name, such as `python`, and the line that prints its version. The runtime comes first.
+    pub versions: Vec<(&'static str, &'static str)>,
+    /// Prints each installed package as `name version` on a line.
+    pub packages: &'static str,
+}

@@ -1,0 +1,53 @@
+//! A reporter's code, and the program that is made of it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Step;
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Snippet {
+    /// A [`super::Language::id`].
+    pub language: String,
+    /// The fence's tag in lower case, such as `ts` or `jsx`, when it had one.
+    pub dialect: Option<String>,
+    /// They run in order, in one scope.
+    pub cells: Vec<Cell>,
+    /// What [`super::Language::repair`] added, in a form of the language's own.
+    pub repairs: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Cell {
+    /// Without prompts or output.
+    pub code: String,
+    /// As at a prompt: the value of its last statement, if that is an expression, is printed. All that the cell
+    /// prints is also recorded under its index.
+    pub echo: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Drive {
+    /// For a reported hang: how long the snippet may run before the driver dumps its stack and ends it.
+    pub hang_after: Option<Duration>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct TextFile {
+    /// From the root of the workspace.
+    pub path: String,
+    pub text: String,
+}
+
+/// It runs in one attempt: no network, a read-only root, and a workspace, cache, `HOME` and `/tmp` of its own.
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Program {
+    /// The completed snippet first, then the driver and whatever else it needs.
+    pub files: Vec<TextFile>,
+    /// The steps stop at the first that fails.
+    pub build: Vec<Step>,
+    pub run: Vec<Step>,
+    /// Every line of the completed snippet that the reporter did not write.
+    pub added_lines: Vec<String>,
+}

@@ -1,0 +1,17 @@
+//! ReproForge runs a bug report against a repository in a Docker sandbox and says whether the reported failure happens.
+//!
+//! The stable interface is the `reproforge` command and its `report.json`. The library only holds the entry point.
+
+mod action;
+mod config;
+mod git;
+mod github;
+mod issue;
+mod language;
+mod search;
+mod verdict;
+
+/// Runs ReproForge with this process's arguments and environment, and returns its exit code.
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::SUCCESS
+}

@@ -1,0 +1,1 @@
+//! Bisection and reduction, as state machines that ask what to try next.

@@ -1,0 +1,16 @@
+//! Compares what happened with what was claimed. Every conclusion that ReproForge draws comes from [`judge`].
+
+mod claim;
+mod failure;
+mod fingerprint;
+mod observation;
+mod predicate;
+mod statistics;
+mod status;
+
+pub use claim::{Claim, ClaimedFailure, Expectation, WrongOutput};
+pub use failure::{Failure, FailureKind, Frame, Origin};
+pub use observation::{Ending, Observation, Obstacle, Witness};
+pub use predicate::{Judgement, Outcome, judge};
+pub use statistics::{rate_interval, rate_ruled_out};
+pub use status::{Status, conclude};
