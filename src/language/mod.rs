@@ -9,6 +9,7 @@ mod project;
 mod python;
 mod rust;
 mod snippet;
+mod version;
 
 pub use files::Files;
 #[cfg(test)]
