@@ -1,0 +1,3 @@
+from timespans import format_span
+
+print(format_span(0, short=True))

@@ -1,0 +1,3 @@
+fn main() {
+    println!("{}", textclip::clip("café au lait", 5));
+}
