@@ -1,1 +1,0 @@
-//! Fetches a revision of a remote repository.
