@@ -1,0 +1,121 @@
+//! Uploads a workflow artifact, by the protocol of `actions/upload-artifact` 4.
+
+use std::fs::File;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use http::Method;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tokio::io::AsyncReadExt;
+use url::Url;
+
+use super::GitHubError;
+use super::http::{Call, Connection};
+
+const TASK: &str = "store the artifact";
+const BLOCK_BYTES: u64 = 8 << 20;
+
+// GitHub answers in snake case, and act in camel case.
+#[derive(Deserialize)]
+struct Created {
+    #[serde(alias = "signedUploadUrl")]
+    signed_upload_url: String,
+}
+
+#[derive(Deserialize)]
+struct Finalized {
+    #[serde(alias = "artifactId")]
+    artifact_id: Value,
+}
+
+pub struct ArtifactService {
+    connection: Connection,
+    run: String,
+    job: String,
+}
+
+impl ArtifactService {
+    /// From the runner's `ACTIONS_RESULTS_URL` and `ACTIONS_RUNTIME_TOKEN`.
+    pub fn new(results_url: &str, token: &SecretString) -> Result<Self, GitHubError> {
+        let url = Url::parse(results_url).map_err(|_| GitHubError::Setup("ACTIONS_RESULTS_URL is no URL".into()))?;
+        let (run, job) = backend_ids(token.expose_secret())
+            .ok_or_else(|| GitHubError::Setup("ACTIONS_RUNTIME_TOKEN names no workflow run".into()))?;
+        Ok(Self { connection: Connection::new(&url.origin().ascii_serialization(), Some(token))?, run, job })
+    }
+
+    /// Stores `zip`, from where it stands, and returns the artifact's id. `mask` is given what no log may show.
+    pub async fn upload(&self, name: &str, zip: File, mask: impl Fn(&str)) -> Result<u64, GitHubError> {
+        let mut name = name.to_owned();
+        let created = match self.create(&name).await {
+            // The name was taken, perhaps by a call of ours whose answer was lost.
+            Err(GitHubError::Rejected { status: 409, .. }) => {
+                name = format!("{name}-{:04x}", fastrand::u16(..));
+                self.create(&name).await?
+            }
+            created => created?,
+        };
+        let blob = Url::parse(&created.signed_upload_url).map_err(|error| unreadable(error.to_string()))?;
+        let signatures = blob.query().unwrap_or_default().split('&').filter_map(|pair| pair.strip_prefix("sig="));
+        signatures.for_each(mask);
+
+        let (size, hash) = put_blocks(&blob, zip.into()).await?;
+        let fields = json!({"name": name, "size": size.to_string(), "hash": format!("sha256:{hash}")});
+        let id = self.call::<Finalized>("FinalizeArtifact", fields).await?.artifact_id;
+        id.as_u64().or_else(|| id.as_str()?.parse().ok()).ok_or_else(|| unreadable("it holds no artifact id".into()))
+    }
+
+    async fn create(&self, name: &str) -> Result<Created, GitHubError> {
+        self.call("CreateArtifact", json!({"name": name, "version": 4})).await
+    }
+
+    async fn call<T: DeserializeOwned>(&self, method: &str, mut fields: Value) -> Result<T, GitHubError> {
+        fields["workflow_run_backend_id"] = json!(self.run);
+        fields["workflow_job_run_backend_id"] = json!(self.job);
+        let route = format!("/twirp/github.actions.results.api.v1.ArtifactService/{method}");
+        self.connection.send(&Call::new(TASK, Method::POST, route).json(&fields)).await?.json()
+    }
+}
+
+/// Sends the blocks one after the other, since act joins them as they arrive. Returns the size and the SHA-256.
+async fn put_blocks(blob: &Url, mut zip: tokio::fs::File) -> Result<(usize, String), GitHubError> {
+    // The URL carries its own signature, and the store refuses a token.
+    let store = Connection::new(&blob.origin().ascii_serialization(), None)?;
+    let put = |pairs: &[(&str, &str)]| {
+        let mut url = blob.clone();
+        url.query_pairs_mut().extend_pairs(pairs);
+        Call::new(TASK, Method::PUT, url)
+    };
+
+    let (mut size, mut hash, mut list) = (0, Sha256::new(), String::new());
+    for index in 0.. {
+        let mut block = Vec::new();
+        let read = (&mut zip).take(BLOCK_BYTES).read_to_end(&mut block).await;
+        if read.map_err(|error| GitHubError::Setup(format!("the zip cannot be read: {error}")))? == 0 {
+            break;
+        }
+        size += block.len();
+        hash.update(&block);
+        let id = STANDARD.encode(format!("block-{index:06}"));
+        store.send(&put(&[("comp", "block"), ("blockid", &id)]).bytes("application/octet-stream", block)).await?;
+        list += &format!("<Latest>{id}</Latest>");
+    }
+    let list = format!(r#"<?xml version="1.0" encoding="utf-8"?><BlockList>{list}</BlockList>"#);
+    store.send(&put(&[("comp", "blocklist")]).bytes("application/xml", list)).await?;
+    Ok((size, hex::encode(hash.finalize())))
+}
+
+/// The token is a JWT, one of whose scopes is `Actions.Results:<run>:<job>`.
+fn backend_ids(token: &str) -> Option<(String, String)> {
+    let claims = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
+    let claims: Value = serde_json::from_slice(&claims).ok()?;
+    let ids = claims["scp"].as_str()?.split(' ').find_map(|scope| scope.strip_prefix("Actions.Results:"))?;
+    ids.split_once(':').map(|(run, job)| (run.into(), job.into()))
+}
+
+fn unreadable(reason: String) -> GitHubError {
+    GitHubError::Unreadable { task: TASK.into(), reason }
+}

@@ -1,0 +1,181 @@
+//! Issues, permissions, comments, reactions and labels.
+
+use http::{Method, StatusCode};
+use secrecy::ExposeSecret;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::http::{Call, Connection, PAUSES};
+use super::{Comment, GitHubError, Issue, IssueRef, Label, RepoName, Repository, Server, User};
+
+const MAX_PAGES: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reactable {
+    Issue(u64),
+    Comment(u64),
+}
+
+pub struct GitHub {
+    pub server: Server,
+    connection: Connection,
+}
+
+impl GitHub {
+    pub fn new(server: Server) -> Result<Self, GitHubError> {
+        Ok(Self { connection: Connection::new(server.api.as_str(), server.token.as_ref())?, server })
+    }
+
+    pub async fn repository(&self, repo: &RepoName) -> Result<Repository, GitHubError> {
+        self.get(format!("read {repo}"), format!("/repos/{repo}")).await
+    }
+
+    /// The issue and where it is now, which for a transferred one is not where it was asked for.
+    pub async fn issue(&self, at: &IssueRef) -> Result<(IssueRef, Issue), GitHubError> {
+        let issue: Issue = self.get(format!("read {at}"), route(at, "")).await?;
+        let now_at = IssueRef::parse(&issue.html_url, None).map_or_else(|_| at.clone(), |(now_at, _)| now_at);
+        Ok((now_at, issue))
+    }
+
+    /// Oldest first.
+    pub async fn comments(&self, at: &IssueRef) -> Result<Vec<Comment>, GitHubError> {
+        self.get_all(format!("read the comments of {at}"), route(at, "/comments")).await
+    }
+
+    /// Whether `login` may triage or write. An author's association with the repository does not tell.
+    pub async fn may_triage(&self, repo: &RepoName, login: &str) -> Result<bool, GitHubError> {
+        #[derive(Deserialize)]
+        struct Access {
+            permission: String,
+            role_name: Option<String>,
+            #[serde(default)]
+            user: serde_json::Value,
+        }
+        let route = format!("/repos/{repo}/collaborators/{}/permission", segment(login));
+        match self.get::<Access>(format!("read the permission of {login}"), route).await {
+            Ok(access) => Ok(matches!(access.permission.as_str(), "admin" | "maintain" | "write")
+                || access.role_name.as_deref() == Some("triage")
+                // A custom role has a name of its own.
+                || access.user["permissions"]["triage"] == true),
+            Err(GitHubError::Forbidden { .. } | GitHubError::NotFound { .. }) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Who last put `label` on the issue.
+    pub async fn labeller(&self, at: &IssueRef, label: &str) -> Result<Option<User>, GitHubError> {
+        #[derive(Deserialize)]
+        struct Event {
+            event: String,
+            actor: Option<User>,
+            label: Option<Label>,
+        }
+        let events: Vec<Event> = self.get_all(format!("read the events of {at}"), route(at, "/events")).await?;
+        let put_on = |event: &Event| event.event == "labeled" && event.label.as_ref().is_some_and(|l| l.is(label));
+        Ok(events.into_iter().rfind(put_on).and_then(|event| event.actor))
+    }
+
+    pub async fn react(&self, repo: &RepoName, to: Reactable) -> Result<(), GitHubError> {
+        let route = match to {
+            Reactable::Issue(number) => format!("/repos/{repo}/issues/{number}/reactions"),
+            Reactable::Comment(id) => format!("/repos/{repo}/issues/comments/{id}/reactions"),
+        };
+        let call = Call::new("add a reaction", Method::POST, route).json(&json!({"content": "eyes"}));
+        self.connection.send_once(&call).await.map(drop)
+    }
+
+    /// Those of `comments` that this token wrote. Anyone can paste a marker, so the author decides.
+    pub async fn own(&self, mut comments: Vec<Comment>) -> Result<Vec<Comment>, GitHubError> {
+        if comments.is_empty() {
+            return Ok(comments);
+        }
+        let login = self.login().await?;
+        let is_own = |author: &User| login.as_ref().map_or(author.is_bot(), |login| author.login == *login);
+        comments.retain(|comment| comment.user.as_ref().is_some_and(is_own));
+        Ok(comments)
+    }
+
+    /// None for the token of a workflow or an app, which may not ask.
+    async fn login(&self) -> Result<Option<String>, GitHubError> {
+        if self.server.token.as_ref().is_some_and(|token| token.expose_secret().starts_with("ghs_")) {
+            return Ok(None);
+        }
+        match self.get::<User>("name the token's user".into(), "/user".into()).await {
+            Ok(user) => Ok(Some(user.login)),
+            Err(GitHubError::Forbidden { .. } | GitHubError::NotFound { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A call that failed may have made the comment all the same, so it is looked for before it is sent again.
+    pub async fn add_comment(&self, at: &IssueRef, body: &str) -> Result<Comment, GitHubError> {
+        let task = format!("comment on {at}");
+        let call = Call::new(&task, Method::POST, route(at, "/comments")).json(&json!({"body": body}));
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let error = match self.connection.send_once(&call).await {
+                Ok(reply) if reply.status == StatusCode::CREATED => return reply.json(),
+                // A redirect has turned the POST into a GET.
+                Ok(_) => return Err(GitHubError::Moved { task }),
+                Err(error @ GitHubError::Unavailable { .. }) => error,
+                Err(error) => return Err(error),
+            };
+            let pause = pauses.next();
+            tokio::time::sleep(pause.unwrap_or_default()).await;
+            let mut same = self.comments(at).await?;
+            same.retain(|comment| comment.text().trim() == body.trim());
+            match self.own(same).await?.pop() {
+                Some(comment) => return Ok(comment),
+                None if pause.is_none() => return Err(error),
+                None => {}
+            }
+        }
+    }
+
+    pub async fn edit_comment(&self, at: &IssueRef, id: u64, body: &str) -> Result<Comment, GitHubError> {
+        let route = format!("/repos/{}/issues/comments/{id}", at.repo);
+        let call = Call::new(format!("update the comment on {at}"), Method::PATCH, route).json(&json!({"body": body}));
+        self.connection.send(&call).await?.json()
+    }
+
+    /// Returns all the labels that the issue then has.
+    pub async fn add_label(&self, at: &IssueRef, name: &str) -> Result<Vec<Label>, GitHubError> {
+        let call = Call::new(format!("label {at}"), Method::POST, route(at, "/labels"));
+        self.connection.send(&call.json(&json!({"labels": [name]}))).await?.json()
+    }
+
+    pub async fn remove_label(&self, at: &IssueRef, name: &str) -> Result<(), GitHubError> {
+        let route = route(at, &format!("/labels/{}", segment(name)));
+        match self.connection.send(&Call::new(format!("take a label off {at}"), Method::DELETE, route)).await {
+            Ok(_) | Err(GitHubError::NotFound { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn get<T: DeserializeOwned>(&self, task: String, route: String) -> Result<T, GitHubError> {
+        self.connection.send(&Call::new(task, Method::GET, route)).await?.json()
+    }
+
+    async fn get_all<T: DeserializeOwned>(&self, task: String, route: String) -> Result<Vec<T>, GitHubError> {
+        let (mut items, mut page) = (Vec::new(), format!("{route}?per_page=100"));
+        for _ in 0..MAX_PAGES {
+            let reply = self.connection.send(&Call::new(&task, Method::GET, page)).await?;
+            items.append(&mut reply.json()?);
+            let Some(next) = reply.next_page() else { return Ok(items) };
+            if !url::Url::parse(&next).is_ok_and(|next| next.origin() == self.server.api.origin()) {
+                return Err(GitHubError::Unreadable { task, reason: "its next page is on another server".into() });
+            }
+            page = next;
+        }
+        Err(GitHubError::Unreadable { task, reason: format!("it has more than {MAX_PAGES} pages") })
+    }
+}
+
+fn route(issue: &IssueRef, rest: &str) -> String {
+    format!("/repos/{}/issues/{}{rest}", issue.repo, issue.number)
+}
+
+fn segment(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+}
