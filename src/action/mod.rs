@@ -1,1 +1,6 @@
 //! The GitHub Action.
+
+mod event;
+mod log;
+mod slash;
+mod trigger;
