@@ -1,0 +1,68 @@
+name: ReproForge
+description: Runs a bug report in a Docker sandbox, says whether the reported failure happens, and uploads the evidence.
+branding:
+  icon: repeat
+  color: orange
+
+# The defaults are in the binary. docs/github.md describes each input in full.
+inputs:
+  issue-url:
+    description: The issue to run, as a URL, OWNER/REPO#N or a number. Issue and comment events bring their own.
+  github-token:
+    description: Reads the repository and the issue, and writes the comment.
+    default: ${{ github.token }}
+  post-comment:
+    description: true to keep one comment with the result on the issue. Off by default.
+  label:
+    description: The label that starts a run. The default is repro.
+  status-labels:
+    description: true to label the issue with its status, such as repro:reproduced. Off by default.
+  rerun-on-reply:
+    description: true to run again when the reporter edits or replies while the label is on. Off by default.
+  mode:
+    description: What to do. The default is reproduce.
+
+  revision:
+    description: The branch, tag or commit to test. For an issue, the default is the default branch.
+  image:
+    description: The sandbox's image, in place of the configured or detected one.
+  config:
+    description: A configuration file in the workspace, in place of the repository's .reproforge.yml.
+  command:
+    description: The reproducer, one shell command to a line, in place of the report's own code.
+  attempts:
+    description: How many times to run the reproducer.
+  jobs:
+    description: How many attempts run side by side.
+  timeout:
+    description: The seconds that each attempt may take.
+  setup-network:
+    description: The network while dependencies are installed. Most projects need bridge.
+  allow-network:
+    description: true to let the configuration of another repository turn the network on.
+  output:
+    description: The bundle's folder in the workspace. The default is .reproforge.
+  no-cache:
+    description: true to set up anew.
+  fail-on:
+    description: The statuses that fail the step, with commas between. The default is the two that end in -failure.
+
+outputs:
+  status:
+    description: The verdict, such as reproduced or not-reproduced. Empty when the event started no run.
+  fingerprint:
+    description: The fingerprint of the failure that was observed.
+  reproduction-rate:
+    description: The share of the attempts that matched the report, from 0 to 1.
+  run-id:
+    description: The run's id.
+  bundle-path:
+    description: The bundle's folder, from the workspace.
+  artifact-url:
+    description: Where the bundle can be downloaded.
+  comment-url:
+    description: The comment with the result.
+
+runs:
+  using: docker
+  image: Dockerfile
