@@ -1,1 +1,64 @@
-//! Python.
+//! Python: projects of any packaging tool, tracebacks and test runners, and snippets under a driver.
+
+mod complete;
+mod detect;
+mod imports;
+mod manifest;
+mod names;
+mod output;
+mod pyproject;
+mod record;
+mod requirement;
+mod runners;
+mod setup;
+mod setuptools;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
+use super::{Setup, SetupRequest, Snippet, Tools};
+use crate::verdict::Observation;
+
+pub struct Python;
+
+impl Language for Python {
+    fn id(&self) -> &'static str {
+        "python"
+    }
+
+    fn detect(&self, files: &dyn Files) -> Option<Project> {
+        detect::project(files)
+    }
+
+    fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
+        detect::image(files, reported)
+    }
+
+    fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
+        setup::plan(files, request)
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            versions: vec![("python", "python3 --version")],
+            packages: "python3 -m pip list --format=freeze --disable-pip-version-check | sed 's/==/ /'",
+        }
+    }
+
+    fn read_output(&self, text: &str) -> Printed {
+        output::read(text)
+    }
+
+    fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
+        complete::program(files, snippet, drive)
+    }
+
+    fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
+        record::observe(files, program, execution)
+    }
+
+    fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+        complete::repair(files, snippet, &record::undefined_names(execution))
+    }
+}

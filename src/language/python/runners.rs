@@ -1,0 +1,114 @@
+//! Reads pytest's failures, and the number of tests that pytest or unittest ran.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::output::{error_line, exception, frame, pattern, tracebacks};
+use crate::verdict::{Failure, FailureKind};
+
+pub fn pytest_failures(lines: &[&str]) -> Vec<Failure> {
+    static HEADING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?|_\w.*?) _+$"));
+    let mut starts: Vec<(usize, Option<&str>)> = vec![(0, None)];
+    let headings =
+        lines.iter().enumerate().filter_map(|(at, line)| Some((at, Some(HEADING.captures(line)?.get(1)?.as_str()))));
+    starts.extend(headings);
+    let mut failures = Vec::new();
+    for (number, &(start, test)) in starts.iter().enumerate() {
+        let section = &lines[start..starts.get(number + 1).map_or(lines.len(), |next| next.0)];
+        let section = &section[..section.iter().position(|line| line.contains("- Captured ")).unwrap_or(section.len())];
+        let mut found = section_failures(section);
+        if found.is_empty() && test.is_some() {
+            found = tracebacks(section);
+        }
+        failures.extend(found.into_iter().map(|failure| Failure { test: test.map(Into::into), ..failure }));
+    }
+    add_summary(&mut failures, lines);
+    failures
+}
+
+/// Of chained errors, the last comes first.
+fn section_failures(section: &[&str]) -> Vec<Failure> {
+    let is_link =
+        |line: &&str| line.starts_with("During handling of the") || line.starts_with("The above exception was");
+    section.split(is_link).rev().filter_map(one_error).collect()
+}
+
+fn one_error(lines: &[&str]) -> Option<Failure> {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S.*?\.pyx?):(\d+):(?: in (\S+)| ([\w.]+))?$"));
+    static DEFINITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[> ]   (?:async )?def (\w+)"));
+    let (mut frames, mut explained, mut function, mut named) = (Vec::new(), Vec::new(), None, None);
+    for line in lines {
+        if let Some(text) = line.strip_prefix("E  ") {
+            explained.push(text.trim());
+        } else if let Some(place) = PLACE.captures(line) {
+            let name = place.get(3).map(|name| name.as_str());
+            frames.push(frame(&place[1], Some(&place[2]), name.or(function.take())));
+            named = place.get(4).map(|name| name.as_str());
+        } else if let Some(definition) = DEFINITION.captures(line) {
+            function = function.or(definition.get(1).map(|name| name.as_str()));
+        }
+    }
+    let first = *explained.first()?;
+    let mut failure = if first.starts_with("assert ") {
+        exception("AssertionError", first)
+    } else {
+        let typed =
+            error_line(first, frames.is_empty()).or_else(|| explained.iter().find_map(|line| error_line(line, true)));
+        let untyped = || Failure::new(FailureKind::FailingTest, named, first);
+        typed.or_else(|| (!frames.is_empty() || first.starts_with("fixture ")).then(untyped))?
+    };
+    failure.frames = frames.into_iter().rev().collect();
+    Some(failure)
+}
+
+/// The short summary has each test's full name, and with `--tb=no` all that there is of its error.
+fn add_summary(failures: &mut Vec<Failure>, lines: &[&str]) {
+    static SUMMARY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:FAILED|ERROR) (\S+\.py(?:::(.+?))?)(?: - (.*))?$"));
+    let mut detailed: std::collections::BTreeMap<String, Vec<usize>> = std::collections::BTreeMap::new();
+    for (at, failure) in failures.iter().enumerate() {
+        detailed.entry(failure.test.clone().unwrap_or_default()).or_default().push(at);
+    }
+    let mut seen = BTreeSet::new();
+    for found in lines.iter().filter_map(|line| SUMMARY.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
+    {
+        let short = found.get(2).map_or(&found[1], |name| name.as_str()).replace("::", ".");
+        let test = Some(found[1].to_owned());
+        if let Some(places) = detailed.remove(&short) {
+            places.into_iter().for_each(|at| failures[at].test.clone_from(&test));
+            continue;
+        }
+        let said = found.get(3).map_or("", |said| said.as_str());
+        let asserted = said.starts_with("assert ").then(|| exception("AssertionError", said));
+        let failure = asserted.or_else(|| error_line(said, true));
+        failures
+            .push(Failure { test, ..failure.unwrap_or_else(|| Failure::new(FailureKind::FailingTest, None, said)) });
+    }
+}
+
+pub fn tests_run(lines: &[&str]) -> Option<u32> {
+    static PYTEST: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(?:=+ )?(no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
+        )
+    });
+    static UNITTEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^Ran (\d+) tests? in [\d.]+s$"));
+    static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:OK|FAILED) \(.*skipped=(\d+)"));
+    let number = |form: &Regex, line: &str| form.captures(line)?[1].parse::<u32>().ok();
+    let counts = lines.iter().enumerate().filter_map(|(at, line)| {
+        if let Some(ran) = number(&UNITTEST, line) {
+            let skipped = lines.iter().skip(at).take(3).find_map(|line| number(&SKIPPED, line));
+            return Some(ran.saturating_sub(skipped.unwrap_or(0)));
+        }
+        let summary = PYTEST.captures(line)?;
+        let outcomes: Vec<(&str, &str)> = summary[1].split(", ").filter_map(|part| part.split_once(' ')).collect();
+        let known = ["passed", "failed", "tests ran", "skipped", "deselected", "xfailed", "xpassed", "error", "errors"];
+        let ran = outcomes.iter().filter(|(_, outcome)| known[..2].contains(outcome));
+        let ran = ran.filter_map(|(count, _)| count.parse().ok()).fold(0, u32::saturating_add);
+        outcomes.iter().any(|(_, outcome)| known.contains(outcome)).then_some(ran)
+    });
+    counts.reduce(u32::saturating_add)
+}

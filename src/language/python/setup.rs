@@ -1,0 +1,171 @@
+//! Makes a Python project ready. Its dependencies are installed, and the project itself never is: the checkout goes
+//! first on the import path, so no copy of its code can go stale or be shadowed by a release.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::manifest::{Manifest, toml};
+use super::{detect, requirement};
+use crate::config::{Step, quote};
+use crate::language::{Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
+
+const SETUP_PY: &str = include_str!("scripts/setup_py.py");
+const INSTALL: &str = include_str!("scripts/install.py");
+const BIND: &str = include_str!("scripts/bind.py");
+
+const TEST_GROUPS: [&str; 3] = ["test", "tests", "testing"];
+/// What tests need of a `dev` group, which mostly holds linters and documentation tools.
+const TEST_TOOLS: [&str; 7] = ["pytest", "hypothesis", "mock", "freezegun", "responses", "parameterized", "faker"];
+
+pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
+    let manifest = Manifest::read(files);
+    let mut setup = Setup { prelude: prelude(&manifest), ..Setup::default() };
+    if request.configured {
+        return setup;
+    }
+    let needed = needed(&manifest, request);
+    let mut for_tests = for_tests(&manifest, files);
+    let computed = manifest.computed.iter().any(|argument| argument.contains("require"));
+    if detect::test_runner(files) == Some("pytest") && (request.online || !needed.is_empty()) {
+        for_tests.insert("pytest".into());
+    }
+    if computed || !needed.is_empty() || !for_tests.is_empty() {
+        // The step's line holds every requirement, so only a `setup.py` that computes them adds files to the cache key.
+        let job = json!({
+            "online": request.online,
+            "own": manifest.distribution(),
+            "requirements": needed,
+            "for_tests": for_tests,
+            "locked": if request.online { locked(files) } else { Vec::new() },
+            "groups": computed.then(|| groups(&request.installs.extras).collect::<Vec<_>>()),
+        });
+        setup.dependencies.push(script(INSTALL, &job).purpose("install the Python dependencies"));
+        let decides = |path: &&String| computed && (*path == "setup.py" || is_requirements_file(path));
+        setup.manifests = files.paths().iter().filter(decides).cloned().collect();
+    }
+    setup.build.push(bind(&manifest, files, request));
+    setup
+}
+
+/// Holds the checkout's metadata and commands. Patches leave it out, and tools that walk the tree skip hidden folders.
+fn bindings() -> String {
+    format!("{WORKSPACE}/{REPRODUCER_DIR}/.python")
+}
+
+fn prelude(manifest: &Manifest) -> String {
+    let roots = manifest.roots.iter().map(|root| format!("{WORKSPACE}/{root}").trim_end_matches('/').to_owned());
+    let path: Vec<String> = [format!("{}/site", bindings())].into_iter().chain(roots).collect();
+    let mut lines = vec![
+        format!("export PYTHONPATH={}\"${{PYTHONPATH:+:$PYTHONPATH}}\"", quote(&path.join(":"))),
+        format!("export PATH=\"{}/bin:$PATH\"", bindings()),
+        "export PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 PYTHONIOENCODING=\"${PYTHONIOENCODING:-utf-8}\"".into(),
+        "export PIP_BREAK_SYSTEM_PACKAGES=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore".into(),
+        "export PYTEST_ADDOPTS=\"-o cache_dir=/tmp/pytest-cache ${PYTEST_ADDOPTS:-}\"".into(),
+        "export COVERAGE_FILE=/tmp/coverage MYPY_CACHE_DIR=/tmp/mypy HYPOTHESIS_STORAGE_DIRECTORY=/tmp/hypothesis"
+            .into(),
+    ];
+    if manifest.version_from_git {
+        lines.push(
+            include_str!("scripts/pretend_version.sh")
+                .lines()
+                .filter(|line| !line.starts_with('#'))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
+    }
+    lines.join("\n")
+}
+
+fn groups(extras: &[String]) -> impl Iterator<Item = String> {
+    extras.iter().map(|extra| requirement::name(extra)).chain(TEST_GROUPS.map(String::from))
+}
+
+fn needed(manifest: &Manifest, request: &SetupRequest) -> BTreeSet<String> {
+    let asked = request.installs.packages.iter().filter(|package| requirement::is_plain(package));
+    let extras = request.installs.extras.iter().filter_map(|extra| manifest.groups.get(&requirement::name(extra)));
+    let mut wanted: Vec<String> = manifest.requirements.iter().chain(asked).chain(extras.flatten()).cloned().collect();
+    if manifest.native {
+        wanted.extend(manifest.build_requirements.iter().cloned().chain(["setuptools".into(), "wheel".into()]));
+    }
+    without_itself(manifest, wanted)
+}
+
+fn for_tests(manifest: &Manifest, files: &dyn Files) -> BTreeSet<String> {
+    let declared = |groups: &[&str]| -> Vec<String> {
+        let is_for_them = |path: &&String| {
+            is_requirements_file(path) && path.split(['/', '-', '_', '.']).any(|word| groups.contains(&word))
+        };
+        let listed = files.paths().iter().filter(is_for_them).flat_map(|path| requirement::in_file(files, path));
+        groups.iter().filter_map(|group| manifest.groups.get(*group)).flatten().cloned().chain(listed).collect()
+    };
+    let mut wanted = declared(&TEST_GROUPS);
+    if wanted.is_empty() {
+        wanted = declared(&["dev"]);
+        wanted.retain(|one| TEST_TOOLS.iter().any(|tool| requirement::name(one).starts_with(tool)));
+    }
+    without_itself(manifest, wanted)
+}
+
+fn is_requirements_file(path: &str) -> bool {
+    path.ends_with(".txt") && path.contains("requirements") && path.matches('/').count() <= 1
+}
+
+/// A requirement on the project itself stands for the extras that it names.
+fn without_itself(manifest: &Manifest, mut pending: Vec<String>) -> BTreeSet<String> {
+    let (mut others, mut opened) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(wanted) = pending.pop() {
+        if requirement::name(&wanted) != manifest.distribution() {
+            others.insert(wanted);
+            continue;
+        }
+        for extra in requirement::extras(&wanted).into_iter().filter(|extra| opened.insert(extra.clone())) {
+            pending.extend(manifest.groups.get(&extra).into_iter().flatten().cloned());
+        }
+    }
+    others
+}
+
+/// The lock file's pins, but for packages that it holds at several versions or takes from the checkout.
+fn locked(files: &dyn Files) -> Vec<String> {
+    let lock = ["uv.lock", "poetry.lock", "pdm.lock"].iter().find(|path| files.has(path)).map(|path| toml(files, path));
+    let mut versions: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for package in lock.iter().filter_map(|lock| lock["package"].as_array()).flatten() {
+        let is_released = package["source"].is_null() || !package["source"]["registry"].is_null();
+        if let (Some(name), Some(version), true) = (package["name"].as_str(), package["version"].as_str(), is_released)
+        {
+            versions.entry(name).or_default().insert(version);
+        }
+    }
+    let single = versions.iter().filter(|(_, versions)| versions.len() == 1);
+    single.filter_map(|(name, versions)| Some(format!("{name}=={}", versions.first()?))).collect()
+}
+
+fn bind(manifest: &Manifest, files: &dyn Files, request: &SetupRequest) -> Step {
+    let modules = manifest.modules(files);
+    let packages = manifest.packages(files);
+    let version_holders = packages.iter().take(3).flat_map(|package| {
+        ["", ".__about__", "._version", ".version", ".__version__"].map(|module| format!("{package}{module}"))
+    });
+    let job = json!({
+        "online": request.online,
+        "folder": bindings(),
+        "name": manifest.name,
+        "version": manifest.version,
+        "version_from_git": manifest.version_from_git,
+        "version_holders": version_holders.filter_map(|module| modules.get(&module)).collect::<Vec<_>>(),
+        "version_files": manifest.version_files,
+        "roots": manifest.roots,
+        "renamed": manifest.renamed,
+        "entry_points": manifest.entry_points,
+        "scripts": manifest.scripts,
+        "run_setup_py": manifest.computed.iter().any(|argument| !argument.contains("require")),
+        "compile": manifest.native && !request.configured_build,
+    });
+    script(BIND, &job).purpose("bind the Python package to the checkout")
+}
+
+/// Isolated mode keeps the checkout's modules from standing in for those that the script imports.
+fn script(source: &str, job: &Value) -> Step {
+    Step::new(format!("python3 -I -B -c {} {}", quote(&format!("{SETUP_PY}\n\n{source}")), quote(&job.to_string())))
+}
