@@ -1,1 +1,60 @@
-//! Go.
+//! Go: modules and workspaces, panics, `go test` and the compiler, and snippets under a driver.
+
+mod complete;
+mod detect;
+mod imports;
+mod output;
+mod program;
+mod record;
+mod repair;
+mod setup;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
+use super::{Setup, SetupRequest, Snippet, Tools};
+use crate::verdict::Observation;
+
+pub struct Go;
+
+impl Language for Go {
+    fn id(&self) -> &'static str {
+        "go"
+    }
+
+    fn detect(&self, files: &dyn Files) -> Option<Project> {
+        detect::project(files)
+    }
+
+    fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
+        detect::image(files, reported)
+    }
+
+    fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
+        setup::plan(files, request)
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            versions: vec![("go", "go version")],
+            packages: "go list -e -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}{{end}}{{end}}' ./... | sort -u",
+        }
+    }
+
+    fn read_output(&self, text: &str) -> Printed {
+        output::read(text)
+    }
+
+    fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
+        program::of(files, snippet, drive)
+    }
+
+    fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
+        record::observe(files, program, execution)
+    }
+
+    fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+        repair::mended(files, snippet, execution)
+    }
+}
