@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FailureKind, Frame};
+use super::{FailureKind, Frame, Origin};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", tag = "claim")]
@@ -24,6 +24,7 @@ pub enum Claim {
 
 /// As much of a failure as the report gives.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct ClaimedFailure {
     pub kind: Option<FailureKind>,
     #[serde(rename = "type")]
@@ -31,14 +32,43 @@ pub struct ClaimedFailure {
     pub message: Option<String>,
     /// Innermost first.
     pub frames: Vec<Frame>,
+    /// The wrong value, which a failing assertion must show if it shows any.
+    pub wrong_value: Option<String>,
+    /// The reproducer uses the project and does not make this error up, so it may surface in the reproducer's own
+    /// lines: an assertion on a result, or an `unwrap` of the project's error.
+    pub may_surface_in_reproducer: bool,
+    /// The report does not tie the failure to this code, which may be a working control. A clean run proves nothing.
+    pub may_be_control: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct WrongOutput {
     /// What the reporter got.
     pub actual: Option<String>,
     /// What the reporter wanted.
     pub expected: Option<String>,
+    /// Other spellings of what they wanted.
+    pub also_expected: Vec<String>,
+    /// The snippet's cell that gives the result. Without one, all that is printed is searched.
+    pub cell: Option<usize>,
+    /// The other results of a transcript that does not say which one is wrong. All must come again.
+    pub other_cells: Vec<CellResult>,
+    /// The file that the command may rewrite.
+    pub file: Option<InputFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CellResult {
+    pub cell: usize,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+pub struct InputFile {
+    pub path: String,
+    /// Its text before the command runs.
+    pub before: String,
 }
 
 /// What is true while the bug is present.
@@ -58,6 +88,61 @@ pub struct Expectation {
 impl Claim {
     /// The claim for a person, in a line or, for wrong output, a few.
     pub fn describe(&self) -> String {
-        format!("{self:?}")
+        match self {
+            Self::Failure(failure) => failure.describe(),
+            Self::WrongOutput(output) => output.describe(),
+            Self::Hang => "The code never ends.".into(),
+            Self::Unstated => "The report names no failure to compare with.".into(),
+            Self::Expect(expectation) => expectation.describe(),
+            Self::CommandFails => "The command fails.".into(),
+        }
+    }
+}
+
+impl ClaimedFailure {
+    pub(super) fn project_frames(&self) -> impl Iterator<Item = &Frame> {
+        self.frames.iter().filter(|frame| frame.origin == Origin::Project)
+    }
+
+    fn describe(&self) -> String {
+        let message = self.message.as_deref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        let unnamed = match self.kind {
+            Some(FailureKind::Panic) => "A panic",
+            Some(FailureKind::Crash) => "A crash",
+            Some(FailureKind::AssertionMismatch) => "A failing assertion",
+            Some(FailureKind::FailingTest) => "A failing test",
+            Some(FailureKind::CompilerError) => "A compiler error",
+            Some(FailureKind::ResourceFailure) => "A lack of resources",
+            _ => "An error",
+        };
+        let mut text = self.type_name.as_deref().unwrap_or(unnamed).to_owned();
+        text.extend(message.filter(|message| !message.is_empty()).map(|message| format!(": {message}")));
+        text.extend(self.wrong_value.as_ref().map(|value| format!(", on the value {value}")));
+        text.extend(self.project_frames().next().map(|frame| match &frame.function {
+            Some(function) => format!(" (in {function}, {})", frame.file),
+            None => format!(" (in {})", frame.file),
+        }));
+        text
+    }
+}
+
+impl WrongOutput {
+    fn describe(&self) -> String {
+        let labelled = |label: &str, text: &Option<String>| {
+            let text = text.as_deref()?.trim_end();
+            Some(format!("{label}:{}{text}", if text.contains('\n') { '\n' } else { ' ' }))
+        };
+        let parts = [labelled("Wrong result", &self.actual), labelled("Expected", &self.expected)];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Expectation {
+    fn describe(&self) -> String {
+        let mut text = self.exit.map_or("The command fails".into(), |code| format!("The command exits with {code}"));
+        text.extend(self.stdout_contains.as_ref().map(|part| format!(", with {part:?} in its output")));
+        text.extend(self.stderr_contains.as_ref().map(|part| format!(", with {part:?} in its error output")));
+        text.extend(self.forbidden_stderr.as_ref().map(|part| format!(", without {part:?} in its error output")));
+        text + "."
     }
 }

@@ -82,4 +82,10 @@ impl Failure {
     pub fn project_frames(&self) -> impl Iterator<Item = &Frame> {
         self.frames.iter().filter(|frame| frame.origin == Origin::Project)
     }
+
+    /// Whether the project raised it, or called the library that did.
+    pub(super) fn arose_in_project(&self) -> bool {
+        self.frames.iter().map(|frame| frame.origin).find(|&origin| origin != Origin::Elsewhere)
+            == Some(Origin::Project)
+    }
 }

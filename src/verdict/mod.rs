@@ -5,10 +5,15 @@ mod failure;
 mod fingerprint;
 mod observation;
 mod predicate;
+mod same_failure;
+mod same_output;
 mod statistics;
 mod status;
+#[cfg(test)]
+mod tests;
+mod wording;
 
-pub use claim::{Claim, ClaimedFailure, Expectation, WrongOutput};
+pub use claim::{CellResult, Claim, ClaimedFailure, Expectation, InputFile, WrongOutput};
 pub use failure::{Failure, FailureKind, Frame, Origin};
 pub use observation::{Ending, Observation, Obstacle, Witness};
 pub use predicate::{Judgement, Outcome, judge};

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Failure, Observation, Obstacle};
+use super::same_output::{self, Shown};
+use super::{
+    Claim, ClaimedFailure, Expectation, Failure, FailureKind, Observation, Obstacle, Witness, WrongOutput, same_failure,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -35,7 +38,204 @@ impl Judgement {
     }
 }
 
-pub fn judge(_claim: &Claim, seen: &Observation) -> Judgement {
-    let (failure, obstacle) = (seen.failures.first().cloned(), seen.obstacle.clone());
-    Judgement { outcome: Outcome::Different, failure, rule: "No rule applies.".into(), obstacle }
+pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
+    let judgement = match claim {
+        Claim::Failure(claimed) => judge_failure(claimed, seen),
+        Claim::WrongOutput(claimed) => judge_output(claimed, seen),
+        Claim::Hang => judge_hang(seen),
+        Claim::Unstated => judge_unstated(seen),
+        Claim::Expect(expectation) => judge_command(expectation, seen),
+        Claim::CommandFails => judge_command(&Expectation::default(), seen),
+    };
+    let from_report = !matches!(claim, Claim::Expect(_) | Claim::CommandFails);
+    let unmatched = judgement.outcome != Outcome::Matched && judgement.obstacle.is_none();
+    if seen.witness == Witness::ProjectTests && from_report && unmatched {
+        return different(seen.failures.first().cloned(), TESTS_SAY_NOTHING);
+    }
+    judgement
+}
+
+pub(super) const TESTS_SAY_NOTHING: &str =
+    "No test of the project fails as reported, and its tests cannot show that the bug is absent.";
+
+fn judge_failure(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
+    let mut nearest_miss = None;
+    for failure in fatal_failures(seen) {
+        match same_failure::compare(claimed, failure, seen) {
+            Ok(rule) => return matched(failure.clone(), rule),
+            Err(reason) => nearest_miss = nearest_miss.or(Some(different(Some(failure.clone()), reason))),
+        }
+    }
+    if let Some(judgement) = obstructed(seen).or(nearest_miss) {
+        return judgement;
+    }
+    if same_failure::is_printed(claimed, seen) {
+        return different(None, "The reported error is printed, but nothing failed with it.");
+    }
+    unproven(seen).unwrap_or_else(|| match claimed.may_be_control {
+        true => different(None, "It ran to its end, but the report does not say that this is the code that fails."),
+        false => absent(seen),
+    })
+}
+
+fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
+    if let Some(judgement) = obstructed(seen) {
+        return judgement;
+    }
+    // A linter or a server's client may exit with 1 on its wrong output, and a later cell cannot undo an earlier one.
+    let output_counts = match seen.witness {
+        Witness::Driver { reached_end } => claimed.cell.is_some() || (reached_end && seen.failures.is_empty()),
+        Witness::Shell => fatal_failures(seen).all(|failure| failure.kind == FailureKind::NonZeroExit),
+        Witness::ProjectTests => false,
+    };
+    let mismatch = |text: &str| {
+        let is_http = same_output::is_http(claimed, seen);
+        let kind = if is_http { FailureKind::HttpResponseMismatch } else { FailureKind::OutputMismatch };
+        Failure::new(kind, None, text.trim_end())
+    };
+    match (same_output::compare(claimed, seen), &claimed.actual) {
+        (Shown::Actual, Some(actual)) if output_counts => {
+            matched(mismatch(actual), "The result is the wrong one that the report shows.")
+        }
+        (Shown::Expected, _) => unproven(seen).unwrap_or_else(|| {
+            let rule = "It ran to its end, and the result is the one that the reporter expected.".into();
+            Judgement { outcome: Outcome::Absent, failure: None, rule, obstacle: None }
+        }),
+        (shown, actual) => unproven(seen).unwrap_or_else(|| {
+            let rule = match (shown, actual, &claimed.expected) {
+                (Shown::Both, ..) => "The output holds both the reported result and the expected one.",
+                (_, None, _) => "The result is not the expected one, but the report does not show the wrong one.",
+                (.., None) => "The result is not the reported one, but the report does not show the right one.",
+                _ => "The result is neither the reported one nor the expected one.",
+            };
+            different(Some(mismatch(&same_output::excerpt(claimed, seen))), rule)
+        }),
+    }
+}
+
+fn judge_hang(seen: &Observation) -> Judgement {
+    if let Some(judgement) = obstructed(seen) {
+        return judgement;
+    }
+    let is_endless = |failure: &&Failure| {
+        matches!(failure.kind, FailureKind::Timeout | FailureKind::ResourceFailure)
+            || failure.type_name.as_deref() == Some("MemoryError")
+    };
+    let signs: Vec<&Failure> = fatal_failures(seen).filter(is_endless).collect();
+    let dump = signs.iter().find(|sign| !sign.frames.is_empty());
+    match (signs.first(), dump) {
+        _ if seen.witness == Witness::ProjectTests => different(None, TESTS_SAY_NOTHING),
+        (None, _) => unproven(seen).unwrap_or_else(|| absent(seen)),
+        (_, Some(&dump)) if dump.project_frames().next().is_none() => {
+            different(Some(dump.clone()), "It did not end, but it was not in the project's code.")
+        }
+        (Some(sign), _) => {
+            // Whether time or memory runs out first is chance, and must not change the fingerprint.
+            let mut hang = Failure::new(FailureKind::Timeout, None, "did not end within its limits");
+            hang.frames = dump.map(|dump| dump.frames.clone()).unwrap_or_default();
+            let rule = match (sign.kind, dump) {
+                (FailureKind::Timeout, Some(_)) => "It did not end in time, and its stack is in the project's code.",
+                (FailureKind::Timeout, None) => "It did not end in time.",
+                _ => "It ran until its memory was used up.",
+            };
+            matched(hang, rule)
+        }
+    }
+}
+
+fn judge_unstated(seen: &Observation) -> Judgement {
+    let limits = [FailureKind::Timeout, FailureKind::ResourceFailure, FailureKind::CompilerError];
+    let in_project = fatal_failures(seen).next().filter(|failure| {
+        seen.witness != Witness::ProjectTests && failure.arose_in_project() && !limits.contains(&failure.kind)
+    });
+    obstructed(seen)
+        .or_else(|| Some(matched(in_project?.clone(), "It fails in the project's code; the report names no failure.")))
+        .or_else(|| unproven(seen))
+        .unwrap_or_else(|| Judgement {
+            rule: "It ran to its end, but the report names nothing to compare its result with.".into(),
+            ..absent(seen)
+        })
+}
+
+fn judge_command(expected: &Expectation, seen: &Observation) -> Judgement {
+    if let Some(judgement) = obstructed(seen) {
+        return judgement;
+    }
+    let first = seen.failures.first().cloned();
+    if expected.forbidden_stderr.as_ref().is_some_and(|text| seen.stderr.contains(text)) {
+        return different(first, "The error output holds the text that marks another failure.");
+    }
+    let code = seen.ending.exit_code();
+    let holds = |output: &str, text: &Option<String>| text.as_ref().is_none_or(|text| output.contains(text));
+    let is_met = expected.exit.map_or(code != 0, |exit| i32::from(exit) == code)
+        && holds(&seen.stdout, &expected.stdout_contains)
+        && holds(&seen.stderr, &expected.stderr_contains);
+    let text = expected.stdout_contains.as_ref().or(expected.stderr_contains.as_ref());
+    let ran_nothing = seen.tests_run == Some(0) && first.as_ref().is_none_or(|f| f.kind == FailureKind::NonZeroExit);
+    if ran_nothing && text.is_none() {
+        return different(first, "The test runner ran no test.");
+    }
+    if !is_met {
+        return match code {
+            0 => unproven(seen).unwrap_or_else(|| absent(seen)),
+            _ => different(first, "The command fails, but not as `expect` says."),
+        };
+    }
+    let named = text.and_then(|text| seen.failures.iter().find(|failure| failure.message.contains(text)));
+    let failure = match named.cloned().or(first) {
+        Some(failure) if code != 0 => failure,
+        None if code != 0 => Failure::new(FailureKind::NonZeroExit, Some(&format!("exit {code}")), ""),
+        _ => Failure::new(FailureKind::OutputMismatch, None, text.cloned().unwrap_or_default()),
+    };
+    match *expected == Expectation::default() {
+        true => matched(failure, "The command fails, which is all that was claimed."),
+        false => matched(failure, "The command's exit code and text are what `expect` says."),
+    }
+}
+
+/// The failures that count. What a shell command prints before it exits with 0 is only text.
+fn fatal_failures(seen: &Observation) -> impl Iterator<Item = &Failure> {
+    let counts = matches!(seen.witness, Witness::Driver { .. }) || !seen.ending.is_success();
+    seen.failures.iter().filter(move |_| counts)
+}
+
+fn obstructed(seen: &Observation) -> Option<Judgement> {
+    let rule = match seen.obstacle.as_ref()? {
+        Obstacle::MissingCommand(name) => format!("The bug was never tried: a command is missing ({name})."),
+        Obstacle::MissingDependency(name) => format!("The bug was never tried: a dependency is missing ({name})."),
+        Obstacle::IncompleteSnippet(why) => format!("The bug was never tried: the code is incomplete ({why})."),
+    };
+    Some(Judgement { obstacle: seen.obstacle.clone(), ..different(seen.failures.first().cloned(), rule) })
+}
+
+/// Why the attempt is no proof of absence, unless it is one.
+fn unproven(seen: &Observation) -> Option<Judgement> {
+    // Passing tests may log the errors that they provoke.
+    let passed = seen.witness == Witness::Shell && seen.ending.is_success() && seen.tests_run.is_some_and(|n| n > 0);
+    let failure = seen.failures.iter().find(|failure| !passed || failure.test.is_some());
+    let rule = match failure {
+        Some(_) if fatal_failures(seen).next().is_none() => "The command exits with 0, but it prints a failure.",
+        Some(_) => "It fails, but not in a way that the report describes.",
+        None if seen.witness == (Witness::Driver { reached_end: false }) => "The code stopped before its end.",
+        None if !seen.ending.is_success() => "The command did not exit with 0.",
+        None if seen.tests_run == Some(0) => "The test runner ran no test.",
+        None => return None,
+    };
+    Some(different(failure.cloned(), rule))
+}
+
+fn matched(failure: Failure, rule: impl Into<String>) -> Judgement {
+    Judgement { outcome: Outcome::Matched, failure: Some(failure), rule: rule.into(), obstacle: None }
+}
+
+fn different(failure: Option<Failure>, rule: impl Into<String>) -> Judgement {
+    Judgement { outcome: Outcome::Different, failure, rule: rule.into(), obstacle: None }
+}
+
+fn absent(seen: &Observation) -> Judgement {
+    let rule = match seen.witness {
+        Witness::Driver { .. } => "The code ran to its end with no failure.",
+        _ => "The command exits with 0, and its text shows no failure.",
+    };
+    Judgement { outcome: Outcome::Absent, failure: None, rule: rule.into(), obstacle: None }
 }

@@ -1,9 +1,12 @@
 //! From the judgements of all attempts to one status.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Judgement};
+use super::predicate::TESTS_SAY_NOTHING;
+use super::{Claim, Failure, Judgement, Obstacle, Outcome};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -51,6 +54,26 @@ impl Status {
 }
 
 /// The status of a reproducer whose attempts were judged so.
-pub fn conclude(_claim: &Claim, _attempts: &[Judgement]) -> Status {
-    Status::Inconclusive
+pub fn conclude(claim: &Claim, attempts: &[Judgement]) -> Status {
+    let all = |test: &dyn Fn(&Judgement) -> bool| !attempts.is_empty() && attempts.iter().all(test);
+    let matched: Vec<&Judgement> = attempts.iter().filter(|attempt| attempt.outcome == Outcome::Matched).collect();
+    let unstated = *claim == Claim::Unstated;
+    if !matched.is_empty() {
+        let fingerprints: BTreeSet<_> = matched.iter().flat_map(|one| &one.failure).map(Failure::fingerprint).collect();
+        return match (unstated, matched.len() == attempts.len()) {
+            (true, _) if fingerprints.len() > 1 => Status::Inconclusive,
+            (true, true) => Status::ProbablyReproduced,
+            (false, true) => Status::Reproduced,
+            (_, false) => Status::Flaky,
+        };
+    }
+    if all(&|attempt| attempt.outcome == Outcome::Absent) {
+        if unstated { Status::InsufficientInformation } else { Status::NotReproduced }
+    } else if all(&|one| matches!(one.obstacle, Some(Obstacle::MissingCommand(_) | Obstacle::MissingDependency(_)))) {
+        Status::SetupFailure
+    } else if all(&|attempt| attempt.obstacle.is_some() || attempt.rule == TESTS_SAY_NOTHING) {
+        Status::InsufficientInformation
+    } else {
+        Status::Inconclusive
+    }
 }

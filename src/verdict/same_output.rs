@@ -1,0 +1,240 @@
+//! Whether a run shows the wrong result that a report gives, or the right one.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::wording::{contains_run, steady_output};
+use super::{Observation, WrongOutput};
+
+/// A result this long is not printed by chance.
+const DISTINCTIVE_CHARS: usize = 12;
+const EXCERPT_CHARS: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shown {
+    Actual,
+    Expected,
+    Both,
+    Neither,
+}
+
+/// How much may differ between a quoted result and the real one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Leeway {
+    /// Whole lines, but for volatile parts and spaces at their ends.
+    Lines,
+    /// A value, however it is spaced, quoted or labelled, and with its sets in any order.
+    Value,
+    /// A part of a line.
+    Part,
+}
+
+pub fn compare(claimed: &WrongOutput, seen: &Observation) -> Shown {
+    let shown = places(claimed, seen).iter().map(|text| shown_in(text, claimed)).find(|&shown| shown != Shown::Neither);
+    let changed = claimed.other_cells.iter().find_map(|other| {
+        let result = WrongOutput { actual: Some(other.text.clone()), ..claimed.clone() };
+        let shown = seen.echoes.get(&other.cell).map_or(Shown::Neither, |text| shown_in(text, &result));
+        let is_same = seen.echoes.get(&other.cell).is_some_and(|text| holds(text, &other.text, Leeway::Lines));
+        (shown != Shown::Actual && !is_same).then_some(shown)
+    });
+    match (shown, changed) {
+        (Some(Shown::Actual), Some(other)) => other,
+        (shown, _) => shown.unwrap_or(Shown::Neither),
+    }
+}
+
+/// What was seen where the result should be.
+pub fn excerpt(claimed: &WrongOutput, seen: &Observation) -> String {
+    let place = places(claimed, seen).into_iter().find(|text| !text.trim().is_empty());
+    place.unwrap_or_default().chars().take(EXCERPT_CHARS).collect()
+}
+
+pub fn is_http(claimed: &WrongOutput, seen: &Observation) -> bool {
+    static RESPONSE: LazyLock<Regex> = LazyLock::new(|| {
+        let reason = "OK|Created|No Content|Found|Moved|Bad|Unauthorized|Forbidden|Not|Method|Internal|Service";
+        Regex::new(&format!(
+            r"HTTP/[\d.]+ \d{{3}}|\b[1-5]\d\d (?:{reason})\b|(?i:status(?:_?code)?\W{{1,3}}[1-5]\d\d\b)"
+        ))
+        .expect("a valid pattern")
+    });
+    let quoted = claimed.actual.iter().chain(&claimed.expected);
+    quoted.chain(claimed.actual.is_none().then_some(&seen.stdout)).any(|text| RESPONSE.is_match(text))
+}
+
+/// Whether a text holds a value anywhere, with or without the paths of its names.
+pub fn mentions(text: &str, value: &str) -> bool {
+    contains_run(&tokens(text), &tokens(value)) || holds(text, value, Leeway::Part)
+}
+
+fn places<'a>(claimed: &'a WrongOutput, seen: &'a Observation) -> Vec<&'a str> {
+    if let Some(cell) = claimed.cell {
+        return seen.echoes.get(&cell).map(String::as_str).into_iter().collect();
+    }
+    // A tool that prints its result leaves its input as it was, which then says nothing.
+    let file = claimed
+        .file
+        .as_ref()
+        .and_then(|file| seen.written.get(&file.path).or(seen.stdout.trim().is_empty().then_some(&file.before)));
+    file.into_iter().chain([&seen.stdout, &seen.stderr]).map(String::as_str).collect()
+}
+
+fn shown_in(text: &str, claimed: &WrongOutput) -> Shown {
+    let actual = claimed.actual.as_deref();
+    let expected: Vec<&str> = claimed.expected.iter().chain(&claimed.also_expected).map(String::as_str).collect();
+    for leeway in [Leeway::Lines, Leeway::Value, Leeway::Part] {
+        let within = |inner: &str, outer: &str| holds(outer, inner, leeway);
+        let Some(actual) = actual else {
+            // With nothing to tell it from, the expected result must be all there is.
+            match expected.iter().any(|right| leeway != Leeway::Part && within(right, text) && within(text, right)) {
+                true => return Shown::Expected,
+                false => continue,
+            }
+        };
+        // Leeway that hides the difference between the two results would match the fixed code.
+        if expected.iter().any(|right| within(actual, right) && within(right, actual)) {
+            break;
+        }
+        if leeway == Leeway::Part && (expected.is_empty() || actual.len() < DISTINCTIVE_CHARS / 2) {
+            break;
+        }
+        let right = expected.iter().find(|right| within(right, text));
+        let is_shorter_than_right = expected.iter().any(|right| within(actual, right));
+        let is_commonplace = expected.is_empty() && actual.len() < DISTINCTIVE_CHARS;
+        return match (within(actual, text), right) {
+            (true, Some(right)) if within(actual, right) => Shown::Expected,
+            (true, Some(right)) if within(right, actual) => Shown::Actual,
+            (true, Some(_)) if leeway == Leeway::Lines && actual.len() >= DISTINCTIVE_CHARS => Shown::Actual,
+            (true, Some(_)) => Shown::Both,
+            // What is missing from the wrong result may have come back in another form than the expected one.
+            (true, None) if (is_shorter_than_right || is_commonplace) && !is_all_of(text, actual) => Shown::Neither,
+            (true, None) => Shown::Actual,
+            // A control can print the expected value, and a misquoted wrong result can hold it.
+            (false, Some(right)) if is_all_of(text, right) => Shown::Expected,
+            (false, Some(right)) if right.len() >= DISTINCTIVE_CHARS && !within(right, actual) => Shown::Expected,
+            (false, Some(right)) if !within(right, actual) && ends_with(text, right) => Shown::Expected,
+            (false, _) => continue,
+        };
+    }
+    match actual.is_some_and(|actual| expected.iter().any(|right| is_mistyped(text, right, actual))) {
+        true => Shown::Expected,
+        false => Shown::Neither,
+    }
+}
+
+fn is_all_of(text: &str, result: &str) -> bool {
+    let count = |text: &str| lines(text).len();
+    count(text) <= count(result) || tokens(text) == tokens(result) || result.lines().any(is_gap)
+}
+
+fn ends_with(text: &str, result: &str) -> bool {
+    lines(text).last().is_some_and(|last| holds(last, result, Leeway::Value))
+}
+
+/// People type the expected result themselves, and slip.
+fn is_mistyped(text: &str, expected: &str, actual: &str) -> bool {
+    let [text, expected, actual] = [text, expected, actual].map(|text| lines(text).join("\n"));
+    if expected.len() < DISTINCTIVE_CHARS || [&text, &expected, &actual].iter().any(|text| text.len() > EXCERPT_CHARS) {
+        return false;
+    }
+    let slips = strsim::levenshtein(&text, &expected);
+    slips <= 1 + expected.len() / 50 && strsim::levenshtein(&text, &actual) > 4 * slips
+}
+
+fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
+    match leeway {
+        Leeway::Lines => {
+            let (text, result) = (lines(text), lines(result));
+            let mut pieces = result.split(|line| is_gap(line)).filter(|piece| !piece.is_empty()).peekable();
+            pieces.peek().is_some() && pieces.all(|piece| contains_run(&text, piece))
+        }
+        Leeway::Value => {
+            let is_value = !result.trim().contains('\n') || result.trim_start().starts_with(['[', '{', '(']);
+            let wanted = value_of(result);
+            let is_wanted = |text: &str| value_of(text) == wanted;
+            is_value && (is_wanted(text) || text.lines().flat_map(values_in_line).any(is_wanted))
+        }
+        Leeway::Part => {
+            let (text, part) = (steady_output(text), steady_output(unquoted(result.trim())));
+            let joins = |c: char| c.is_alphanumeric() || "._-".contains(c);
+            !part.is_empty()
+                && text
+                    .match_indices(&part)
+                    .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + part.len()..].starts_with(joins))
+        }
+    }
+}
+
+fn is_gap(line: &str) -> bool {
+    matches!(line.trim(), "..." | "[...]" | "…" | "(...)")
+}
+
+fn lines(text: &str) -> Vec<String> {
+    steady_output(text).lines().map(|line| line.trim_end().to_owned()).skip_while(String::is_empty).collect()
+}
+
+/// A line, and what follows its label or stands inside its wrapper.
+fn values_in_line(line: &str) -> impl Iterator<Item = &str> {
+    static WRAPPED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"^(?:Ok|Some|Decimal)\((.*)\)$|^(.*) <nil>$|^(?:\[[^\]]*\] [^=]*|[A-Za-z][\w ()]*)(?::| =| ->) +(.+)$",
+        )
+        .expect("a valid pattern")
+    });
+    let inner = WRAPPED.captures(line.trim()).and_then(|found| found.iter().skip(1).flatten().next());
+    [line].into_iter().chain(inner.map(|inner| inner.as_str()))
+}
+
+fn unquoted(text: &str) -> &str {
+    let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote));
+    ['\'', '"', '`'].into_iter().find_map(inside).unwrap_or(text)
+}
+
+/// Text keeps its spaces, while a structure's layout is the printer's choice.
+fn value_of(text: &str) -> Vec<String> {
+    let text = steady_output(text.trim());
+    let inner = unquoted(&text);
+    match inner.len() == text.len() && text.ends_with([']', '}', ')']) {
+        true => with_sorted_sets(tokens(&text)),
+        false if ["true", "false"].contains(&inner.to_lowercase().as_str()) => vec![inner.to_lowercase()],
+        false => vec![inner.to_owned()],
+    }
+}
+
+fn tokens(text: &str) -> Vec<String> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\bu?'(?:[^'\\\n]|\\.)*'|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|\w+::|[\w.]+|\S"#)
+            .expect("a valid pattern")
+    });
+    let mut all: Vec<String> = Vec::new();
+    for token in TOKEN.find_iter(text).map(|token| token.as_str()).filter(|token| !token.ends_with("::")) {
+        if matches!(token, "]" | "}") && all.last().is_some_and(|last| last == ",") {
+            all.pop();
+        }
+        let string = token.strip_prefix('u').filter(|rest| rest.starts_with('\'')).unwrap_or(token);
+        let is_string = string.len() > 1 && string.starts_with(['\'', '"']);
+        all.push(if is_string { format!("'{}'", &string[1..string.len() - 1]) } else { token.into() });
+    }
+    all
+}
+
+/// Sets are printed in any order. A map's order can be the bug, so it stays.
+fn with_sorted_sets(tokens: Vec<String>) -> Vec<String> {
+    let mut outer: Vec<Vec<String>> = Vec::new();
+    let mut current = Vec::new();
+    for token in tokens {
+        if matches!(token.as_str(), "{" | "[" | "(") {
+            outer.push(std::mem::take(&mut current));
+        } else if matches!(token.as_str(), "}" | "]" | ")") && !outer.is_empty() {
+            let mut items: Vec<String> = current.split(|token| token == ",").map(|item| item.join(" ")).collect();
+            if token == "}" && !current.iter().any(|token| token == ":") {
+                items.sort();
+            }
+            current = outer.pop().unwrap_or_default();
+            current.push(format!("({}{token}", items.join(",")));
+        } else {
+            current.push(token);
+        }
+    }
+    outer.into_iter().flatten().chain(current).collect()
+}

@@ -1,0 +1,180 @@
+use super::FailureKind::{AssertionMismatch, Exception, NonZeroExit, Panic, ResourceFailure, Timeout};
+use super::Outcome::{Absent, Different, Matched};
+use super::*;
+
+fn frame(origin: Origin, file: &str, function: &str) -> Frame {
+    Frame { file: file.into(), line: Some(7), function: Some(function.into()), origin }
+}
+
+fn error(type_name: &str, message: &str, origin: Origin) -> Failure {
+    let frames = vec![frame(origin, "shop/cart.py", "total")];
+    Failure { frames, ..Failure::new(Exception, Some(type_name), message) }
+}
+
+fn claimed(type_name: &str, message: &str) -> ClaimedFailure {
+    ClaimedFailure { type_name: Some(type_name.into()), message: Some(message.into()), ..Default::default() }
+}
+
+fn failed(witness: Witness, failure: Failure) -> Observation {
+    Observation { failures: vec![failure], ..Observation::new(witness, Ending::Exited(1)) }
+}
+
+fn raised(failure: Failure) -> Observation {
+    failed(Witness::Driver { reached_end: false }, failure)
+}
+
+fn printed(stdout: &str) -> Observation {
+    Observation { stdout: stdout.into(), ..Observation::new(Witness::Driver { reached_end: true }, Ending::Exited(0)) }
+}
+
+fn outcome(claim: &ClaimedFailure, seen: &Observation) -> Outcome {
+    judge(&Claim::Failure(claim.clone()), seen).outcome
+}
+
+fn wrong(actual: &str, expected: &str) -> Claim {
+    let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    Claim::WrongOutput(WrongOutput { actual: given(actual), expected: given(expected), ..Default::default() })
+}
+
+fn status(claim: &Claim, attempts: &[&Observation]) -> Status {
+    conclude(claim, &attempts.iter().map(|seen| judge(claim, seen)).collect::<Vec<_>>())
+}
+
+#[test]
+fn messages_match_through_volatile_parts_and_runtime_wording() {
+    for (reported, observed, expected) in [
+        ("Cannot read property 'x' of null", "Cannot read properties of null (reading 'x')", Matched),
+        ("Cannot read property 'x' of null", "Cannot read properties of null (reading 'y')", Different),
+        ("bad <Cart at 0x7f3b5e21d740> in /home/a/b.py", "bad <Cart at 0x55aa5e21d000> in /workspace/b.py", Matched),
+        ("__init__() got an unexpected keyword 'a'", "Cart.__init__() got an unexpected keyword 'a'", Matched),
+        ("the price of ... is not a number", "the price of a red apple is not a number", Matched),
+        ("'price'", "'prices'", Different),
+        ("'price'", "'price' is needed", Different),
+        ("needs 2 items, has 1", "needs 3 items, has 1", Different),
+    ] {
+        let seen = raised(error("TypeError", observed, Origin::Project));
+        assert_eq!(outcome(&claimed("TypeError", reported), &seen), expected, "{reported} / {observed}");
+    }
+}
+
+#[test]
+fn look_alikes_never_match() {
+    let claim = claimed("KeyError", "'price'");
+    let real = error("KeyError", "'price'", Origin::Project);
+    assert_eq!(outcome(&claim, &raised(real.clone())), Matched);
+    assert_eq!(outcome(&claim, &raised(error("ValueError", "'price'", Origin::Project))), Different);
+    assert_eq!(outcome(&claim, &raised(error("KeyError", "'price'", Origin::Reproducer))), Different);
+    assert_eq!(outcome(&claim, &printed("KeyError: 'price'")), Different);
+    let only_printed = Observation { ending: Ending::Exited(0), ..failed(Witness::Shell, real.clone()) };
+    assert_eq!(outcome(&claim, &only_printed), Different);
+    let elsewhere = ClaimedFailure { frames: vec![frame(Origin::Project, "shop/tax.py", "rate")], ..claim };
+    assert_eq!(outcome(&elsewhere, &raised(real)), Different);
+}
+
+#[test]
+fn absence_needs_proof() {
+    let claim = claimed("KeyError", "'price'");
+    assert_eq!(outcome(&claim, &printed("3")), Absent);
+    assert_eq!(
+        outcome(&claim, &Observation::new(Witness::Driver { reached_end: false }, Ending::Exited(0))),
+        Different
+    );
+    assert_eq!(outcome(&claim, &Observation { tests_run: Some(0), ..printed("") }), Different);
+    assert_eq!(outcome(&ClaimedFailure { may_be_control: true, ..claim }, &printed("3")), Different);
+}
+
+#[test]
+fn an_assertion_matches_on_the_reported_value_alone() {
+    let claim = ClaimedFailure {
+        kind: Some(AssertionMismatch),
+        wrong_value: Some("Err(Fault::Empty)".into()),
+        may_surface_in_reproducer: true,
+        ..Default::default()
+    };
+    let seen =
+        |left: &str| raised(Failure::new(Panic, None, format!("assertion `left == right` failed\n left: {left}")));
+    assert_eq!(outcome(&claim, &seen("Err(Empty)")), Matched);
+    assert_eq!(outcome(&claim, &seen("Ok(3)")), Different);
+}
+
+#[test]
+fn wrong_output_is_told_from_the_right_one() {
+    for (actual, expected, output, result) in [
+        ("x = 5", "x = 5  # keep", "x = 5\n", Matched),
+        ("x = 5", "x = 5  # keep", "x = 5  # keep\n", Absent),
+        ("a\nb", "a\nb\nc", "a\nb\nc\n", Absent),
+        ("a\nb", "a\nb\nc", "a\nb\nC\n", Different),
+        ("a\nb\nc", "a\nb", "a\nb\nc\n", Matched),
+        ("\"Hors\"", "Horse", "'Hors'", Matched),
+        ("\"Hors\"", "Horse", "'Horse'", Absent),
+        ("4.1", "4.2", "4.15", Different),
+        ("[1,2]", "[1, 2]", "[1, 2]", Absent),
+        ("'1'", "1", "1", Absent),
+        ("{'a', 'b'}", "{'a'}", "{'b', 'a'}", Matched),
+        ("[1, 2]", "", "[2, 1]", Different),
+        ("<Job at 0x7f3b5e21d740>\ndone", "ok\ndone", "<Job at 0x7fffffffd000>\ndone", Matched),
+        ("<b>x &amp;amp; y</b>", "<b>x &amp; y</b", "<b>x &amp; y</b>\n\n", Absent),
+        ("False", "True", "False\nTrue", Different),
+        ("", "7", "8", Different),
+        ("", "7", "7", Absent),
+    ] {
+        assert_eq!(judge(&wrong(actual, expected), &printed(output)).outcome, result, "{actual} / {output}");
+    }
+}
+
+#[test]
+fn wrong_output_keeps_its_fingerprint_when_other_output_changes() {
+    let claim = wrong("HTTP/1.1 500 Internal Server Error", "HTTP/1.1 404 Not Found");
+    let [first, second] = ["pid 1\n", ""]
+        .map(|noise| judge(&claim, &printed(&format!("{noise}HTTP/1.1 500 Internal Server Error\n"))).failure.unwrap());
+    assert_eq!((first.kind, first.fingerprint()), (FailureKind::HttpResponseMismatch, second.fingerprint()));
+}
+
+#[test]
+fn a_fingerprint_ignores_volatile_parts_only() {
+    let of = |message: &str| error("OSError", message, Origin::Project).fingerprint();
+    assert_eq!(of("/tmp/a1/x at 0xdeadbeef after 1.2s, line 4"), of("/tmp/b2/x at 0xfeedf00d after 30ms, line 9"));
+    assert_ne!(of("no price"), of("no name"));
+    assert_ne!(of("no price"), error("OSError", "no price", Origin::Elsewhere).fingerprint());
+}
+
+#[test]
+fn a_hang_is_a_limit_hit_in_the_project() {
+    let stuck = |origin| raised(Failure { kind: Timeout, ..error("", "", origin) });
+    let (timed_out, killed) = (stuck(Origin::Project), raised(Failure::new(ResourceFailure, None, "killed")));
+    let fingerprint = judge(&Claim::Hang, &timed_out).failure.unwrap().fingerprint();
+    assert_eq!(judge(&Claim::Hang, &killed).held_to(&fingerprint).outcome, Matched);
+    assert_eq!(judge(&Claim::Hang, &stuck(Origin::Reproducer)).outcome, Different);
+    assert_eq!(judge(&Claim::Hang, &printed("")).outcome, Absent);
+}
+
+#[test]
+fn attempts_give_each_status() {
+    let claim = Claim::Failure(claimed("KeyError", "'price'"));
+    let (bug, clean) = (raised(error("KeyError", "'price'", Origin::Project)), printed(""));
+    let other = raised(error("OSError", "full", Origin::Project));
+    let exit = failed(Witness::Shell, Failure::new(NonZeroExit, Some("exit 1"), ""));
+    let blocked = |obstacle| Observation { obstacle: Some(obstacle), ..exit.clone() };
+    let red_test = Observation { witness: Witness::ProjectTests, ..other.clone() };
+    assert_eq!(status(&claim, &[&bug, &bug]), Status::Reproduced);
+    assert_eq!(status(&claim, &[&bug, &clean]), Status::Flaky);
+    assert_eq!(status(&claim, &[&clean]), Status::NotReproduced);
+    assert_eq!(status(&claim, &[&clean, &other]), Status::Inconclusive);
+    assert_eq!(status(&claim, &[&red_test]), Status::InsufficientInformation);
+    assert_eq!(status(&claim, &[&blocked(Obstacle::IncompleteSnippet("x".into()))]), Status::InsufficientInformation);
+    assert_eq!(status(&Claim::Unstated, &[&bug, &bug]), Status::ProbablyReproduced);
+    assert_eq!(status(&Claim::Unstated, &[&bug, &other]), Status::Inconclusive);
+    assert_eq!(status(&Claim::Unstated, &[&clean]), Status::InsufficientInformation);
+    assert_eq!(status(&Claim::CommandFails, &[&exit]), Status::Reproduced);
+    assert_eq!(status(&Claim::CommandFails, &[&blocked(Obstacle::MissingCommand("x".into()))]), Status::SetupFailure);
+    assert_eq!(status(&Claim::CommandFails, &[&Observation { tests_run: Some(0), ..exit }]), Status::Inconclusive);
+}
+
+#[test]
+fn an_expectation_of_exit_zero_is_absent_when_unmet() {
+    let claim = Claim::Expect(Expectation { exit: Some(0), stdout_contains: Some("-1".into()), ..Default::default() });
+    let shell = |stdout| Observation { witness: Witness::Shell, ..printed(stdout) };
+    assert_eq!(judge(&claim, &shell("total -1")).outcome, Matched);
+    assert_eq!(judge(&claim, &shell("total 1")).outcome, Absent);
+    insta::assert_snapshot!(claim.describe(), @r#"The command exits with 0, with "-1" in its output."#);
+}
