@@ -1,1 +1,61 @@
-//! JavaScript.
+//! JavaScript and TypeScript projects, on Node.
+
+mod detect;
+mod observe;
+mod output;
+mod package;
+mod program;
+mod setup;
+mod syntax;
+#[cfg(test)]
+mod tests;
+
+use super::{
+    Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
+};
+use crate::verdict::Observation;
+use package::Checkout;
+
+pub struct JavaScript;
+
+impl Language for JavaScript {
+    fn id(&self) -> &'static str {
+        "javascript"
+    }
+
+    fn detect(&self, files: &dyn Files) -> Option<Project> {
+        files.has("package.json").then(|| detect::project(self.id(), files, &Checkout::read(files)))
+    }
+
+    fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
+        detect::image(files, &Checkout::read(files), reported)
+    }
+
+    fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
+        setup::plan(files, &Checkout::read(files), request)
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            // Starting npm to ask for its version takes longer than most attempts.
+            versions: vec![("node", "node --version"), ("typescript", include_str!("typescript-version.sh"))],
+            packages: include_str!("packages.sh"),
+        }
+    }
+
+    fn read_output(&self, text: &str) -> Printed {
+        output::read(text)
+    }
+
+    fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
+        program::assemble(files, &Checkout::read(files), snippet, drive)
+    }
+
+    fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
+        observe::observation(files, program, execution)
+    }
+
+    fn repair(&self, _files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+        observe::repaired(snippet, execution)
+    }
+}

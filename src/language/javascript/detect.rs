@@ -1,0 +1,63 @@
+//! Describes a Node project and chooses its image.
+
+use semver::{Version, VersionReq};
+
+use super::package::Checkout;
+use crate::language::version::{Images, Pin, numbers};
+use crate::language::{Files, ImageChoice, Project};
+
+const IMAGES: Images = Images { runtime: "Node", template: "node:{}-slim", parts: 1, default: &[22] };
+/// From the first that ends on an unhandled rejection and runs the driver. Higher numbers are a browser's or a typo.
+const MAJORS: std::ops::RangeInclusive<u32> = 16..=26;
+const TOOLS: [&str; 5] = ["typescript", "jest", "vitest", "mocha", "react"];
+
+pub fn project(language: &str, files: &dyn Files, checkout: &Checkout) -> Project {
+    let dependencies = checkout.dependencies();
+    let used = |tool: &&str| dependencies.contains(tool) || (*tool == "typescript" && files.has("tsconfig.json"));
+    let has_tests = checkout.root.script("test").is_some_and(|script| !script.contains("no test specified"));
+    Project {
+        language: language.into(),
+        name: checkout.root.name().map(Into::into),
+        tools: [checkout.manager.name()].into_iter().chain(TOOLS.into_iter().filter(used)).map(Into::into).collect(),
+        packages: checkout.importable().map(|(name, _)| name.into()).collect(),
+        commands: checkout.packages().flat_map(|package| package.commands()).map(|(name, _)| name.into()).collect(),
+        // npm runs any manager's scripts, and every image has it.
+        tests: has_tests.then(|| "npm test".into()),
+    }
+}
+
+pub fn image(files: &dyn Files, checkout: &Checkout, reported: Option<&str>) -> ImageChoice {
+    let range = checkout.root.manifest["engines"]["node"].as_str().unwrap_or("*");
+    let supported = |version: &[u32]| MAJORS.contains(&version[0]) && allows(range, version[0]);
+    let tool_versions = files.read(".tool-versions").unwrap_or_default();
+    let pins = [
+        (".nvmrc", files.read(".nvmrc")),
+        (".node-version", files.read(".node-version")),
+        (".tool-versions", tool_versions.lines().find(|line| line.starts_with("node")).map(Into::into)),
+        ("package.json", checkout.root.manifest["volta"]["node"].as_str().map(Into::into)),
+    ];
+    let pinned = pins
+        .into_iter()
+        .filter_map(|(file, text)| Some(Pin { version: numbers(&text?)?, file }))
+        .find(|pin| MAJORS.contains(&pin.version[0]));
+    let by_engines = || {
+        let major = MAJORS.step_by(2).find(|&major| allows(range, major))?;
+        (!supported(IMAGES.default)).then(|| Pin { version: vec![major], file: "package.json" })
+    };
+    IMAGES.choose(reported, pinned.or_else(by_engines), supported)
+}
+
+/// Whether npm's `range` holds a release of the major version. A range that cannot be read holds all.
+fn allows(range: &str, major: u32) -> bool {
+    range.split("||").any(|alternative| {
+        let bounded = alternative.split_once(" - ").map(|(from, to)| format!(">={from} <={to}"));
+        let mut requirement = String::new();
+        for word in bounded.as_deref().unwrap_or(alternative).split_whitespace() {
+            let follows_operator = requirement.ends_with(['<', '>', '=', '^', '~']);
+            requirement += if requirement.is_empty() || follows_operator { "" } else { "," };
+            requirement += word;
+        }
+        let newest = Version::new(major.into(), 99, 0);
+        VersionReq::parse(&requirement).map_or(true, |requirement| requirement.matches(&newest))
+    })
+}

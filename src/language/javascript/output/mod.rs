@@ -1,0 +1,53 @@
+//! Reads what Node, its test runners and the TypeScript compiler print.
+
+mod runners;
+mod trace;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::package::package_of;
+use crate::language::Printed;
+use crate::verdict::{Failure, FailureKind, Frame, Obstacle};
+pub use trace::{failure, frame};
+
+pub fn read(text: &str) -> Printed {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut failures = runners::failures(&lines);
+    // A runner's report holds the same traces, without the names of their tests.
+    if failures.is_empty() {
+        failures = trace::errors(&lines);
+    }
+    failures.extend(lines.iter().filter_map(|line| diagnostic(line)));
+    let obstacle = failures.iter().find_map(missing_module);
+    Printed { failures, tests_run: runners::tests_run(&lines), obstacle }
+}
+
+/// A line of `tsc`, plain or pretty.
+fn diagnostic(line: &str) -> Option<Failure> {
+    static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*(?:(\S+?)[(:]([0-9]+)[,:][0-9]+(?:\):| -) )?(?:error )?(TS[0-9]{4,5}): (.+)")
+            .expect("a valid pattern")
+    });
+    let found = line.contains("TS").then(|| DIAGNOSTIC.captures(line))??;
+    let mut failure = Failure::new(FailureKind::CompilerError, Some(&found[3]), found[4].trim());
+    let place = |file: regex::Match| Frame { file: file.as_str().into(), line: found[2].parse().ok(), ..Frame::default() };
+    failure.frames.extend(found.get(1).map(place));
+    Some(failure)
+}
+
+/// What an error says could not be imported.
+pub fn unresolved(failure: &Failure) -> Option<&str> {
+    static UNRESOLVED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^(?:Cannot find (?:module|package) '|Failed to (?:resolve import "|load url ))([^'" ]+)"#)
+            .expect("a valid pattern")
+    });
+    Some(UNRESOLVED.captures(&failure.message)?.get(1)?.as_str())
+}
+
+pub fn missing_module(failure: &Failure) -> Option<Obstacle> {
+    let specifier = unresolved(failure)?;
+    let name = if specifier.starts_with(['.', '/']) { specifier } else { package_of(specifier) };
+    Some(Obstacle::MissingDependency(name.into()))
+}

@@ -1,0 +1,18 @@
+# shellcheck shell=sh
+export PATH="/workspace/node_modules/.bin:$PATH" NODE_PATH="/workspace/node_modules${NODE_PATH:+:$NODE_PATH}"
+export npm_config_update_notifier=false npm_config_fund=false npm_config_audit=false HUSKY=0
+export COREPACK_HOME="${COREPACK_HOME:-/usr/local/share/corepack}" COREPACK_ENABLE_DOWNLOAD_PROMPT=0
+# Scripts in the scratch folders find the checkout before a release in /node_modules.
+[ -L /tmp/node_modules ] || ln -sT /workspace/node_modules /tmp/node_modules 2>/dev/null || :
+if [ -f /workspace/.yarnrc.yml ]; then
+    export YARN_NODE_LINKER=node-modules YARN_INSTALL_STATE_PATH=/workspace/node_modules/.yarn-install-state.gz
+fi
+reproforge_bind() {
+    set -- "/workspace/node_modules/$1" "$2"
+    # shellcheck disable=SC3013 # Every sh has -ef.
+    [ "$1" -ef "$2" ] || { rm -rf "$1" && mkdir -p "${1%/*}" && ln -s "$2" "$1"; }
+}
+reproforge_command() {
+    reproforge_bind ".bin/$1" "$2"
+    [ -x "$2" ] || [ ! -f "$2" ] || chmod +x "$2"
+}

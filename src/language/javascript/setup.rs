@@ -1,0 +1,159 @@
+//! Installs a Node project's dependencies, builds it and binds its names to the checkout.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::package::{Checkout, Manager, Package, is_name};
+use crate::config::{Step, quote};
+use crate::language::version::numbers;
+use crate::language::{Files, Setup, SetupRequest, WORKSPACE};
+
+const PRELUDE: &str = include_str!("prelude.sh");
+const FUNCTIONS: &str = include_str!("setup.sh");
+const SETTINGS: [&str; 9] = [
+    ".npmrc",
+    ".pnpmfile.cjs",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+    "yarn.lock",
+];
+/// Scripts that make a missing entry point, where there is no `build`.
+const OTHER_BUILDS: [&str; 5] = ["compile", "prepare", "prepack", "prepublishOnly", "prepublish"];
+
+pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Setup {
+    let mut prelude = PRELUDE.to_owned();
+    if !request.online {
+        prelude += "export npm_config_fetch_retries=0 COREPACK_ENABLE_NETWORK=0\n";
+    }
+    if request.configured {
+        // The configured steps may wipe `node_modules` at any time.
+        return Setup { prelude: prelude + &bindings(checkout, |_| true), ..Setup::default() };
+    }
+    let decides = |path: &&String| SETTINGS.contains(&path.as_str()) || path.starts_with("patches/");
+    let own = checkout.packages().map(|package| format!("{}package.json", package.folder));
+    Setup {
+        prelude,
+        uses_cache: false,
+        dependencies: dependencies(files, checkout, request),
+        manifests: own.chain(files.paths().iter().filter(decides).cloned()).collect(),
+        kept: vec!["node_modules".into()],
+        build: vec![build(files, checkout, request)],
+    }
+}
+
+fn step(lines: &str, purpose: &str) -> Step {
+    Step::new(format!("{FUNCTIONS}{lines}")).purpose(purpose)
+}
+
+fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let declares_any = checkout.packages().any(|package| package.dependencies().next().is_some());
+    if declares_any && request.online {
+        steps.push(step(&install(files, checkout), "install the dependencies"));
+    } else if declares_any && checkout.locked && checkout.manager == Manager::Npm {
+        steps.push(step("install_from_cache", "install from the image's npm cache"));
+    }
+    let wanted = requested(checkout, request);
+    if request.online && !wanted.is_empty() {
+        let names = wanted.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ");
+        let specs = wanted.iter().map(|(_, spec)| quote(spec)).collect::<Vec<_>>().join(" ");
+        steps.push(step(&format!("install_apart '{names}' {specs}"), "install the report's packages"));
+    }
+    steps
+}
+
+fn install(files: &dyn Files, checkout: &Checkout) -> String {
+    let declared = checkout.root.manifest["packageManager"].as_str().and_then(numbers);
+    let major = declared.map(|version| version[0]);
+    match checkout.manager {
+        Manager::Npm => "install_with_npm".into(),
+        Manager::Yarn if files.has(".yarnrc.yml") || major > Some(1) => "install_with_modern_yarn".into(),
+        Manager::Yarn => "install_with_classic_yarn".into(),
+        Manager::Pnpm => {
+            let lock_format = files.read("pnpm-lock.yaml").as_deref().and_then(numbers);
+            let by_lock = match lock_format.map(|format| format[0]) {
+                Some(..=5) => 7,
+                Some(6) => 8,
+                _ => 9,
+            };
+            format!("install_with_pnpm {}", major.unwrap_or(by_lock))
+        }
+    }
+}
+
+/// The report's packages, each as its name and as written. Paths, URLs, aliases and the project itself are left out.
+fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
+    static SPEC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(@?[^@]+)(?:@[\^~]?[A-Za-z0-9][A-Za-z0-9.+-]*)?$").expect("a valid pattern"));
+    let is_archive = |spec: &str| [".tgz", ".tar", ".tar.gz"].iter().any(|ending| spec.ends_with(ending));
+    let specs = request.installs.packages.iter().filter(|spec| !is_archive(spec));
+    specs
+        .filter_map(|spec| Some((SPEC.captures(spec)?.get(1)?.as_str(), spec.as_str())))
+        .filter(|(name, _)| is_name(name) && !checkout.owns(name))
+        .collect()
+}
+
+fn build(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Step {
+    let mut lines = String::new();
+    if !request.online {
+        let mut names = checkout.dependencies();
+        names.extend(requested(checkout, request).into_iter().map(|(name, _)| name));
+        lines += &format!("take_from_image {}\n", names.into_iter().collect::<Vec<_>>().join(" "));
+    }
+    let command = build_command(files, checkout).filter(|_| !request.configured_build);
+    if let Some(command) = &command {
+        // A tool may be built with its own last release, so that stays until the build is over.
+        let needs_release = |name: &str| checkout.root.dependencies().any(|needed| needed == name);
+        lines += &bindings(checkout, |package| !package.folder.is_empty() || !package.name().is_some_and(needs_release));
+        let stale = checkout.packages().find_map(|package| committed_build(files, package)).unwrap_or_default();
+        lines += &format!("build_project {} {command}\n", quote(&stale));
+    }
+    lines += &bindings(checkout, |_| true);
+    step(&lines, if command.is_some() { "build the project" } else { "bind the package to the checkout" })
+}
+
+fn build_command(files: &dyn Files, checkout: &Checkout) -> Option<String> {
+    let root = &checkout.root;
+    if root.script("build").is_some() {
+        return Some("npm run build".into());
+    }
+    if checkout.members.iter().any(|member| member.script("build").is_some()) {
+        let by_pnpm = files.has("pnpm-workspace.yaml");
+        return Some(if by_pnpm { "pnpm -r run build" } else { "npm run build --workspaces --if-present" }.into());
+    }
+    root.entry().filter(|entry| !is_present(files, entry))?;
+    let script = OTHER_BUILDS.into_iter().find(|name| root.script(name).is_some());
+    script.map(|name| format!("npm run {name}")).or_else(|| files.has("tsconfig.json").then(|| "tsc".into()))
+}
+
+fn is_present(files: &dyn Files, entry: &str) -> bool {
+    ["", ".js", "/index.js"].iter().any(|ending| files.has(&format!("{entry}{ending}")))
+}
+
+/// An entry point that is both built and committed, and so may be older than its source.
+fn committed_build(files: &dyn Files, package: &Package) -> Option<String> {
+    let entry = package.entry().filter(|entry| is_present(files, entry))?;
+    let sources = format!("{}src/", package.folder);
+    let built = match entry.strip_prefix(&package.folder)?.split_once('/')?.0 {
+        "dist" | "build" | "out" => true,
+        "lib" | "cjs" | "esm" => files.paths().iter().any(|path| path.starts_with(&sources)),
+        _ => false,
+    };
+    built.then_some(entry)
+}
+
+fn bindings(checkout: &Checkout, chosen: impl Fn(&Package) -> bool) -> String {
+    let mut lines = String::new();
+    for (name, package) in checkout.importable().filter(|(_, package)| chosen(package)) {
+        lines += &format!("reproforge_bind {name} {}\n", quote(&format!("{WORKSPACE}/{}", package.folder)));
+    }
+    for (name, path) in checkout.packages().filter(|package| chosen(package)).flat_map(Package::commands) {
+        lines += &format!("reproforge_command {name} {}\n", quote(&format!("{WORKSPACE}/{path}")));
+    }
+    lines
+}

@@ -1,0 +1,113 @@
+use super::*;
+use crate::language::{Cell, Installs, MemoryFiles};
+use crate::verdict::{FailureKind, Obstacle};
+
+fn summary(text: &str) -> Vec<String> {
+    let line = |failure: &crate::verdict::Failure| {
+        let top = failure.frames.first().map_or("", |frame| frame.file.as_str());
+        let (name, test) = (failure.type_name.as_deref().unwrap_or("-"), failure.test.as_deref().unwrap_or("-"));
+        format!("{} | {name} | {} | {top} | {test}", failure.kind.name(), failure.message.replace('\n', "/"))
+    };
+    JavaScript.read_output(text).failures.iter().map(line).collect()
+}
+
+#[test]
+fn an_uncaught_error_comes_before_its_cause_and_earlier_errors() {
+    let text = "Error: logged\n    at a (/w/a.js:1:1)\n\nRangeError [E_X]: one\r\ntwo\n    at async Cart.add (file:///w/b.mjs:2:3) {\n  \
+                [cause]: TypeError: inner\n      at C:\\w\\c.js:4:5\n}\n";
+    assert_eq!(
+        summary(text),
+        [
+            "exception | RangeError | one/two | file:///w/b.mjs | -",
+            r"exception | TypeError | inner | C:\w\c.js | -",
+            "exception | Error | logged | /w/a.js | -",
+        ]
+    );
+    assert_eq!(summary("TypeError: cut\n    at round\n"), ["exception | TypeError | cut |  | -"]);
+}
+
+#[test]
+fn other_languages_are_left_alone() {
+    for text in [
+        "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nTypeError: no\n",
+        "Error: bad\n\nStack backtrace:\n   0: a::b\n             at ./src/main.rs:3:5\n",
+        "IllegalStateException: no\n\tat com.a.B.c(B.java:10)\n",
+        "--- FAIL: TestA (0.00s)\nFAIL\tm/a\t0.1s\n1) first step\n● a bullet\n  Error handling\n=== 1 failed, 2 passed in 1s ===\n",
+    ] {
+        assert_eq!(JavaScript.read_output(text), Printed::default(), "{text}");
+    }
+}
+
+#[test]
+fn each_runner_gives_its_failed_tests_and_its_count() {
+    let tap = "    not ok 1 - adds\n      ---\n      failureType: 'testCodeFailure'\n      error: |-\n        Not equal:\n        \n        \
+               1 !== 2\n      code: 'ERR_ASSERTION'\n      stack: |-\n        T.<anonymous> (/w/n.js:2:84)\n      ...\nnot ok 1 - cart\n  \
+               ---\n  failureType: 'subtestsFailed'\n  error: '1 subtest failed'\n  ...\n# tests 3\n# pass 1\n# fail 1\n# skipped 1\n";
+    let spec = "✖ adds (3.8ms)\n  TypeError [Error]: no\n      at f (/w/l.js:1:4)\n\nℹ pass 1\nℹ fail 1\n\n✖ failing tests:\n\n\
+                ✖ adds (3.8ms)\n  TypeError [Error]: no\n      at f (/w/l.js:1:4)\n";
+    let jest = "  ● cart › draws\n\n    expect(received).toMatchSnapshot()\n\n    > 1 | code\n        | ^\n\n      \
+                at Object.<anonymous> (j.test.js:1:9)\n\nTests:       1 failed, 1 skipped, 1 passed, 3 total\n";
+    let vitest = " FAIL  v.test.ts > cart > adds\nAssertionError: expected 1 to be 2\n ❯ v.test.ts:2:5\n\n      \
+                  Tests  1 failed | 1 passed | 1 skipped (3)\n";
+    let mocha = "    1) adds\n  1 passing (4ms)\n  1 failing\n\n  1) cart\n       adds:\n     TypeError: no\n      at f (l.js:1:4)\n";
+    for (text, failure) in [
+        (tap, "assertion-mismatch | AssertionError | Not equal://1 !== 2 | /w/n.js | adds"),
+        (spec, "exception | TypeError | no | /w/l.js | adds"),
+        (jest, "snapshot-mismatch | - | expect(received).toMatchSnapshot() | j.test.js | cart › draws"),
+        (vitest, "assertion-mismatch | AssertionError | expected 1 to be 2 | v.test.ts | cart > adds"),
+        (mocha, "exception | TypeError | no | l.js | cart adds"),
+    ] {
+        assert_eq!(summary(text), [failure]);
+        assert_eq!(JavaScript.read_output(text).tests_run, Some(2), "{text}");
+    }
+}
+
+#[test]
+fn compiler_errors_and_missing_modules_are_read() {
+    let printed = JavaScript.read_output("src/a.ts(3,7): error TS2322: No.\nsrc/b.ts:4:1 - error TS2345: Nor.\n");
+    assert!(printed.failures.iter().all(|failure| failure.kind == FailureKind::CompilerError));
+    assert_eq!(printed.failures.iter().map(|failure| failure.frames[0].line).collect::<Vec<_>>(), [Some(3), Some(4)]);
+    let missing = "Error: Cannot find module '@a/b/c'\nRequire stack:\n- /w/a.js\n    at M._load (node:internal/x:1:1)\n";
+    assert_eq!(JavaScript.read_output(missing).obstacle, Some(Obstacle::MissingDependency("@a/b".into())));
+}
+
+#[test]
+fn workspaces_and_their_manager_are_found() {
+    let files = MemoryFiles::new(&[
+        ("package.json", r#"{"name": "all", "workspaces": ["packages/*", "!packages/old"]}"#),
+        ("packages/cli/package.json", r#"{"name": "@shop/cli", "bin": "cli.js"}"#),
+        ("packages/cli/test/package.json", r#"{"name": "fixture"}"#),
+        ("packages/old/package.json", r#"{"name": "old"}"#),
+        ("yarn.lock", ""),
+    ]);
+    let project = JavaScript.detect(&files).unwrap();
+    assert_eq!([project.packages, project.commands, project.tools], [vec!["all", "@shop/cli"], vec!["cli"], vec!["yarn"]]);
+}
+
+#[test]
+fn the_image_is_one_that_the_project_supports() {
+    let files = MemoryFiles::new(&[("package.json", r#"{"engines": {"node": "^18.17 || >= 24"}}"#)]);
+    let chosen = |reported| JavaScript.image(&files, Some(reported)).name;
+    assert_eq!(["v24.1.0", "20", "Chrome 120"].map(chosen), ["node:24-slim", "node:18-slim", "node:18-slim"]);
+}
+
+#[test]
+fn only_plain_packages_of_others_are_installed() {
+    let files = MemoryFiles::new(&[("package.json", r#"{"name": "shop"}"#)]);
+    let packages = ["shop@1", "--global", "a/b", "x@npm:shop", "../x", "x.tgz", "@a/b@2.0"].map(Into::into).to_vec();
+    let request = SetupRequest { online: true, installs: Installs { packages, extras: vec![] }, ..Default::default() };
+    let steps = JavaScript.setup(&files, &request).dependencies;
+    assert_eq!(steps[0].line.lines().last(), Some("install_apart '@a/b' @a/b@2.0"));
+    assert_eq!(JavaScript.setup(&files, &SetupRequest { online: false, ..request }).dependencies, []);
+}
+
+#[test]
+fn only_a_function_that_needs_nothing_is_called() {
+    let added = |code: &str| {
+        let snippet = Snippet { cells: vec![Cell { code: code.into(), echo: false }], ..Snippet::default() };
+        JavaScript.program(&MemoryFiles::default(), &snippet, &Drive::default()).added_lines
+    };
+    assert_eq!(added("const help = (a) => a\nasync function repro(n = 1) { help(n) }"), ["repro();"]);
+    assert!(added("function repro(input) {}").is_empty());
+    assert!(added("function repro() {}\nrepro()").is_empty());
+}
