@@ -51,17 +51,20 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
     let (mut ended, mut obstacle) = (false, None);
     for event in events(execution) {
         match event {
-            Event::Imports(lines) => obstacle = Some(Obstacle::IncompleteSnippet(format!("it lacks `{}`", lines.join(" ")))),
+            Event::Imports(lines) => {
+                obstacle = Some(Obstacle::IncompleteSnippet(format!("it lacks `{}`", lines.join(" "))))
+            }
             Event::Incomplete(reason) => obstacle = Some(Obstacle::IncompleteSnippet(reason)),
             Event::Lacks(name) => obstacle = Some(Obstacle::MissingDependency(name)),
             Event::Printed(cell, text) => seen.echoes.entry(cell).or_default().push_str(&text),
-            Event::Thrown(chain) => failures.extend(
-                chain.iter().map(|error| output::failure(error.name.as_deref().or(Some("Uncaught")), &error.message, frames(&error.stack))),
-            ),
+            Event::Thrown(chain) => failures.extend(chain.iter().map(|error| {
+                output::failure(error.name.as_deref().or(Some("Uncaught")), &error.message, frames(&error.stack))
+            })),
             Event::Diagnostics(text) => diagnostics = output::read(&text).failures,
             Event::Hung(stack) => {
                 let message = "did not end within the time limit";
-                failures.insert(0, Failure { frames: frames(&stack), ..Failure::new(FailureKind::Timeout, None, message) });
+                failures
+                    .insert(0, Failure { frames: frames(&stack), ..Failure::new(FailureKind::Timeout, None, message) });
                 // The signal that ended it was the driver's.
                 (seen.ending, seen.failures) = (Ending::TimedOut, Vec::new());
             }
@@ -91,7 +94,8 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
 }
 
 fn locate(frames: &mut Vec<Frame>, files: &dyn Files, plan: &Plan) {
-    let is_driver = |frame: &Frame| frame.file.contains(&format!("{REPRODUCER_DIR}/")) && !frame.file.ends_with(&plan.source);
+    let is_driver =
+        |frame: &Frame| frame.file.contains(&format!("{REPRODUCER_DIR}/")) && !frame.file.ends_with(&plan.source);
     frames.retain(|frame| !is_driver(frame));
     for frame in frames.iter_mut().filter(|frame| frame.file.contains(RUNNING_NAME)) {
         frame.file.clone_from(&plan.source);
@@ -107,7 +111,8 @@ fn hindrance(failure: &Failure, source: &str, files: &dyn Files) -> Option<Obsta
     let innermost = failure.frames.iter().find(|frame| frame.origin != Origin::Elsewhere).map(|frame| frame.origin);
     if let Some(specifier) = output::unresolved(failure) {
         let name = specifier.rsplit('/').next().unwrap_or(specifier);
-        let is_own_file = specifier.starts_with(['.', '/']) && source.contains(name) && innermost != Some(Origin::Project);
+        let is_own_file =
+            specifier.starts_with(['.', '/']) && source.contains(name) && innermost != Some(Origin::Project);
         return if is_own_file { Some(incomplete()) } else { output::missing_module(failure) };
     }
     let absent_file = failure.message.strip_prefix("ENOENT").and_then(|rest| rest.split('\'').nth(1));
@@ -137,7 +142,9 @@ pub fn repaired(snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
     for event in events(execution) {
         let found = match event {
             Event::Imports(lines) => lines.into_iter().filter(|line| IMPORT.is_match(line)).collect(),
-            Event::Thrown(chain) if chain.iter().any(|error| ONLY_BUNDLED.is_match(&error.message)) => vec![AS_COMMONJS.into()],
+            Event::Thrown(chain) if chain.iter().any(|error| ONLY_BUNDLED.is_match(&error.message)) => {
+                vec![AS_COMMONJS.into()]
+            }
             _ => Vec::new(),
         };
         repaired.repairs.extend(found.into_iter().filter(|repair| !snippet.repairs.contains(repair)));

@@ -170,7 +170,8 @@ fn entry_call(source: &Source, facts: &Facts) -> (Option<String>, Option<String>
 
 /// Code that loads nothing of the project, such as a formatter's input, ends well at every commit.
 fn ignores_project(checkout: &Checkout, facts: &Facts) -> Option<String> {
-    let reaches = |path: &str| path.starts_with(['.', '/']) || path.ends_with("child_process") || checkout.owns(package_of(path));
+    let reaches =
+        |path: &str| path.starts_with(['.', '/']) || path.ends_with("child_process") || checkout.owns(package_of(path));
     (!facts.specifiers.iter().any(|(path, _)| reaches(path))).then(|| "it imports nothing from the project".into())
 }
 
@@ -179,7 +180,8 @@ fn project_runner(checkout: &Checkout, facts: &Facts) -> Option<&'static str> {
     let imports = |name: &str| facts.specifiers.iter().any(|(path, _)| *path == name);
     let is_bare_test = TEST_NAMES.iter().any(|name| facts.free.contains_key(name));
     // A runner cannot add an import, so the driver first gets to say which are missing.
-    let lacks_imports = facts.specifiers.iter().all(|(path, _)| !path.starts_with('.') && !checkout.owns(package_of(path)));
+    let lacks_imports =
+        facts.specifiers.iter().all(|(path, _)| !path.starts_with('.') && !checkout.owns(package_of(path)));
     let dependencies = checkout.dependencies();
     if lacks_imports {
         None
@@ -229,11 +231,14 @@ fn mark(source: &Source, completed: &Completed, is_module: bool) -> String {
         if std::mem::replace(&mut open_cell, index) != index {
             edits.push((start..start, format!("globalThis.reproforgeCell = {};", json!(index))));
         }
-        let ends_cell = cell.is_some_and(|(_, range)| statements.get(at + 1).is_none_or(|next| next.start_byte() >= range.end));
+        let ends_cell =
+            cell.is_some_and(|(_, range)| statements.get(at + 1).is_none_or(|next| next.start_byte() >= range.end));
         let expression = statement.named_child(0).map(|inner| inner.kind());
         let keyword = statement.child_by_field_name("kind");
         match (statement.kind(), keyword) {
-            ("expression_statement", _) if ends_cell => edits.push((start..start, "globalThis.reproforgeEcho = ".into())),
+            ("expression_statement", _) if ends_cell => {
+                edits.push((start..start, "globalThis.reproforgeEcho = ".into()))
+            }
             ("expression_statement", _) if expression == Some("call_expression") => {
                 edits.push((start..start, "globalThis.reproforgeResult = ".into()));
             }
@@ -241,7 +246,9 @@ fn mark(source: &Source, completed: &Completed, is_module: bool) -> String {
             ("lexical_declaration", Some(keyword)) if redeclares => edits.push((keyword.byte_range(), "var".into())),
             ("import_statement", _) if !is_module => {
                 let lines = "\n".repeat(source.text_of(*statement).matches('\n').count());
-                edits.extend(source.as_require(*statement, from_root).map(|load| (statement.byte_range(), load + &lines)));
+                edits.extend(
+                    source.as_require(*statement, from_root).map(|load| (statement.byte_range(), load + &lines)),
+                );
             }
             _ => {}
         }

@@ -109,7 +109,8 @@ fn build(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Step
     if let Some(command) = &command {
         // A tool may be built with its own last release, so that stays until the build is over.
         let needs_release = |name: &str| checkout.root.dependencies().any(|needed| needed == name);
-        lines += &bindings(checkout, |package| !package.folder.is_empty() || !package.name().is_some_and(needs_release));
+        lines +=
+            &bindings(checkout, |package| !package.folder.is_empty() || !package.name().is_some_and(needs_release));
         let stale = checkout.packages().find_map(|package| committed_build(files, package)).unwrap_or_default();
         lines += &format!("build_project {} {command}\n", quote(&stale));
     }

@@ -122,13 +122,17 @@ impl<'a> Source<'a> {
 
     /// What the top level declares: each name with its value.
     pub fn declarations(&self) -> Vec<(&'a str, Node<'_>)> {
-        let statements = self.statements().into_iter().map(|node| node.child_by_field_name("declaration").unwrap_or(node));
+        let statements =
+            self.statements().into_iter().map(|node| node.child_by_field_name("declaration").unwrap_or(node));
         let declarators = statements.flat_map(|node| match node.kind() {
             "lexical_declaration" | "variable_declaration" => children(node),
             _ => vec![node],
         });
         let named = |node| Some((self.text_of(Node::child_by_field_name(&node, "name")?), node));
-        declarators.filter_map(named).map(|(name, node)| (name, node.child_by_field_name("value").unwrap_or(node))).collect()
+        declarators
+            .filter_map(named)
+            .map(|(name, node)| (name, node.child_by_field_name("value").unwrap_or(node)))
+            .collect()
     }
 
     pub fn functions(&self) -> Vec<Function<'a>> {
@@ -162,7 +166,8 @@ impl<'a> Source<'a> {
                     for item in children(part).into_iter().filter(|item| item.kind() == "import_specifier") {
                         let name = self.text_of(item.child_by_field_name("name")?);
                         let local = item.child_by_field_name("alias").map_or(name, |alias| self.text_of(alias));
-                        bindings.push((local, if name == "default" { default.clone() } else { format!("{load}.{name}") }));
+                        bindings
+                            .push((local, if name == "default" { default.clone() } else { format!("{load}.{name}") }));
                     }
                 }
             }
@@ -179,8 +184,13 @@ fn children(node: Node) -> Vec<Node> {
 fn declares(parent: Node, field: Option<&str>) -> bool {
     match parent.kind() {
         "jsx_opening_element" | "jsx_closing_element" | "jsx_self_closing_element" => false,
-        "array_pattern" | "formal_parameters" | "import_clause" | "import_require_clause" | "namespace_import"
-        | "nested_type_identifier" | "rest_pattern" => true,
+        "array_pattern"
+        | "formal_parameters"
+        | "import_clause"
+        | "import_require_clause"
+        | "namespace_import"
+        | "nested_type_identifier"
+        | "rest_pattern" => true,
         "assignment_expression" | "assignment_pattern" | "for_in_statement" => field == Some("left"),
         "pair_pattern" => field == Some("value"),
         _ => matches!(field, Some("name" | "alias" | "parameter" | "pattern")),

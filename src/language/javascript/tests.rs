@@ -67,7 +67,8 @@ fn compiler_errors_and_missing_modules_are_read() {
     let printed = JavaScript.read_output("src/a.ts(3,7): error TS2322: No.\nsrc/b.ts:4:1 - error TS2345: Nor.\n");
     assert!(printed.failures.iter().all(|failure| failure.kind == FailureKind::CompilerError));
     assert_eq!(printed.failures.iter().map(|failure| failure.frames[0].line).collect::<Vec<_>>(), [Some(3), Some(4)]);
-    let missing = "Error: Cannot find module '@a/b/c'\nRequire stack:\n- /w/a.js\n    at M._load (node:internal/x:1:1)\n";
+    let missing =
+        "Error: Cannot find module '@a/b/c'\nRequire stack:\n- /w/a.js\n    at M._load (node:internal/x:1:1)\n";
     assert_eq!(JavaScript.read_output(missing).obstacle, Some(Obstacle::MissingDependency("@a/b".into())));
 }
 
@@ -81,7 +82,10 @@ fn workspaces_and_their_manager_are_found() {
         ("yarn.lock", ""),
     ]);
     let project = JavaScript.detect(&files).unwrap();
-    assert_eq!([project.packages, project.commands, project.tools], [vec!["all", "@shop/cli"], vec!["cli"], vec!["yarn"]]);
+    assert_eq!(
+        [project.packages, project.commands, project.tools],
+        [vec!["all", "@shop/cli"], vec!["cli"], vec!["yarn"]]
+    );
 }
 
 #[test]

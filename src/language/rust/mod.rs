@@ -1,1 +1,61 @@
-//! Rust.
+//! Rust projects, built by Cargo.
+
+mod complete;
+mod detect;
+mod manifest;
+mod observe;
+mod output;
+mod program;
+mod repair;
+mod setup;
+#[cfg(test)]
+mod tests;
+
+use super::{
+    Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
+};
+use crate::verdict::Observation;
+use manifest::Checkout;
+
+pub struct Rust;
+
+impl Language for Rust {
+    fn id(&self) -> &'static str {
+        "rust"
+    }
+
+    fn detect(&self, files: &dyn Files) -> Option<Project> {
+        files.has("Cargo.toml").then(|| detect::project(self.id(), &Checkout::read(files)))
+    }
+
+    fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
+        detect::image(files, &Checkout::read(files), reported)
+    }
+
+    fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
+        setup::plan(files, &Checkout::read(files), request)
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            versions: vec![("rust", "rustc --version"), ("cargo", "cargo --version")],
+            packages: r#"cat Cargo.lock /cache/snippet/Cargo.lock 2>/dev/null | awk -F'"' '/^name/ {name = $2} /^version = "/ {version = $2} /^source/ {print name, version}' | sort -u"#,
+        }
+    }
+
+    fn read_output(&self, text: &str) -> Printed {
+        output::read(text)
+    }
+
+    fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
+        program::assemble(&Checkout::read(files), snippet, drive)
+    }
+
+    fn observe(&self, files: &dyn Files, _program: &Program, execution: &Execution) -> Observation {
+        observe::observation(files, execution)
+    }
+
+    fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+        repair::repaired(&Checkout::read(files), snippet, execution)
+    }
+}

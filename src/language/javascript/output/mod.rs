@@ -32,7 +32,8 @@ fn diagnostic(line: &str) -> Option<Failure> {
     });
     let found = line.contains("TS").then(|| DIAGNOSTIC.captures(line))??;
     let mut failure = Failure::new(FailureKind::CompilerError, Some(&found[3]), found[4].trim());
-    let place = |file: regex::Match| Frame { file: file.as_str().into(), line: found[2].parse().ok(), ..Frame::default() };
+    let place =
+        |file: regex::Match| Frame { file: file.as_str().into(), line: found[2].parse().ok(), ..Frame::default() };
     failure.frames.extend(found.get(1).map(place));
     Some(failure)
 }

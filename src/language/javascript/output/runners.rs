@@ -36,7 +36,11 @@ pub fn failures(lines: &[&str]) -> Vec<Failure> {
         } else if found.name("mocha").is_some() {
             mocha(name, body)
         } else {
-            account(name, indented_under(lines[*at], body, found.name("vitest").is_none()), found.name("jest").is_some())
+            account(
+                name,
+                indented_under(lines[*at], body, found.name("vitest").is_none()),
+                found.name("jest").is_some(),
+            )
         };
         // The spec reporter and Jest repeat their failures at the end.
         failures.extend(read.filter(|failure| listed.insert((failure.test.clone(), failure.message.clone()))));
@@ -77,10 +81,15 @@ fn tap(test: &str, body: &[&str]) -> Option<Failure> {
     let opening = body.first().filter(|line| line.trim() == "---")?;
     let block = &body[..body.iter().position(|line| *line == opening.replace("---", "...")).unwrap_or(body.len())];
     let field = |key: &str| {
-        let at = block.iter().position(|line| line.get(indentation(opening)..).is_some_and(|line| line.starts_with(key)))?;
+        let at =
+            block.iter().position(|line| line.get(indentation(opening)..).is_some_and(|line| line.starts_with(key)))?;
         let value = block[at].trim().strip_prefix(key)?.trim();
         Some(if value.starts_with('|') {
-            indented_under(block[at], &block[at + 1..], true).iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n")
+            indented_under(block[at], &block[at + 1..], true)
+                .iter()
+                .map(|line| line.trim())
+                .collect::<Vec<_>>()
+                .join("\n")
         } else {
             value.get(1..value.len().saturating_sub(1)).unwrap_or(value).replace(r"\\", r"\")
         })

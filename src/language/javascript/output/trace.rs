@@ -35,7 +35,8 @@ pub fn frame(line: &str) -> Option<Frame> {
 /// The type and the start of the message in `TypeError [CODE]: message`.
 pub fn heading(line: &str) -> Option<(&str, &str)> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-        let before = r"(?:Uncaught:? (?:\(in promise\) )?|\[cause\]: |Caused by: |.*UnhandledPromiseRejectionWarning: )?";
+        let before =
+            r"(?:Uncaught:? (?:\(in promise\) )?|\[cause\]: |Caused by: |.*UnhandledPromiseRejectionWarning: )?";
         let named = r"((?:[A-Z][A-Za-z0-9_$]*)?(?:Error|Exception))(?: \[[A-Za-z0-9_]+\])?(?:: ?(.*))?";
         Regex::new(&format!("^{before}{named}$")).expect("a valid pattern")
     });

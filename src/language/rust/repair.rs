@@ -1,0 +1,49 @@
+//! Takes the imports and features that a snippet lacks from the compiler's own suggestions.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::manifest::Checkout;
+use super::program::FEATURE;
+use crate::language::{Execution, REPRODUCER_DIR, Snippet};
+
+pub fn repaired(checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+    static SUGGESTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$").expect("a valid pattern")
+    });
+    static GATED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"gated behind the `([\w-]+)` feature").expect("a valid pattern"));
+    let build = execution.build.last().filter(|build| !build.ending.is_success())?;
+    let errors = build.stderr.split("\nerror").flat_map(|error| error.split("\nwarning").next());
+    // The project's exports, then the standard library's, then a dependency's. Of those, the shortest path.
+    let rank = |path: &&str| {
+        let owner = path.split("::").next().unwrap_or_default();
+        (!checkout.libraries().any(|(name, _)| name == owner), owner != "std", path.matches("::").count())
+    };
+    let mut imports = BTreeMap::new();
+    let mut found = Vec::new();
+    for error in errors.filter(|error| error.contains(&format!("{REPRODUCER_DIR}/marked.rs"))) {
+        for feature in GATED.captures_iter(error) {
+            let owner = checkout.libraries().find(|(_, owner)| owner.has_feature(&feature[1]));
+            found.extend(owner.map(|(_, owner)| format!("{FEATURE}{}/{}", owner.name, &feature[1])));
+        }
+        let suggested = SUGGESTED.captures_iter(error).filter_map(|line| line.get(1)).map(|path| path.as_str());
+        let best = suggested.filter(|path| !path.starts_with("crate::")).min_by_key(rank);
+        if error.contains("`crate::") || error.contains("in the crate root") || error.contains("`super::") {
+            // Written for the project's own tree.
+            found.extend(checkout.libraries().next().map(|(name, _)| format!("use {name}::*;")));
+        } else if let Some(path) = best.filter(|_| !error.starts_with("[E0432]")) {
+            imports.entry(path.rsplit("::").next()).or_insert(path);
+        }
+    }
+    found.extend(imports.values().map(|path| format!("use {path};")));
+    let mut repaired = snippet.clone();
+    for repair in found {
+        if !repaired.repairs.contains(&repair) {
+            repaired.repairs.push(repair);
+        }
+    }
+    (repaired.repairs != snippet.repairs).then_some(repaired)
+}
