@@ -57,7 +57,9 @@ fn is_statement(node: Node, text: &str) -> bool {
     let inner = if node.kind() == "expression_statement" { node.named_child(0).unwrap_or(node) } else { node };
     match inner.kind() {
         // A macro at the top may as well declare items.
-        "macro_invocation" => ["assert", "print", "eprint", "dbg", "debug_assert"].iter().any(|known| text[inner.byte_range()].starts_with(known)),
+        "macro_invocation" => ["assert", "print", "eprint", "dbg", "debug_assert"]
+            .iter()
+            .any(|known| text[inner.byte_range()].starts_with(known)),
         _ => ["let_declaration", "expression_statement"].contains(&node.kind()),
     }
 }
@@ -67,7 +69,9 @@ pub fn complete(snippet: &Snippet, imports: &[&str]) -> Completed {
     // What only the top of a crate can hold. An added import must follow an inner attribute.
     let is_head = |line: &&str| {
         let is_attribute = line.starts_with("#![") && line.trim_end().ends_with(']');
-        is_attribute || line.trim() == "#[macro_use]" || line.trim_start_matches("#[macro_use]").trim_start().starts_with("extern crate ")
+        is_attribute
+            || line.trim() == "#[macro_use]"
+            || line.trim_start_matches("#[macro_use]").trim_start().starts_with("extern crate ")
     };
     let lines_of = |code: &str, head: bool| -> String {
         code.lines().filter(|line| is_head(line) == head).map(|line| format!("{line}\n")).collect()
@@ -81,8 +85,10 @@ pub fn complete(snippet: &Snippet, imports: &[&str]) -> Completed {
     let text = format!("{whole};");
     let top = parts(tree.root_node());
     let has_main = top.iter().any(|node| node.kind() == "function_item" && name(*node, &text) == "main");
-    let only_macros = top.iter().all(|node| ["expression_statement", "macro_invocation", "use_declaration"].contains(&node.kind()));
-    let has_statements = top.iter().any(|node| is_statement(*node, &text) || (only_macros && node.kind() != "use_declaration"));
+    let only_macros =
+        top.iter().all(|node| ["expression_statement", "macro_invocation", "use_declaration"].contains(&node.kind()));
+    let has_statements =
+        top.iter().any(|node| is_statement(*node, &text) || (only_macros && node.kind() != "use_declaration"));
     if has_statements && !has_main {
         completed.wrap(snippet, &cells, tree.root_node(), &text);
     } else if let Some(tree) = parse(&whole) {
@@ -146,13 +152,17 @@ impl Completed {
         let is_result = text[last.byte_range()].starts_with("Ok(())");
         let tokens = last.children(&mut last.walk()).filter(|token| token.kind() != ";" && !token.is_extra()).last();
         let end = tokens.map_or(0, |token| token.end_byte()).min(code.len());
-        let lacks_semicolon = last.end_byte() == text.len() || (last.kind() == "macro_invocation" && !code[end..].trim_start().starts_with(';'));
+        let lacks_semicolon = last.end_byte() == text.len()
+            || (last.kind() == "macro_invocation" && !code[end..].trim_start().starts_with(';'));
         let mut closing = if lacks_semicolon && !is_result { ";" } else { "" }.to_owned();
         shown.push((end..end, closing.clone()));
         if let Some(index) = echo.filter(|_| !is_result) {
             marked.push((first.start_byte()..first.start_byte(), format!("reproforge_driver::open_cell({index}); ")));
             if ["expression_statement", "macro_invocation"].contains(&last.kind()) {
-                marked.push((last.start_byte()..last.start_byte(), "{ use reproforge_driver::Echo; (&&reproforge_driver::Value(&(".into()));
+                marked.push((
+                    last.start_byte()..last.start_byte(),
+                    "{ use reproforge_driver::Echo; (&&reproforge_driver::Value(&(".into(),
+                ));
                 closing = "))).echo() };".into();
             }
             // After the statement's own semicolon, and before a comment on its line.
@@ -170,13 +180,18 @@ impl Completed {
     fn call_into(&mut self, root: Node, text: &str) {
         let functions: Vec<Node> = parts(root).into_iter().filter(|node| node.kind() == "function_item").collect();
         let mut edits = Vec::new();
-        let main = functions.iter().find(|node| name(**node, text) == "main").and_then(|node| node.child_by_field_name("name"));
+        let main = functions
+            .iter()
+            .find(|node| name(**node, text) == "main")
+            .and_then(|node| node.child_by_field_name("name"));
         if let Some(main) = main {
             edits.push((main.byte_range(), MAIN.into()));
             self.calls.push(format!("{MAIN}()"));
         }
         // An empty `main` is there for the playground.
-        let is_idle = |node: &Node| name(*node, text) != "main" || node.child_by_field_name("body").is_some_and(|body| parts(body).is_empty());
+        let is_idle = |node: &Node| {
+            name(*node, text) != "main" || node.child_by_field_name("body").is_some_and(|body| parts(body).is_empty())
+        };
         if functions.iter().all(is_idle) {
             self.calls.clear();
             self.find_tests(root, text, "", &mut edits);
@@ -192,10 +207,17 @@ impl Completed {
         let entries: Vec<&Node> = functions.iter().filter(is_entry).take(2).collect();
         if let ([only], None, 0) = (entries.as_slice(), main, self.tests) {
             let call = format!("{}()", name(**only, text));
-            let is_async = parts(**only).iter().any(|part| part.kind() == "function_modifiers" && text[part.byte_range()].contains("async"));
-            let call = if is_async { format!("tokio::runtime::Runtime::new().unwrap().block_on({call})") } else { call };
+            let is_async = parts(**only)
+                .iter()
+                .any(|part| part.kind() == "function_modifiers" && text[part.byte_range()].contains("async"));
+            let call =
+                if is_async { format!("tokio::runtime::Runtime::new().unwrap().block_on({call})") } else { call };
             let returns = only.child_by_field_name("return_type").map_or("", |kind| &text[kind.byte_range()]);
-            let (shown, run) = if returns.contains("Result") { (format!("{call}.unwrap()"), call) } else { (call.clone(), format!("drop({call})")) };
+            let (shown, run) = if returns.contains("Result") {
+                (format!("{call}.unwrap()"), call)
+            } else {
+                (call.clone(), format!("drop({call})"))
+            };
             self.add(&format!("fn main() {{ {shown}; }}"), "");
             self.calls.push(run);
         }
@@ -222,7 +244,9 @@ impl Completed {
                     edits.push((attribute.byte_range(), String::new()));
                 }
             }
-            let module = node.child_by_field_name("body").filter(|_| node.kind() == "mod_item" && path.matches("::").count() < DEEPEST_MODULE);
+            let module = node
+                .child_by_field_name("body")
+                .filter(|_| node.kind() == "mod_item" && path.matches("::").count() < DEEPEST_MODULE);
             if (is_test || module.is_some()) && !text[node.byte_range()].starts_with("pub") {
                 edits.push((node.start_byte()..node.start_byte(), "pub ".into()));
             }
@@ -233,7 +257,11 @@ impl Completed {
                 self.find_tests(body, text, &format!("{item}::"), edits);
             } else if is_test {
                 self.tests += 1;
-                self.calls.push(if must_panic { format!("reproforge_driver::must_panic({item})") } else { format!("{item}()") });
+                self.calls.push(if must_panic {
+                    format!("reproforge_driver::must_panic({item})")
+                } else {
+                    format!("{item}()")
+                });
             }
         }
     }

@@ -22,7 +22,8 @@ pub fn project(language: &str, checkout: &Checkout) -> Project {
 /// The toolchain that the repository asks rustup for, and the file that says so.
 pub fn toolchain(files: &dyn Files) -> Option<(String, &'static str)> {
     let file = ["rust-toolchain", "rust-toolchain.toml"].into_iter().find(|file| files.has(file))?;
-    let in_toml = at(&read_toml(files, file), &["toolchain", "channel"]).and_then(|channel| channel.as_str().map(Into::into));
+    let in_toml =
+        at(&read_toml(files, file), &["toolchain", "channel"]).and_then(|channel| channel.as_str().map(Into::into));
     let channel: String = in_toml.or_else(|| Some(files.read(file)?.trim().into()))?;
     channel.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c)).then_some((channel, file))
 }

@@ -52,13 +52,15 @@ impl Crate {
         let has_library = manifest.get("lib").is_some() || files.has(&format!("{folder}src/lib.rs"));
         let library = at(&manifest, &["lib", "name"]).and_then(Value::as_str).unwrap_or(&name).replace('-', "_");
         let declared: Vec<&Value> = list(&manifest, &["bin"]).collect();
-        let main_is_declared = declared.iter().any(|bin| bin.get("path").and_then(Value::as_str) == Some("src/main.rs"));
+        let main_is_declared =
+            declared.iter().any(|bin| bin.get("path").and_then(Value::as_str) == Some("src/main.rs"));
         let main = (files.has(&format!("{folder}src/main.rs")) && !main_is_declared).then_some(name.as_str());
         let bin_folder = format!("{folder}src/bin/");
         let found = files.paths().iter().filter_map(|path| path.strip_prefix(&bin_folder));
         let found = found.filter_map(|path| path.strip_suffix("/main.rs").or(path.strip_suffix(".rs")));
         let named = declared.iter().filter_map(|bin| bin.get("name")?.as_str());
-        let mut binaries: Vec<String> = named.chain(main).chain(found).filter(|name| is_name(name)).map(Into::into).collect();
+        let mut binaries: Vec<String> =
+            named.chain(main).chain(found).filter(|name| is_name(name)).map(Into::into).collect();
         binaries.sort();
         binaries.dedup();
         Some(Self { folder: folder.into(), name, library: has_library.then_some(library), binaries, manifest })
@@ -77,7 +79,9 @@ impl Checkout {
         for (key, negation) in [("members", ""), ("exclude", "!")] {
             for folder in list(&root, &["workspace", key]).filter_map(Value::as_str) {
                 // A pattern that is no glob names no crate.
-                patterns.add(&format!("{negation}/{}/Cargo.toml", folder.trim_start_matches("./").trim_end_matches('/'))).ok();
+                patterns
+                    .add(&format!("{negation}/{}/Cargo.toml", folder.trim_start_matches("./").trim_end_matches('/')))
+                    .ok();
             }
         }
         let patterns = patterns.build().ok();
@@ -104,20 +108,28 @@ impl Checkout {
     /// Whether any crate needs another from outside the checkout.
     pub fn has_dependencies(&self) -> bool {
         let kinds = ["dependencies", "dev-dependencies", "build-dependencies", "target"];
-        let mut declared = self.crates.iter().flat_map(|owner| kinds.iter().flat_map(|kind| entries(&owner.manifest, &[kind])));
+        let mut declared =
+            self.crates.iter().flat_map(|owner| kinds.iter().flat_map(|kind| entries(&owner.manifest, &[kind])));
         declared.any(|(name, _)| !self.owns(name))
     }
 
     /// The other crates that the project and its tests use, which a snippet may use too, as lines of a manifest.
     pub fn companions(&self) -> BTreeMap<String, String> {
         let mut lines = BTreeMap::new();
-        for (owner, kind) in self.crates.iter().flat_map(|owner| [(owner, "dev-dependencies"), (owner, "dependencies")]) {
-            for (name, declared) in entries(&owner.manifest, &[kind]).filter(|(name, _)| is_name(name) && !self.owns(name)) {
+        for (owner, kind) in self.crates.iter().flat_map(|owner| [(owner, "dev-dependencies"), (owner, "dependencies")])
+        {
+            for (name, declared) in
+                entries(&owner.manifest, &[kind]).filter(|(name, _)| is_name(name) && !self.owns(name))
+            {
                 let inherited = declared.get("workspace").and(at(&self.root, &["workspace", "dependencies", name]));
                 let source = inherited.unwrap_or(declared);
                 if declared.get("optional").is_none() && source.get("path").is_none() {
-                    let mut table = source.as_table().cloned().unwrap_or_else(|| Table::from_iter([("version".into(), source.clone())]));
-                    let features: Vec<Value> = list(source, &["features"]).chain(list(declared, &["features"])).cloned().collect();
+                    let mut table = source
+                        .as_table()
+                        .cloned()
+                        .unwrap_or_else(|| Table::from_iter([("version".into(), source.clone())]));
+                    let features: Vec<Value> =
+                        list(source, &["features"]).chain(list(declared, &["features"])).cloned().collect();
                     table.insert("features".into(), features.into());
                     lines.entry(name.clone()).or_insert(format!("{name} = {}", Value::Table(table)));
                 }
@@ -136,7 +148,9 @@ impl Checkout {
              [[bin]]\nname = \"reproforge_snippet\"\npath = \"{WORKSPACE}/{REPRODUCER_DIR}/marked.rs\"\n\n[patch.crates-io]\n"
         );
         let path = |folder: &str| Value::from(format!("{WORKSPACE}/{folder}"));
-        for (name, patch) in entries(&self.root, &["patch", "crates-io"]).filter(|(name, _)| is_name(name) && !self.owns(name)) {
+        for (name, patch) in
+            entries(&self.root, &["patch", "crates-io"]).filter(|(name, _)| is_name(name) && !self.owns(name))
+        {
             let mut patch = patch.clone();
             if let Some(folder) = patch.get_mut("path") {
                 *folder = path(folder.as_str().unwrap_or_default());
@@ -149,7 +163,8 @@ impl Checkout {
         }
         text += "\n[dependencies]\n";
         for (_, owner) in self.libraries() {
-            let features = Value::from(features.iter().filter(|name| owner.has_feature(name)).cloned().collect::<Vec<_>>());
+            let features =
+                Value::from(features.iter().filter(|name| owner.has_feature(name)).cloned().collect::<Vec<_>>());
             text += &format!("{} = {{ path = {}, features = {features} }}\n", owner.name, path(&owner.folder));
         }
         text

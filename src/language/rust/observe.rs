@@ -33,7 +33,8 @@ fn read_build(seen: &mut Observation, files: &dyn Files, build: &CommandOutput) 
 fn read_run(seen: &mut Observation, files: &dyn Files, run: &CommandOutput, record: &str) {
     // Backtraces are only printed, so one counts where the record has the same panic.
     let printed = output::panics(&run.stderr.lines().collect::<Vec<_>>());
-    let mut failures = if matches!(run.ending, Ending::Exited(134 | 139)) { output::aborts(&run.stderr) } else { Vec::new() };
+    let mut failures =
+        if matches!(run.ending, Ending::Exited(134 | 139)) { output::aborts(&run.stderr) } else { Vec::new() };
     let mut stacks = Vec::new();
     for (event, text) in record.lines().filter_map(|line| line.split_once(' ')) {
         let text = text.replace('\u{1f}', "\n");
@@ -66,7 +67,10 @@ fn read_run(seen: &mut Observation, files: &dyn Files, run: &CommandOutput, reco
     }
     failures.iter_mut().for_each(|failure| locate(&mut failure.frames, files));
     let lacks_file = |failure: &&Failure| failure.message.contains("code: 2, kind: NotFound");
-    let own = failures.iter().find(lacks_file).filter(|failure| failure.frames.iter().all(|frame| frame.origin != Origin::Project));
+    let own = failures
+        .iter()
+        .find(lacks_file)
+        .filter(|failure| failure.frames.iter().all(|frame| frame.origin != Origin::Project));
     if own.is_some() {
         seen.obstacle = Some(Obstacle::IncompleteSnippet("it reads a file that the report does not give".into()));
     }
@@ -89,7 +93,8 @@ fn locate(frames: &mut Vec<Frame>, files: &dyn Files) {
     frames.retain(|frame| !is_named(frame, "reproforge_driver") && !is_named(frame, "reproforge_hang"));
     for frame in frames.iter_mut().filter(|frame| frame.file.ends_with(&format!("{REPRODUCER_DIR}/marked.rs"))) {
         frame.file = format!("{REPRODUCER_DIR}/repro.rs");
-        frame.function = frame.function.take().map(|name| name.replace("reproforge_snippet::", "").replace(MAIN, "main"));
+        frame.function =
+            frame.function.take().map(|name| name.replace("reproforge_snippet::", "").replace(MAIN, "main"));
     }
     locate_observed(frames, files);
 }

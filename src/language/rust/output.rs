@@ -14,7 +14,8 @@ fn pattern(text: &str) -> Regex {
 }
 
 pub fn read(text: &str) -> Printed {
-    static SUMMARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"test result: (?:ok|FAILED)\. ([0-9]+) passed; ([0-9]+) failed"));
+    static SUMMARY: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"test result: (?:ok|FAILED)\. ([0-9]+) passed; ([0-9]+) failed"));
     let lines: Vec<&str> = text.lines().collect();
     let counts = SUMMARY.captures_iter(text).flat_map(|found| [found[1].parse().ok(), found[2].parse().ok()]);
     let mut failures = aborts(text);
@@ -38,7 +39,10 @@ pub fn aborts(text: &str) -> Vec<Failure> {
 
 pub fn panic(message: &str, frames: Vec<Frame>) -> Failure {
     let is_assertion = message.starts_with("assertion failed") || message.starts_with("assertion `");
-    Failure { frames, ..Failure::new(FailureKind::Panic, Some(if is_assertion { "assertion" } else { "panic" }), message.trim()) }
+    Failure {
+        frames,
+        ..Failure::new(FailureKind::Panic, Some(if is_assertion { "assertion" } else { "panic" }), message.trim())
+    }
 }
 
 /// `src/lib.rs:3:5`, with or without its column.
@@ -50,7 +54,8 @@ pub fn place(text: &str) -> Option<Frame> {
 
 /// Panics in the order of printing, since later ones follow from the first, and tests that failed without one.
 pub fn panics(lines: &[&str]) -> Vec<Failure> {
-    static PANICKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:thread '[^']*'(?: \([0-9]+\))? |^\s*)panicked at (.*)"));
+    static PANICKED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:thread '[^']*'(?: \([0-9]+\))? |^\s*)panicked at (.*)"));
     static TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^---- (.+) stdout ----$"));
     let is_start = |line: &str| (line.contains("panicked at") && PANICKED.is_match(line)) || line.starts_with("---- ");
     let starts: Vec<usize> = (0..lines.len()).filter(|&at| is_start(lines[at])).collect();
@@ -62,7 +67,8 @@ pub fn panics(lines: &[&str]) -> Vec<Failure> {
             one_panic(found[1].trim_end(), body)
         } else {
             test = TEST.captures(lines[at]).map(|found| found[1].to_owned());
-            let reason = body.iter().find(|line| line.starts_with("Error: ") || line.starts_with("note: test did not panic"));
+            let reason =
+                body.iter().find(|line| line.starts_with("Error: ") || line.starts_with("note: test did not panic"));
             test.as_ref().and(reason).map(|line| Failure::new(FailureKind::FailingTest, None, *line))
         };
         failures.extend(failure.map(|failure| Failure { test: test.clone(), ..failure }));
@@ -73,7 +79,8 @@ pub fn panics(lines: &[&str]) -> Vec<Failure> {
 
 /// Before Rust 1.73 the message stands in quotes before the place. Since then it has the lines after it.
 fn one_panic(heading: &str, body: &[&str]) -> Option<Failure> {
-    let ends = |line: &str| ["note: ", "stack backtrace:", "error: "].iter().any(|start| line.trim_start().starts_with(start));
+    let ends =
+        |line: &str| ["note: ", "stack backtrace:", "error: "].iter().any(|start| line.trim_start().starts_with(start));
     let more = body.iter().copied().take(MESSAGE_LINES).take_while(|line| !ends(line));
     let (message, origin) = if let Some(quoted) = heading.strip_prefix('\'') {
         let mut message = String::new();
@@ -95,7 +102,9 @@ fn one_panic(heading: &str, body: &[&str]) -> Option<Failure> {
 /// A build without debug information has no places in its backtrace, but the panic has its own.
 pub fn with_origin(mut frames: Vec<Frame>, origin: Option<Frame>) -> Vec<Frame> {
     let origin = origin.filter(|origin| {
-        !frames.iter().any(|frame| frame.line == origin.line && frame.file.ends_with(origin.file.trim_start_matches("./")))
+        !frames
+            .iter()
+            .any(|frame| frame.line == origin.line && frame.file.ends_with(origin.file.trim_start_matches("./")))
     });
     frames.splice(0..0, origin);
     frames
@@ -103,7 +112,8 @@ pub fn with_origin(mut frames: Vec<Frame>, origin: Option<Frame>) -> Vec<Frame> 
 
 /// The frames at the start of `lines`, without those that only raise or print the panic.
 pub fn backtrace(lines: &[&str]) -> Vec<Frame> {
-    static FUNCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*[0-9]+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$"));
+    static FUNCTION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s*[0-9]+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$"));
     let mut frames: Vec<Frame> = Vec::new();
     for line in lines {
         if let Some(found) = FUNCTION.captures(line) {
@@ -115,7 +125,8 @@ pub fn backtrace(lines: &[&str]) -> Vec<Frame> {
         }
     }
     let machinery = ["rust_begin_unwind", "::panicking::", "std::backtrace", "std::sys"];
-    frames.retain(|frame| !machinery.iter().any(|part| frame.function.as_ref().is_some_and(|name| name.contains(part))));
+    frames
+        .retain(|frame| !machinery.iter().any(|part| frame.function.as_ref().is_some_and(|name| name.contains(part))));
     frames
 }
 
@@ -135,11 +146,17 @@ fn compiler_errors(lines: &[&str]) -> Vec<Failure> {
 
 fn missing_crate(text: &str, failures: &[Failure]) -> Option<Obstacle> {
     static BY_CARGO: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"error: (?:no matching package (?:named|found\s+searched package name:)|failed to (?:download|get|select a version for the requirement|load source for dependency)) `([\w-]+)")
+        pattern(
+            r"error: (?:no matching package (?:named|found\s+searched package name:)|failed to (?:download|get|select a version for the requirement|load source for dependency)) `([\w-]+)",
+        )
     });
     static BY_RUSTC: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:can't find crate for|use of undeclared crate or module|use of unresolved module or unlinked crate) `(\w+)`")
+        pattern(
+            r"(?:can't find crate for|use of undeclared crate or module|use of unresolved module or unlinked crate) `(\w+)`",
+        )
     });
-    let by_rustc = || failures.iter().any(|failure| failure.kind == FailureKind::CompilerError).then(|| BY_RUSTC.captures(text))?;
+    let by_rustc = || {
+        failures.iter().any(|failure| failure.kind == FailureKind::CompilerError).then(|| BY_RUSTC.captures(text))?
+    };
     BY_CARGO.captures(text).or_else(by_rustc).map(|found| Obstacle::MissingDependency(found[1].into()))
 }

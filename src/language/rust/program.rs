@@ -13,13 +13,16 @@ fn file(name: &str, text: impl Into<String>) -> TextFile {
 }
 
 pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Program {
-    let (features, imports): (Vec<&str>, Vec<&str>) = snippet.repairs.iter().map(String::as_str).partition(|repair| repair.starts_with(FEATURE));
+    let (features, imports): (Vec<&str>, Vec<&str>) =
+        snippet.repairs.iter().map(String::as_str).partition(|repair| repair.starts_with(FEATURE));
     let features: Vec<&str> = features.iter().map(|repair| &repair[FEATURE.len()..]).collect();
     let mut snippet = snippet.clone();
     // A test that was written for the project's own tree.
     if let Some((library, _)) = checkout.libraries().next() {
         for cell in &mut snippet.cells {
-            let line = |line: &str| if line.starts_with("use super::") { line.replacen("super", library, 1) } else { line.into() };
+            let line = |line: &str| {
+                if line.starts_with("use super::") { line.replacen("super", library, 1) } else { line.into() }
+            };
             cell.code = cell.code.lines().map(line).collect::<Vec<_>>().join("\n");
         }
     }
@@ -31,11 +34,14 @@ pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Progra
         file("snippet.toml", checkout.snippet_manifest(&[])),
     ];
     files.extend(drive.hang_after.map(|_| file("reproforge_hang.rs", include_str!("driver/hang.rs"))));
-    let build = format!("{}build_snippet {}", include_str!("build-snippet.sh"), crate::config::quote(&features.join(",")));
+    let build =
+        format!("{}build_snippet {}", include_str!("build-snippet.sh"), crate::config::quote(&features.join(",")));
     Program {
         files,
         build: vec![Step::new(build).purpose("compile the snippet")],
-        run: vec![Step::new(format!("RUST_BACKTRACE=1 {CACHE}/target/debug/reproforge_snippet")).purpose("run the snippet")],
+        run: vec![
+            Step::new(format!("RUST_BACKTRACE=1 {CACHE}/target/debug/reproforge_snippet")).purpose("run the snippet"),
+        ],
         added_lines: completed.added,
     }
 }
@@ -53,7 +59,8 @@ fn main(checkout: &Checkout, completed: &Completed, drive: &Drive) -> String {
     if !uses_project {
         body += "    reproforge_driver::record(\"incomplete\", \"it uses nothing from the project\");\n";
     } else if completed.calls.is_empty() {
-        body += "    reproforge_driver::record(\"incomplete\", \"it has no statement, test or single function to run\");\n";
+        body +=
+            "    reproforge_driver::record(\"incomplete\", \"it has no statement, test or single function to run\");\n";
     }
     for call in &completed.calls {
         body += &format!("    reproforge_driver::run(|| {call});\n");

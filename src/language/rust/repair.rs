@@ -10,9 +10,8 @@ use super::program::FEATURE;
 use crate::language::{Execution, REPRODUCER_DIR, Snippet};
 
 pub fn repaired(checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
-    static SUGGESTED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$").expect("a valid pattern")
-    });
+    static SUGGESTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$").expect("a valid pattern"));
     static GATED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"gated behind the `([\w-]+)` feature").expect("a valid pattern"));
     let build = execution.build.last().filter(|build| !build.ending.is_success())?;

@@ -11,12 +11,16 @@ use crate::language::{Files, Setup, SetupRequest};
 
 const PRELUDE: &str = include_str!("prelude.sh");
 const FUNCTIONS: &str = include_str!("setup.sh");
-const SETTINGS: [&str; 5] = [".cargo/config", ".cargo/config.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
+const SETTINGS: [&str; 5] =
+    [".cargo/config", ".cargo/config.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
 
 pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Setup {
     // A numbered toolchain is the image's business. Only rustup can give a nightly one.
-    let channel = toolchain(files).map(|(channel, _)| channel).filter(|name| name.starts_with("nightly") || name.starts_with("beta"));
-    let mut prelude = format!("{PRELUDE}reproforge_cargo {} {}\n", request.online, channel.as_deref().unwrap_or_default());
+    let channel = toolchain(files)
+        .map(|(channel, _)| channel)
+        .filter(|name| name.starts_with("nightly") || name.starts_with("beta"));
+    let mut prelude =
+        format!("{PRELUDE}reproforge_cargo {} {}\n", request.online, channel.as_deref().unwrap_or_default());
     if denies_warnings(files, checkout) {
         prelude += "export RUSTFLAGS=\"${RUSTFLAGS:---cap-lints=warn}\"\n";
     }
@@ -30,7 +34,11 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
     let requested: Vec<_> = request.installs.packages.iter().filter_map(|spec| dependency(checkout, spec)).collect();
     let required: String = requested.iter().filter(|_| request.online).map(|(_, line)| format!("{line}\n")).collect();
     for (name, line) in &requested {
-        if request.online { companions.remove(*name) } else { companions.insert((*name).into(), line.clone()) };
+        if request.online {
+            companions.remove(*name)
+        } else {
+            companions.insert((*name).into(), line.clone())
+        };
     }
     let manifest = quote(&(checkout.snippet_manifest(features) + &required));
     let companions: Vec<String> = companions.values().map(|line| quote(line)).collect();
@@ -39,13 +47,16 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
 
     let mut build = start.clone();
     if checkout.has_dependencies() || !requested.is_empty() || (request.online && channel.is_some()) {
-        let install = channel.filter(|_| request.online).map(|name| format!("install_toolchain {name}\n")).unwrap_or_default();
-        let manifests = files.paths().iter().filter(|path| path.ends_with("Cargo.toml") && !path.starts_with("vendor/"));
+        let install =
+            channel.filter(|_| request.online).map(|name| format!("install_toolchain {name}\n")).unwrap_or_default();
+        let manifests =
+            files.paths().iter().filter(|path| path.ends_with("Cargo.toml") && !path.starts_with("vendor/"));
         let name_in = |path: &String| at(&read_toml(files, path), &["package", "name"])?.as_str().map(String::from);
         let own: Vec<String> = manifests.clone().filter_map(name_in).filter(|name| is_name(name)).collect();
         let lines = format!("{start}{install}resolve_project\n{resolve}compile_dependencies {}", own.join(" "));
         setup.dependencies.push(Step::new(lines).purpose("compile the dependencies"));
-        setup.manifests = manifests.chain(files.paths().iter().filter(|path| SETTINGS.contains(&path.as_str()))).cloned().collect();
+        setup.manifests =
+            manifests.chain(files.paths().iter().filter(|path| SETTINGS.contains(&path.as_str()))).cloned().collect();
     } else {
         build += &resolve;
     }
@@ -68,7 +79,8 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
 fn denies_warnings(files: &dyn Files, checkout: &Checkout) -> bool {
     let has_own_flags = SETTINGS[..2].iter().filter_map(|file| files.read(file)).any(|text| text.contains("rustflags"));
     let mut roots = checkout.crates.iter().filter_map(|owner| files.read(&format!("{}src/lib.rs", owner.folder)));
-    !has_own_flags && roots.any(|text| text.lines().any(|line| line.starts_with("#![deny(") && line.contains("warnings")))
+    !has_own_flags
+        && roots.any(|text| text.lines().any(|line| line.starts_with("#![deny(") && line.contains("warnings")))
 }
 
 /// A report's `name` or `name@version` as a manifest's line. Anything else, and the project itself, is left out.
