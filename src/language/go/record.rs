@@ -38,7 +38,10 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
     if program.files.first().is_some_and(|file| file.path.ends_with("_test.go")) && !execution.run.is_empty() {
         let lines: Vec<&str> = seen.stdout.lines().collect();
         seen.tests_run = output::tests_run(&lines).or(Some(0));
-        seen.failures.extend(output::failed_tests(&lines).into_iter().filter(|_| !seen.ending.is_success()));
+        // A test that panics is listed as failed too, with nothing to add.
+        let adds = |failure: &Failure| seen.ending == Ending::Exited(1) || !failure.message.is_empty();
+        let failed = output::failed_tests(&lines).into_iter().filter(|failure| !seen.ending.is_success() && adds(failure));
+        seen.failures.extend(failed);
     }
     for failure in &mut seen.failures {
         failure.frames.retain(|frame| !frame.file.ends_with(DRIVER_FILE) && !frame.file.ends_with("_testmain.go"));

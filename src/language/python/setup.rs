@@ -30,6 +30,8 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
     if detect::test_runner(files) == Some("pytest") && (request.online || !needed.is_empty()) {
         for_tests.insert("pytest".into());
     }
+    // A pin that is only for the tests must not clash with the reporter's.
+    for_tests.retain(|one| needed.iter().all(|other| requirement::name(other) != requirement::name(one)));
     if computed || !needed.is_empty() || !for_tests.is_empty() {
         // The step's line holds every requirement, so only a `setup.py` that computes them adds files to the cache key.
         let job = json!({

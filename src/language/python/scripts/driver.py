@@ -81,8 +81,9 @@ class Run:
             raised = in_snippet and not isinstance(error, AssertionError) and self.raises_at(frames[0][1])
             frames = frames[:MOST_FRAMES] + frames[MOST_FRAMES:][-10:]
             self.record("error", {"name": name, "message": message, "frames": frames, "raised": raised, "test": test})
-            for member in error.exceptions[:10] if "ExceptionGroup" in name else []:  # type: ignore[attr-defined]
-                self.fail(member, test)
+            for member in getattr(error, "exceptions", [])[:10] if "ExceptionGroup" in name else []:
+                if member.__traceback__:
+                    self.fail(member, test)
         self.failed = True
         return not lack
 
@@ -92,8 +93,11 @@ class Run:
         if in_snippet and isinstance(error, (NameError, EOFError)):
             return describe(error)
         if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, os.PathLike)):
-            name = os.path.basename(error.filename)
-            if name and name in self.source:
+            path = os.fsdecode(error.filename)
+            name = os.path.basename(path)
+            # A file that is missing from one of the project's own folders may be the bug.
+            in_project = os.path.dirname(path).startswith(os.getcwd() + "/") and os.path.dirname(PATH) not in path
+            if name and name in self.source and not in_project:
                 return "it reads %s, which the report does not hold" % name
         return None
 

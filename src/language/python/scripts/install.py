@@ -80,6 +80,17 @@ def install_online() -> bool:
     return not requirements or pip(*requirements)
 
 
+def is_offered(requirement: str) -> bool:
+    """False when the folders of PIP_FIND_LINKS plainly lack it, which saves a start of pip to hear so."""
+    folders = os.environ.get("PIP_FIND_LINKS", "").split()
+    if not folders or not all(map(os.path.isdir, folders)):
+        return True
+    if any(normal(file).startswith(normal(requirement) + "-") for folder in folders for file in os.listdir(folder)):
+        return True
+    print("The image offers no package for %s." % requirement)
+    return False
+
+
 def install_offline() -> None:
     settings = pip_settings()
     has_index = re.search(r"index-url\s*=\s*(file:|/)", settings)
@@ -87,14 +98,14 @@ def install_offline() -> None:
         print("There is no network and the image offers no packages, so nothing is installed.")
         return
     options = ["--retries=0", "--timeout=1"] + ([] if has_index else ["--no-index"])
-    requirements = [one for one in wanted() if "://" not in one]
+    requirements = [one for one in wanted() if "://" not in one and (has_index or is_offered(one))]
     if not requirements or pip(*options, *requirements):
         return
     # The project's own needs go last, so that a test tool does not decide their versions.
     for one in reversed(requirements):
         unpinned = re.sub(r"^([^;=]+)==[^;]+", r"\1", one)
         if not pip(*options, one) and (unpinned == one or not pip(*options, unpinned)):
-            print("The image does not offer %s. Going on without it." % one)
+            print("%s could not be installed. Going on without it." % one)
 
 
 if not JOB["online"]:
