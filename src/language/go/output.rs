@@ -83,7 +83,7 @@ pub fn crashes(lines: &[&str]) -> Vec<Failure> {
         let below = &lines[start + 1..end];
         end = start;
         let mut all = stacks(below);
-        if all.len() > 1 && below.iter().any(|line| *line == "runtime stack:") {
+        if all.len() > 1 && below.contains(&"runtime stack:") {
             all.remove(0);
         }
         let is_runtimes = ["all goroutines", "concurrent map", "stack overflow", "sync: "]

@@ -40,7 +40,8 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
         seen.tests_run = output::tests_run(&lines).or(Some(0));
         // A test that panics is listed as failed too, with nothing to add.
         let adds = |failure: &Failure| seen.ending == Ending::Exited(1) || !failure.message.is_empty();
-        let failed = output::failed_tests(&lines).into_iter().filter(|failure| !seen.ending.is_success() && adds(failure));
+        let failed =
+            output::failed_tests(&lines).into_iter().filter(|failure| !seen.ending.is_success() && adds(failure));
         seen.failures.extend(failed);
     }
     for failure in &mut seen.failures {

@@ -23,13 +23,14 @@ pub fn program(files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
     let footer = footer(&body);
 
     let mut source: String = header.iter().map(|line| format!("{line}\n")).collect();
-    let mut starts = vec!["0".to_owned()];
+    let (mut starts, mut next_line) = (vec!["0".to_owned()], header.len() + 1);
     for (index, (code, cell)) in cells.iter().zip(&snippet.cells).enumerate() {
         let echo = if cell.echo { format!(":{index}") } else { String::new() };
-        starts.push(format!("{}{echo}", source.lines().count() + 1));
+        starts.push(format!("{next_line}{echo}"));
+        next_line += code.lines().count();
         source += code;
     }
-    starts.push((source.lines().count() + 1).to_string());
+    starts.push(next_line.to_string());
     source.extend(footer.iter().map(|line| format!("{line}\n")));
 
     let hang_after = drive.hang_after.unwrap_or_default().as_secs_f32();
