@@ -1,6 +1,40 @@
 //! Reads a bug report as people write it: the reporter's facts, the code to run and the claim. It runs nothing.
 
+/// A regular expression that is compiled once, at its first use.
+macro_rules! pattern {
+    ($($part:expr),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| $crate::issue::text::compile(&[$($part),+].concat()));
+        &*PATTERN
+    }};
+}
+
+mod blocks;
+mod candidates;
+mod checkout;
+mod claims;
+mod code;
+mod document;
+mod errors;
+mod facts;
+mod inline;
+mod inputs;
+mod installs;
+mod labels;
+mod ledger;
+mod results;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod text;
+mod transcript;
+mod triage;
+
 use serde::{Deserialize, Serialize};
+
+use checkout::Checkout;
+use document::Document;
+pub use ledger::Ledger;
 
 use crate::language::{Files, Installs, Project, Snippet, TextFile};
 use crate::verdict::Claim;
@@ -17,25 +51,6 @@ pub struct IssueText {
     pub replies: Vec<String>,
     /// A maintainer's comment whose code, when it has any, is run in place of the reporter's.
     pub maintainer_note: Option<String>,
-}
-
-/// The reporter's facts.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Ledger {
-    pub os: Option<String>,
-    pub runtime: Option<String>,
-    pub runtime_version: Option<String>,
-    pub version: Option<String>,
-    pub last_known_good: Option<String>,
-    pub repro_steps: Option<String>,
-    pub missing: Vec<String>,
-}
-
-impl Ledger {
-    /// What to ask the reporter for the missing facts.
-    pub fn questions(&self) -> Vec<String> {
-        Vec::new()
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,12 +87,25 @@ pub struct Reading {
 }
 
 /// The facts alone. `project_names` help to tell the project's version from others, and may be empty.
-pub fn ledger(_text: &IssueText, _project_names: &[String]) -> Ledger {
-    Ledger::default()
+pub fn ledger(text: &IssueText, project_names: &[String]) -> Ledger {
+    let document = Document::parse(text);
+    ledger::read(&document, &blocks::classify(&document, &Checkout::unknown()), project_names)
 }
 
 /// Reads a report on the `projects` that were detected in `files`.
-pub fn read(text: &IssueText, _files: &dyn Files, _projects: &[Project]) -> Reading {
-    let (ledger, installs) = (ledger(text, &[]), Installs::default());
-    Reading { ledger, invalid: None, candidates: vec![], claim: Claim::Unstated, installs, questions: vec![] }
+pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Reading {
+    let (document, checkout) = (Document::parse(text), Checkout::new(files, projects));
+    let blocks = blocks::classify(&document, &checkout);
+    let report = claims::Report::new(&document, &blocks, &checkout);
+    let found = candidates::find(&report);
+    let claim = report.main_claim(&found.candidates);
+    let invalid = triage::why_invalid(&report, &found.candidates, &claim);
+    Reading {
+        ledger: ledger::read(&document, &blocks, checkout.names()),
+        installs: installs::read(&document, &checkout),
+        questions: triage::questions(&report, &found, &claim),
+        candidates: if invalid.is_some() { Vec::new() } else { found.candidates },
+        invalid,
+        claim,
+    }
 }

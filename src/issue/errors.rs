@@ -1,0 +1,159 @@
+//! Failures as reports give them: a whole trace, a cut one, or a few words.
+
+use super::checkout::Checkout;
+use super::{code, labels};
+use crate::language;
+use crate::verdict::{Claim, ClaimedFailure, FailureKind, Frame};
+
+const ERROR_TYPE: &str = r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception)|StopIteration|KeyboardInterrupt|InvalidOperation)";
+
+/// Where a trace begins in a text that may start with code.
+pub fn trace_start(text: &str) -> Option<usize> {
+    let start = pattern!(
+        r#"(?m)^(?:\s*Traceback \(most|\s*File ".*", line \d|-{20,}\n.*Traceback|panic: |fatal error: |thread '.*' .*(?:panicked|overflowed)"#,
+        r"|error(?:\[E\d+\])?: |(?:Uncaught )?(?:Error|", ERROR_TYPE, r")(?: \[\w+\])?: |\S+\.[cm]?[jt]s:\d+$|--- FAIL|=+ (?:test session|FAILURES))"
+    );
+    start.find(text).map(|found| found.start())
+}
+
+pub fn starts_trace(text: &str) -> bool {
+    trace_start(text) == Some(0)
+}
+
+/// The failure in pasted output.
+pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
+    let parsed = language::read_output(text).failures.into_iter().next().map(|failure| ClaimedFailure {
+        kind: Some(failure.kind),
+        type_name: failure.type_name,
+        message: Some(failure.message),
+        frames: failure.frames,
+        ..ClaimedFailure::default()
+    });
+    let mut failure = parsed.or_else(|| in_cut_trace(text))?;
+    if failure.type_name.as_deref() == Some("KeyboardInterrupt") {
+        return Some(Claim::Hang);
+    }
+    if failure.frames.is_empty() {
+        failure.frames = loose_frames(text);
+    }
+    checkout.locate(&mut failure.frames);
+    // pytest writes such a message in place of none.
+    failure.message = failure.message.filter(|message| !message.trim().is_empty() && !message.starts_with("assert "));
+    Some(Claim::Failure(failure))
+}
+
+fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
+    let error_line = pattern!(r"(?m)^[ \t]*(?:E +|Uncaught |Thrown: )?(Error|", ERROR_TYPE, r")(?: \[\w+\])?(?:: +(.*))?$");
+    if let Some(found) = error_line.captures_iter(text).last() {
+        return Some(named(Some(&found[1]), found.get(2).map(|message| message.as_str())));
+    }
+    let panic = pattern!(r"(?m)^panic: (.+)|panicked at '(.+)', \S+:\d+|panicked at \S+:\d+:\n(.+)").captures(text);
+    match panic.and_then(|found| found.iter().skip(1).flatten().next()) {
+        Some(message) => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..named(None, Some(message.as_str())) }),
+        None => crash(text),
+    }
+}
+
+fn loose_frames(text: &str) -> Vec<Frame> {
+    let frame = pattern!(r#"([\w./\\-]+\.py)"?(?:, line |:)(\d+),? in ([\w.<>]+)"#);
+    let frame_of = |found: regex::Captures| Frame {
+        file: found[1].into(),
+        line: found[2].parse().ok(),
+        function: Some(found[3].into()),
+        ..Frame::default()
+    };
+    let mut frames: Vec<Frame> = frame.captures_iter(text).map(frame_of).collect();
+    frames.reverse();
+    frames
+}
+
+fn named(type_name: Option<&str>, message: Option<&str>) -> ClaimedFailure {
+    let message = message.map(str::trim).filter(|message| !message.is_empty());
+    ClaimedFailure { type_name: type_name.map(Into::into), message: message.map(Into::into), ..ClaimedFailure::default() }
+}
+
+fn crash(text: &str) -> Option<ClaimedFailure> {
+    let is_crash = pattern!(r"(?i)\bseg(?:mentation )?fault|\bSIGSEGV\b").is_match(text);
+    is_crash.then(|| ClaimedFailure { kind: Some(FailureKind::Crash), ..named(Some("SIGSEGV"), None) })
+}
+
+/// The line of a command's output that tells of an error.
+pub fn in_command_output(text: &str) -> Option<Claim> {
+    let line = text.lines().find(|line| pattern!(r"(?i)^(?:[\w.-]+: )?(?:error|fatal)\b.{8}").is_match(line))?;
+    Some(Claim::Failure(named(None, Some(line))))
+}
+
+/// Whether the clause that ends in `before` tells what happens, not what should or what does not.
+fn is_asserted(before: &str) -> bool {
+    let clause = pattern!(r"(?i)\b(?:but|however|yet|now)\b|;|, ").split(before).last().unwrap_or_default();
+    let is_denied = pattern!(r"(?i)(?:\b(?:not|no|never|without)|n't)\b(?: \w+){0,3} *`?$").is_match(clause);
+    let is_wished = pattern!(r"(?i)\b(?:should|expect(?:ed|ing|s)?|ought|supposed|instead of|rather than|would|could|used to|catch\w*|except|prefer)")
+        .is_match(clause);
+    let is_unwanted = pattern!(r"(?i)\bshould(?: not|n't| never)\b").is_match(clause);
+    is_unwanted || !(is_denied || is_wished)
+}
+
+/// The error that a sentence or a comment names.
+pub fn in_words(words: &str) -> Option<ClaimedFailure> {
+    let error = pattern!(r"([`\x22']?)\b(", ERROR_TYPE, r"|Error:|panic:)(?::? *(?:\([\x22']|: *))?");
+    let found = error.captures_iter(words).take(5).find(|found| is_asserted(&words[..found.get_match().start()]))?;
+    let rest = &words[found.get_match().end()..];
+    if pattern!(r"^`? (?:should|would|is (?:expected|not)|isn't|class|object|message)\b|^::").is_match(rest) {
+        return None;
+    }
+    let opener = found[0].trim_end().chars().last().filter(|last| ":\"'".contains(*last));
+    let closer = opener.filter(|&mark| mark != ':').or(found[1].chars().next());
+    let message = opener.map(|_| match closer {
+        Some(mark) => rest.split(mark).next().unwrap_or(rest),
+        None => pattern!(r" (?:when|if|while|after|since|because|instead)\b|\n").split(rest).next().unwrap_or(rest),
+    });
+    let mut failure = named(Some(found[2].trim_end_matches(':')).filter(|&name| name != "panic"), message);
+    failure.kind = (&found[2] == "panic:").then_some(FailureKind::Panic);
+    Some(failure)
+}
+
+/// A message that is quoted with no type: "fails with `bad input`".
+pub fn quoted_in_words(words: &str) -> Option<ClaimedFailure> {
+    let quoted = pattern!(r#"(?i)\b(?:(?:fail|panic|crash|error)\w* with|throws|raises|the error)(?: \w+){0,2}:? (?:`([^`]+)`|"([^"]+)")"#);
+    let found = quoted.captures(words).filter(|found| is_asserted(&words[..found.get_match().start()]))?;
+    let message = found.get(1).or(found.get(2))?.as_str();
+    pattern!(r"^\w+:? \w+:? \S").is_match(message).then(|| named(None, Some(message)))
+}
+
+/// "It hangs", "it panics" or "it segfaults".
+pub fn symptom_in_words(words: &str) -> Option<Claim> {
+    let says = |symptom: &regex::Regex| symptom.find(words).is_some_and(|found| is_asserted(&words[..found.start()]));
+    let hang = pattern!(
+        r"(?i)\b(?:hangs?|hanging|hung|freezes?|deadlocks?|(?:infinite|endless)(?:ly)? loop\w*|(?:loops?|runs?|blocks?|spins?) (?:forever|indefinitely|infinitely)",
+        r"|(?:gets?|is) stuck|never (?:returns|ends|finishes|terminates|completes)(?:[.,]|$| (?:when|if|on|for|with))|does(?: not|n't) terminate)(?:[^\w(]|$)"
+    );
+    if labels::of_words(words) == labels::Role::Control {
+        None
+    } else if says(hang) && !pattern!(r"(?i)hanging (?:indent|comma|paren)").is_match(words) {
+        Some(Claim::Hang)
+    } else if says(pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")) {
+        Some(Claim::Failure(ClaimedFailure { kind: Some(FailureKind::Panic), ..ClaimedFailure::default() }))
+    } else {
+        crash(words).map(Claim::Failure)
+    }
+}
+
+/// Whether a sentence asks for an error that does not come.
+pub fn is_wanted_in(words: &str) -> bool {
+    pattern!(r"(?i)(?:\b(?:should|expect\w*|ought to|must|fails? to|does not)|doesn't) (?:[\w`]+ ){0,4}`?(?:raise|throw|reject|fail|\w*error|\w*exception)")
+        .is_match(words)
+        && !pattern!(r"(?i)should(?: not|n't)|\b(?:no|not to|without)\b").is_match(words)
+}
+
+/// Whether the code makes the error up: it raises that type, or holds the message as a literal.
+pub fn is_raised_by(failure: &ClaimedFailure, source: &str) -> bool {
+    let raising = pattern!(r"\b(?:raise |throw |panic!?\(|log\.(?:Fatal|Panic)|errors\.New|unreachable!|assert(?: |!?\()(?:False|false|0)\b).*");
+    let type_name = failure.type_name.as_deref().and_then(|name| name.rsplit('.').next());
+    let is_message = |literal: &str| literal.len() >= 4 && failure.message.as_ref().is_some_and(|text| text.contains(literal));
+    raising.find_iter(source).map(|statement| statement.as_str()).any(|statement| {
+        let mut literals = statement.split(['"', '\'', '`']).skip(1).step_by(2);
+        code::has_assertion(statement)
+            || type_name.is_some_and(|name| name != "panic" && statement.contains(name))
+            || literals.any(|literal| is_message(literal.split(['{', '%']).next().unwrap_or(literal).trim()))
+    }) || failure.message.as_ref().is_some_and(|text| !code::has_assertion(source) && source.contains(&format!("\"{text}\"")))
+}

@@ -1,0 +1,108 @@
+//! Recognises systems, runtimes and versions in a line of text.
+
+use super::checkout::short_name;
+use super::text::canonical;
+
+pub const VERSION: &str = r"v?(\d+(?:\.(?:\d+|x\b))+(?:[-.]?(?:a|b|rc|alpha|beta|dev|post|pre|next)[.]?\d*\b)*)";
+const RUNTIME: &str = r"(?i)\b(c?python|pypy|node(?:\.?js)?|deno|bun|rustc?|golang|go)";
+
+/// A template's example is nobody's fact.
+pub fn without_examples(text: &str) -> String {
+    let example = pattern!(r"(?i)[\[(<](?:e\.?g\b|ex\b|for example|such as|your |insert |please )[^\])>]*[\])>]?|\b(?:e\.g\.|for example)[^|]*");
+    example.replace_all(text, "").replace('`', "").trim().to_owned()
+}
+
+pub fn is_placeholder(value: &str) -> bool {
+    pattern!(r"(?i)^(?:\W*|n/?a|none|unknown|todo|tbd|no response|x(?:\.[xyz])+|<.*>|\[.*\]|\{\{.*|(?:\d\. *\W*)+)$").is_match(value)
+        || pattern!(r"(?i)^(?:steps to reproduce the behaviou?r|a clear and concise|go to '|click on '|scroll down to|see error$|(?:please )?(?:paste|put|describe|provide) (?:the|your|a) )").is_match(value)
+}
+
+pub fn system_in(text: &str) -> Option<&str> {
+    let system = pattern!(
+        r"\b(?:(?i:ubuntu|debian|fedora|centos|rhel|arch ?linux|alpine|nixos|manjaro|opensuse|freebsd|mac ?os(?: ?x)?|os ?x|darwin|linux|wsl2?|win(?:32|64|1[01])|windows/\w+|windows \d+)|Windows)\b",
+        r"(?:/\w+|[ -]\d+(?:\.\d+)*\b)?"
+    );
+    // "Debian 12" says more than the "linux/amd64" before it.
+    system.find_iter(text).map(|found| found.as_str()).min_by_key(|name| name.to_lowercase().starts_with("linux"))
+}
+
+/// A runtime with its version, as in "Python (CPython) 3.12.1" or "go1.22".
+pub fn runtime_in(text: &str) -> Option<(&str, &str)> {
+    let versioned = pattern!(RUNTIME, r"(?: \(\w+\))?(?: version)?[ :=@-]*(?:is |go)?v?(\d+(?:\.\d+){0,2})(?:\b|[a-z])");
+    let mut all = versioned.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str())));
+    all.find(|(name, version)| is_plausible(name, version))
+}
+
+pub fn runtime_name_in(text: &str) -> Option<&str> {
+    Some(pattern!(RUNTIME, r"3?\b").captures(text)?.get(1)?.as_str())
+}
+
+pub fn is_plausible(runtime: &str, version: &str) -> bool {
+    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+    match (runtime.to_lowercase().as_str(), numbers.next().flatten(), numbers.next().flatten()) {
+        ("python" | "cpython" | "pypy", Some(major), minor) => major == 3 || (major == 2 && minor.is_none_or(|minor| minor >= 6)),
+        ("go" | "golang" | "rust" | "rustc", major, minor) => major == Some(1) && minor.is_some_and(|minor| minor >= 5),
+        (name, Some(major), _) => !name.starts_with("node") || (4..100).contains(&major),
+        _ => false,
+    }
+}
+
+/// The first version in a text that is not a runtime's or a system's.
+pub fn version_in(text: &str) -> Option<&str> {
+    versions(text).next().map(|(_, version, _)| version)
+}
+
+/// Each such version, with the text before it (from the last one) and after it.
+pub fn versions(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
+    let mut start = 0;
+    pattern!(r"\b", VERSION, r"|\bv(\d+)\b").captures_iter(text).filter_map(move |found| {
+        let whole = found.get_match();
+        let before = &text[std::mem::replace(&mut start, whole.end())..whole.start()];
+        let is_foreign = pattern!(r"(?i)(?:python|pypy|node(?:\.?js)?|npm|rustc?|cargo|\bgo|ubuntu|debian|os ?x?|windows|linux|alpine|fedora)(?: version| \(\w+\))?[ :=-]*$").is_match(before);
+        (!is_foreign).then_some((before, found.get(1).or(found.get(2))?.as_str(), &text[whole.end()..]))
+    })
+}
+
+/// Whether a label or the words before a version end in the project's name.
+pub fn names_project(words: &str, names: &[String]) -> bool {
+    let words = pattern!(r"(?i)(?:'s)?(?:[ ._]*version_*)?[ :=@(\x22',]*(?:is )?$").replace(words, "");
+    let last = canonical(words.rsplit([' ', '(', '"', '/']).next().unwrap_or_default());
+    names.iter().any(|name| canonical(short_name(name)) == last)
+}
+
+#[derive(Debug, Default)]
+pub struct Mentioned<'a> {
+    pub bad: Option<&'a str>,
+    pub good: Option<&'a str>,
+}
+
+/// The versions that a sentence calls broken and working.
+pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
+    let mut mentioned = Mentioned::default();
+    if let Some(found) = pattern!(r"(?i)(?:from|between|going|regression:?) (?:\w+ )?", VERSION, r" (?:to|and|-+>|→|=>) ", VERSION).captures(sentence)
+        && pattern!(r"(?i)regress|upgrad|updat|bump|somewhere|broke|began|start|chang|version").is_match(sentence)
+    {
+        return Mentioned { good: found.get(1).map(|good| good.as_str()), bad: found.get(2).map(|bad| bad.as_str()) };
+    }
+    let turn = pattern!(r"(?i)\b(?:but|and|while|whereas|however)\b|[,;]");
+    let works = |clause: &str| {
+        pattern!(r"(?i)\b(?:work(?:s|ed|ing)|fine|ok|good|correct(?:ly)?|passe[sd]|as expected|i expected|downgrad\w+|revert\w*)\b").is_match(clause)
+            && !pattern!(r"(?i)\b(?:not|no longer|stopped|never)\b|n't").is_match(clause)
+    };
+    for (before, version, after) in versions(sentence).take(8) {
+        let (lead, rest) = (turn.split(before).last().unwrap_or_default(), turn.split(after).next().unwrap_or_default());
+        let is_cued = pattern!(r"(?i)(?:\b(?:version|release|since|using|(?:upgrad|updat|downgrad|revert)\w+ to|as of)[ :(]*|[<>]=? ?)$").is_match(lead)
+            || (pattern!(r"(?i)\b(?:in|on|with|at|until|to) $").is_match(lead) && (version.matches('.').count() > 1 || works(lead) || pattern!(r"(?i)\b(?:fail|broke|break|crash|bug|wrong|happen|seen|regress)").is_match(sentence) && !pattern!(r"(?i)(?:results?|fails|crashes) (?:in|with|on) $").is_match(lead)))
+            || sentence[..sentence.len() - after.len() - version.len()].ends_with('v');
+        let is_others = pattern!(r"(?i)([\w-]+)(?: version|[=@]=?) ?$").captures(lead).is_some_and(|word| {
+            !names.is_empty() && !pattern!(r"(?i)^(?:in|on|with|since|the|using|latest|current|to|from|at|of|until|use)$").is_match(&word[1])
+        });
+        if !(names_project(lead, names) || (is_cued && !is_others)) {
+            continue;
+        }
+        let is_first_bad = pattern!(r"(?i)\b(?:before|until|prior to|since)(?: version)? $").is_match(lead);
+        let slot = if !is_first_bad && (works(lead) || works(rest)) { &mut mentioned.good } else { &mut mentioned.bad };
+        *slot = slot.or(Some(version));
+    }
+    mentioned
+}

@@ -1,0 +1,56 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+const PIECES: &[&str] = &[
+    "\n", "\n", "\n\n", "\n```\n", "\n```python\n", "\n```go\n", "~~~", "`", "\"", "'", "    ", "# ", "// ", "<!--", "-->", ">>> ",
+    "... ", "> ", "\n$ shop ", "\n$ cat ", "../a.txt", "/etc/a.txt", "a.txt", "a/../../b.json", "_reproforge/a.py", ":", "|", "(",
+    ")", "import shop", "shop.total(1)", "x = ", "Expected", "Actual", "should be ", "KeyError: ", "Traceback (most recent call last):",
+    "OS: ", "Steps", "Version: ", "v1.2", "é", "İ", "“", "\r", "\u{2003}", "\u{a0}", "pip install ", "--index-url x ", "<<EOF", "\\",
+];
+
+proptest! {
+    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_text_panics_or_leaves_the_workspace(
+        pieces in prop::collection::vec(prop_oneof![20 => prop::sample::select(PIECES).prop_map(String::from), 1 => ".{0,8}"], 0..60),
+        language in prop::sample::select(&["python", "javascript", "go"][..]),
+    ) {
+        let text = IssueText { replies: vec![pieces[pieces.len() / 2..].concat()], ..issue(&pieces.concat()) };
+        let reading = reading_of(language, &text);
+        for file in reading.candidates.iter().flat_map(|candidate| &candidate.inputs) {
+            prop_assert!(file.path.split('/').all(|part| !["", "..", "_reproforge"].contains(&part)), "{}", file.path);
+        }
+        prop_assert!(reading.installs.packages.iter().all(|name| !name.starts_with(['-', '/', '.'])));
+        let version = super::super::ledger(&text, &[]).runtime_version.unwrap_or_default();
+        prop_assert!(version.chars().all(|c| c.is_ascii_digit() || "vx.".contains(c) || c.is_ascii_alphabetic() || c == '-'));
+    }
+}
+
+#[test]
+fn a_file_outside_the_workspace_is_asked_for_and_never_written() {
+    for path in ["../a.txt", "/etc/a.txt", "b/../../a.txt", "shop/cart2.py"] {
+        let reading = reading_of("python", &issue(&format!("`{path}`:\n```\nhi\n```\n```\n$ shop {path}\nbad\n```")));
+        assert_eq!(reading.candidates, []);
+        assert!(reading.questions[0].contains(path));
+    }
+}
+
+#[test]
+fn the_way_a_report_was_saved_changes_nothing() {
+    let clean = "# Wrong total\nOS: Debian 12\n\nActual:\n```\n3\n```\nExpected:\n```\n4\n```\n```python\nprint(shop.total(\"a b\"))\n```\n";
+    let wanted = reading_of("python", &issue(clean));
+    assert_eq!(wanted.candidates.len(), 1);
+    for variant in [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}"),
+        clean.replace(' ', "\u{a0}"),
+        clean.replace("\"a b\"", "“a b”"),
+        clean.replace("Actual:", "<!-- Version: 9.9, ``` --> Actual:"),
+        clean.trim_end_matches("```\n").into(),
+    ] {
+        assert_eq!(reading_of("python", &issue(&variant)), wanted, "{variant}");
+    }
+}

@@ -1,0 +1,56 @@
+//! Small tools for prose and code.
+
+use pulldown_cmark::{Event, Parser};
+use regex::Regex;
+
+/// Classes are narrowed to ASCII, which compiles many times faster and keeps matching fast on any text.
+pub fn compile(pattern: &str) -> Regex {
+    let classes = [(r"\w", "[0-9A-Za-z_]"), (r"\d", "[0-9]"), (r"\b", r"(?-u:\b)")];
+    let narrowed = classes.iter().fold(pattern.to_owned(), |pattern, (class, ascii)| pattern.replace(class, ascii));
+    Regex::new(&narrowed).expect("a valid pattern")
+}
+
+/// A line of Markdown as it is read: no bullet, emphasis or link target. Code keeps its backticks.
+pub fn plain(line: &str) -> String {
+    let mut text = String::new();
+    for event in Parser::new(line.trim()) {
+        match event {
+            Event::Text(part) => text.push_str(&part),
+            Event::Code(code) => text.extend(["`", &code, "`"]),
+            Event::Html(html) | Event::InlineHtml(html) => {
+                let layout = pattern!(r"(?i)</?(?:details|summary|b|i|p|br|em|strong|sub|sup|div|img|a|h\d)\b[^>]*>");
+                text.push_str(&layout.replace_all(&html, "").replace("<code>", "`").replace("</code>", "`"));
+            }
+            _ => {}
+        }
+    }
+    text.trim().to_owned()
+}
+
+/// Splits after a full stop, but never inside backticks.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let ends = pattern!(r"`[^`\n]*`|\b(?:e\.g|i\.e|vs)\. |([.!?](?: |$)|\n)").captures_iter(text);
+    let mut start = 0;
+    ends.filter_map(|found| Some(found.get(1)?.end()))
+        .chain([text.len()])
+        .map(move |end| text[std::mem::replace(&mut start, end)..end].trim())
+        .filter(|sentence| !sentence.is_empty())
+}
+
+/// Without blank lines at either end, and without the indentation that all lines share.
+pub fn dedent(lines: &[&str]) -> String {
+    let filled = |line: &&str| !line.trim().is_empty();
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let shared = lines.iter().copied().filter(filled).map(indent).min().unwrap_or(0);
+    let kept = lines.iter().skip_while(|line| !filled(line)).map(|line| line.get(shared..).unwrap_or_default());
+    kept.collect::<Vec<_>>().join("\n").trim_end().to_owned()
+}
+
+pub fn identifiers(code: &str) -> impl Iterator<Item = &str> {
+    pattern!(r"[A-Za-z_$][\w$]*").find_iter(code).map(|name| name.as_str())
+}
+
+/// The name under which packages are compared: `My-Lib` and `my_lib` are one.
+pub fn canonical(name: &str) -> String {
+    name.to_lowercase().replace(['-', '.'], "_")
+}
