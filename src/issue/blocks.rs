@@ -9,8 +9,15 @@ use super::{code, errors, shell};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
     /// Statements, and the output that was pasted below them.
-    Script { language: &'static str, code: String, output: String },
-    Session { language: &'static str, exchanges: Vec<Exchange> },
+    Script {
+        language: &'static str,
+        code: String,
+        output: String,
+    },
+    Session {
+        language: &'static str,
+        exchanges: Vec<Exchange>,
+    },
     Shell(Vec<Exchange>),
     /// Output, a trace or data.
     Text,
@@ -71,9 +78,11 @@ fn split_off_output(text: &str) -> (&str, &str) {
 }
 
 fn language_of(source: &str, tag: &str, checkout: &Checkout) -> Option<&'static str> {
-    let is_neutral = matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
+    let is_neutral =
+        matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
     let (tagged, shown) = (code::language_of_tag(tag), code::language_of_text(source));
-    let is_code = code::looks_like_code(source) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
+    let is_code =
+        code::looks_like_code(source) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
     if !is_code || (tagged.is_none() && !is_neutral) {
         return None;
     }
@@ -82,6 +91,8 @@ fn language_of(source: &str, tag: &str, checkout: &Checkout) -> Option<&'static 
     // Code in a language that the project is not written in is its input or its output.
     match tagged.or(shown) {
         Some(_) => tagged.filter(is_own).or(shown.filter(is_own)),
-        None => own().next().or(Some(if source.contains("//") || source.ends_with(';') { "javascript" } else { "python" })),
+        None => {
+            own().next().or(Some(if source.contains("//") || source.ends_with(';') { "javascript" } else { "python" }))
+        }
     }
 }

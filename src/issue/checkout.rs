@@ -39,6 +39,11 @@ impl<'a> Checkout<'a> {
         !self.projects.is_empty()
     }
 
+    /// A project with commands may take code as its input, as a formatter does.
+    pub fn may_read(&self, code: &str) -> bool {
+        self.projects.iter().any(|project| !project.commands.is_empty()) && !self.is_named_in(code)
+    }
+
     pub fn names(&self) -> &[String] {
         &self.names
     }
@@ -109,7 +114,9 @@ fn index_of(files: &dyn Files) -> Index {
         let Some(text) = files.read(path) else { continue };
         let Some(left) = budget.checked_sub(text.len()) else { break };
         budget = left;
-        index.defined.extend(path.split(['/', '.']).next().map(String::from));
+        let module =
+            path.split(['/', '.']).next().filter(|top| !["src", "lib", "setup", "index", "main"].contains(top));
+        index.defined.extend(module.map(String::from));
         let mut in_docstring = false;
         for line in text.lines() {
             let name = definition.captures(line).and_then(|found| found.iter().skip(1).flatten().next());

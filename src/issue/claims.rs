@@ -34,15 +34,19 @@ impl<'a> Report<'a> {
                 section = labels::of_words(&line.heading);
             }
             for sentence in text::sentences(&line.text).filter(|_| !matches!(section, Role::Source | Role::Control)) {
-                wants_error |= errors::is_wanted_in(sentence) || (section == Role::Expected && errors::in_words(sentence).is_some());
+                wants_error |= errors::is_wanted_in(sentence)
+                    || (section == Role::Expected && errors::in_words(sentence).is_some());
                 if section != Role::Expected && error.as_ref().is_none_or(|known| known.message.is_none()) {
                     let named = errors::in_words(sentence).or_else(|| errors::quoted_in_words(sentence));
                     error = named.filter(|named| error.is_none() || named.message.is_some()).or(error);
                     symptom = symptom.or_else(|| errors::symptom_in_words(sentence));
                 }
-                let said = results::in_sentence(sentence, section);
-                let is_contrast = !said.expected.is_empty() || section == Role::Actual || results::marks_fault(sentence);
-                actuals.extend(said.actual.filter(|_| !results::marks_control(sentence)).map(|value| (is_contrast, value)));
+                let said = results::in_sentence(sentence, section).or_bare(&line.text, section, line.is_heading);
+                let is_contrast =
+                    !said.expected.is_empty() || section == Role::Actual || results::marks_fault(sentence);
+                actuals.extend(
+                    said.actual.filter(|_| !results::marks_control(sentence)).map(|value| (is_contrast, value)),
+                );
                 expected.extend(said.expected);
             }
         }
@@ -57,14 +61,23 @@ impl<'a> Report<'a> {
     /// For a reproducer that is not the reporter's, of which nothing can be taken on trust.
     pub fn main_claim(&self, candidates: &[Candidate]) -> Claim {
         let outputs: Vec<(Role, &str)> = self.blocks.iter().flat_map(outputs_of).collect();
-        let traced = || outputs.iter().filter(|(role, _)| is_observed(*role)).find_map(|(_, text)| errors::in_output(text, self.checkout));
-        let of_code = candidates.iter().map(|candidate| candidate.claim.clone()).find(|claim| *claim != Claim::Unstated);
-        let labelled: Vec<(Role, &str)> = outputs.iter().copied().filter(|(role, _)| *role != Role::Unlabelled).collect();
+        let traced = || {
+            outputs
+                .iter()
+                .filter(|(role, _)| is_observed(*role))
+                .find_map(|(_, text)| errors::in_output(text, self.checkout))
+        };
+        let of_code =
+            candidates.iter().map(|candidate| candidate.claim.clone()).find(|claim| *claim != Claim::Unstated);
+        let labelled: Vec<(Role, &str)> =
+            outputs.iter().copied().filter(|(role, _)| *role != Role::Unlabelled).collect();
         match of_code.or_else(traced).unwrap_or_else(|| self.claim_from(&labelled, "")) {
             Claim::Failure(failure) => {
                 Claim::Failure(ClaimedFailure { may_surface_in_reproducer: false, may_be_control: false, ..failure })
             }
-            Claim::WrongOutput(output) => Claim::WrongOutput(WrongOutput { cell: None, other_cells: Vec::new(), ..output }),
+            Claim::WrongOutput(output) => {
+                Claim::WrongOutput(WrongOutput { cell: None, other_cells: Vec::new(), ..output })
+            }
             claim => claim,
         }
     }
@@ -76,17 +89,22 @@ impl<'a> Report<'a> {
             return claim;
         }
         let shown = observed().find(|(role, _)| *role == Role::Actual).or(observed().next()).map(|(_, text)| *text);
-        let mut expected: Vec<String> = outputs.iter().filter(|(role, _)| !is_observed(*role)).map(|(_, text)| (*text).into()).collect();
+        let mut expected: Vec<String> =
+            outputs.iter().filter(|(role, _)| !is_observed(*role)).map(|(_, text)| (*text).into()).collect();
         // The code itself may print the labels.
         let labelled = shown.filter(|_| !pattern!(r#"(?i)["'`][^"'`\n]*\b(?:expected|want)"#).is_match(source));
-        let labelled = labelled.map(results::in_labelled_lines).filter(|both| both.actual.is_some() && !both.expected.is_empty());
+        let labelled =
+            labelled.map(results::in_labelled_lines).filter(|both| both.actual.is_some() && !both.expected.is_empty());
         expected.extend(labelled.iter().flat_map(|both| both.expected.clone()));
         let shown = labelled.and_then(|both| both.actual).or(shown.map(String::from));
         match &self.named {
             Some(Claim::Hang) => return Claim::Hang,
             Some(Claim::Failure(named)) if shown.is_none() || expected.is_empty() => {
                 let is_one_line = |text: &String| !text.contains('\n') && named.type_name.is_none();
-                return Claim::Failure(ClaimedFailure { message: named.message.clone().or(shown.filter(is_one_line)), ..named.clone() });
+                return Claim::Failure(ClaimedFailure {
+                    message: named.message.clone().or(shown.filter(is_one_line)),
+                    ..named.clone()
+                });
             }
             _ => {}
         }
@@ -104,7 +122,8 @@ impl<'a> Report<'a> {
     fn assertion_claim(&self) -> Claim {
         let says = |words: &regex::Regex| self.document.lines.iter().any(|line| words.is_match(&line.text));
         // Assertions that pass describe the bug, and would fail once it is fixed.
-        let passes = says(pattern!(r"(?i)\b(?:this|test|assert\w*) (?:currently |still )?(?:passes|succeeds|holds)")) && !says(pattern!(r"(?i)\bfail"));
+        let passes = says(pattern!(r"(?i)\b(?:this|test|assert\w*) (?:currently |still )?(?:passes|succeeds|holds)"))
+            && !says(pattern!(r"(?i)\bfail"));
         if passes {
             return Claim::Unstated;
         }
@@ -115,52 +134,83 @@ impl<'a> Report<'a> {
     /// Adds the right results that the prose gives.
     pub fn wrong_output(&self, actual: Option<String>, mut expected: Vec<String>) -> Option<WrongOutput> {
         let bare = |text: &str| text.trim_matches(['"', '\'']).to_owned();
-        expected.extend(self.results.expected.iter().filter(|right| actual.as_deref().map(bare) != Some(bare(right))).cloned());
+        expected.extend(
+            self.results.expected.iter().filter(|right| actual.as_deref().map(bare) != Some(bare(right))).cloned(),
+        );
         expected.dedup();
         let mut expected = expected.into_iter().filter(|right| Some(right) != actual.as_ref()).take(MAX_EXPECTED);
-        let output = WrongOutput { expected: expected.next(), also_expected: expected.collect(), actual: actual.clone(), ..WrongOutput::default() };
+        let output = WrongOutput {
+            expected: expected.next(),
+            also_expected: expected.collect(),
+            actual: actual.clone(),
+            ..WrongOutput::default()
+        };
         (output.actual.is_some() || output.expected.is_some()).then_some(output)
     }
 
     /// The cells of a session, and the claim that its own outputs and comments make. `right` is a session that
     /// shows the same input working.
-    pub fn read_session(&self, steps: &[Step], right: &[&Exchange], outputs: &[(Role, &str)]) -> (Vec<Cell>, Option<Claim>) {
+    pub fn read_session(
+        &self,
+        steps: &[Step],
+        right: &[&Exchange],
+        outputs: &[(Role, &str)],
+    ) -> (Vec<Cell>, Option<Claim>) {
         let failures: Vec<Option<Claim>> = steps.iter().map(|step| step.failure(self.checkout)).collect();
-        let type_of = |claim: &Option<Claim>| if let Some(Claim::Failure(failure)) = claim { failure.type_name.clone() } else { None };
+        let type_of = |claim: &Option<Claim>| {
+            if let Some(Claim::Failure(failure)) = claim { failure.type_name.clone() } else { None }
+        };
         let failing = || (0..steps.len()).filter(|&at| failures[at].is_some());
         let is_meant = |at: &usize| !results::marks_control(&steps[*at].comment);
-        let named = failing().find(|&at| type_of(&self.named).is_some() && type_of(&failures[at]) == type_of(&self.named));
-        let is_flagged = |at: &usize| failures[*at].is_none() && results::marks_fault(&steps[*at].comment) && steps[*at].results().actual.is_some();
+        let named =
+            failing().find(|&at| type_of(&self.named).is_some() && type_of(&failures[at]) == type_of(&self.named));
+        let is_flagged = |at: &usize| {
+            failures[*at].is_none()
+                && results::marks_fault(&steps[*at].comment)
+                && steps[*at].results().actual.is_some()
+        };
         let culprit = named.or(failing().rfind(is_meant)).filter(|_| !(0..steps.len()).any(|at| is_flagged(&at)));
         // Any other statement that fails would end the run too early.
         let kept: Vec<&Step> = (0..culprit.map_or(steps.len(), |at| at + 1))
             .filter(|&at| failures[at].is_none() || Some(at) == culprit)
             .map(|at| &steps[at])
             .collect();
-        let cells = kept.iter().map(|step| Cell { code: step.code.clone(), echo: step.is_typed || step.results().actual.is_some() }).collect();
-        let claim = culprit.and_then(|at| failures[at].clone()).or_else(|| self.wrong_result(&kept, right, outputs).map(Claim::WrongOutput));
+        let cells = kept
+            .iter()
+            .map(|step| Cell { code: step.code.clone(), echo: step.is_typed || step.results().actual.is_some() })
+            .collect();
+        let claim = culprit
+            .and_then(|at| failures[at].clone())
+            .or_else(|| self.wrong_result(&kept, right, outputs).map(Claim::WrongOutput));
         (cells, claim)
     }
 
     fn wrong_result(&self, steps: &[&Step], right: &[&Exchange], outputs: &[(Role, &str)]) -> Option<WrongOutput> {
-        let shown: Vec<(usize, Results)> = steps.iter().map(|step| step.results()).enumerate().filter(|(_, said)| said.actual.is_some()).collect();
-        let right_of = |at: usize| right.iter().find(|other| other.input == steps[at].code && other.output != steps[at].output);
-        let is_quoted = |said: &Results| said.actual.as_deref().map(unquoted) == self.results.actual.as_deref().map(unquoted);
+        let shown: Vec<(usize, Results)> =
+            steps.iter().map(|step| step.results()).enumerate().filter(|(_, said)| said.actual.is_some()).collect();
+        let right_of =
+            |at: usize| right.iter().find(|other| other.input == steps[at].code && other.output != steps[at].output);
+        let is_quoted =
+            |said: &Results| said.actual.as_deref().map(unquoted) == self.results.actual.as_deref().map(unquoted);
         let flagged = shown.iter().find(|(at, _)| results::marks_fault(&steps[*at].comment));
         let contrasted = || shown.iter().rfind(|(at, _)| right_of(*at).is_some());
         let certain = flagged.or_else(contrasted);
         let suspects = || shown.iter().filter(|(at, _)| !results::marks_control(&steps[*at].comment));
         let (cell, said) = certain.or(suspects().rfind(|(_, said)| is_quoted(said))).or(suspects().next_back())?;
-        let is_right = self.results.expected.iter().any(|right| Some(unquoted(right)) == said.actual.as_deref().map(unquoted));
+        let is_right =
+            self.results.expected.iter().any(|right| Some(unquoted(right)) == said.actual.as_deref().map(unquoted));
         let fails_later = cell + 1 < steps.len() || !steps[*cell].is_typed;
-        if certain.is_none() && ((is_right && !is_quoted(said) && shown.len() == 1) || (self.named.is_some() && fails_later)) {
+        if certain.is_none()
+            && ((is_right && !is_quoted(said) && shown.len() == 1) || (self.named.is_some() && fails_later))
+        {
             return None;
         }
         let mut expected = said.expected.clone();
         expected.extend(right_of(*cell).map(|other| other.output.clone()));
         expected.extend(outputs.iter().filter(|(role, _)| !is_observed(*role)).map(|(_, text)| (*text).to_owned()));
         let others = suspects().filter(|(at, _)| certain.is_none() && at != cell);
-        let other_cells = others.filter_map(|(at, said)| Some(CellResult { cell: *at, text: said.actual.clone()? })).collect();
+        let other_cells =
+            others.filter_map(|(at, said)| Some(CellResult { cell: *at, text: said.actual.clone()? })).collect();
         Some(WrongOutput { cell: Some(*cell), other_cells, ..self.wrong_output(said.actual.clone(), expected)? })
     }
 }
@@ -177,9 +227,13 @@ pub struct Step {
 
 impl Step {
     pub fn typed(exchange: &Exchange, language: &str) -> Self {
-        let mut comment = code::statements(&exchange.input, language).pop().map(|last| last.comment).unwrap_or_default();
+        let mut comment =
+            code::statements(&exchange.input, language).pop().map(|last| last.comment).unwrap_or_default();
         let mut output = if transcript::is_incidental(exchange) { "" } else { exchange.output.as_str() };
-        if let Some(remark) = pattern!(r"(?s)(?:^|\s+)(?:#|//|<-+) (.*)$").captures(output).filter(|_| errors::trace_start(output).is_none()) {
+        if let Some(remark) = pattern!(r"(?s)(?:^|\s+)(?:#|//|<-+) (.*)$")
+            .captures(output)
+            .filter(|_| errors::trace_start(output).is_none())
+        {
             comment.push_str(&remark[1]);
             output = &output[..remark.get_match().start()];
         }
@@ -191,7 +245,10 @@ impl Step {
             let named = errors::in_words(&self.comment).or_else(|| errors::quoted_in_words(&self.comment));
             named.map(Claim::Failure).or_else(|| errors::symptom_in_words(&self.comment))
         };
-        Some(&self.output).filter(|output| !output.is_empty()).and_then(|output| errors::in_output(output, checkout)).or_else(in_comment)
+        Some(&self.output)
+            .filter(|output| !output.is_empty())
+            .and_then(|output| errors::in_output(output, checkout))
+            .or_else(in_comment)
     }
 
     fn results(&self) -> Results {
@@ -199,8 +256,12 @@ impl Step {
             return Results::default();
         }
         let mut said = results::in_comment(&self.comment);
-        let is_expression = !pattern!(r"^\s*(?:(?:import|from|def|class|const|let|var|use|assert\w*|func|fn)\b|[\w.\[\]'\x22, ]+ :?= )").is_match(&self.code);
-        said.actual = Some(self.output.clone()).filter(|output| !output.is_empty()).or(said.actual.filter(|_| is_expression));
+        let is_expression = !pattern!(
+            r"^\s*(?:(?:import|from|def|class|const|let|var|use|assert\w*|func|fn)\b|[\w.\[\]'\x22, ]+ :?= )"
+        )
+        .is_match(&self.code);
+        said.actual =
+            Some(self.output.clone()).filter(|output| !output.is_empty()).or(said.actual.filter(|_| is_expression));
         said
     }
 }
@@ -218,10 +279,16 @@ pub fn outputs_of<'a>(classified: &'a Classified) -> Vec<(Role, &'a str)> {
     let Classified { block, role, content } = classified;
     let is_trace = |text: &str| errors::trace_start(text).is_some();
     let texts: Vec<&str> = match content {
-        Content::Text if matches!(role, Role::Input | Role::Environment | Role::Source) && !is_trace(&block.text) => Vec::new(),
+        Content::Text if matches!(role, Role::Input | Role::Environment | Role::Source) && !is_trace(&block.text) => {
+            Vec::new()
+        }
         Content::Text => vec![&block.text],
         Content::Script { output, .. } => vec![output],
-        Content::Shell(commands) => commands.iter().filter(|one| super::shell::script_of(&one.input).is_some() || is_trace(&one.output)).map(|one| one.output.as_str()).collect(),
+        Content::Shell(commands) => commands
+            .iter()
+            .filter(|one| super::shell::script_of(&one.input).is_some() || is_trace(&one.output))
+            .map(|one| one.output.as_str())
+            .collect(),
         Content::Session { .. } | Content::Quotation => Vec::new(),
     };
     texts.into_iter().filter(|text| !text.is_empty()).map(|text| (*role, text)).collect()

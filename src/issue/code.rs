@@ -17,9 +17,24 @@ pub fn language_of_tag(tag: &str) -> Option<&'static str> {
 /// The language whose own syntax shows most often, if any does.
 pub fn language_of_text(text: &str) -> Option<&'static str> {
     let signs = [
-        ("python", pattern!(r"(?m)^\s*(?:from [\w.]+ import |import [\w., ]+$|(?:async )?def \w+\(|class \w+.*:$|print\(|with .*:$)")),
-        ("javascript", pattern!(r#"(?m)\brequire\(['"]|console\.\w+\(|^import .* from ['"]|^\s*(?:const|var) [\w{\[].* = |\bfunction\b.*\{"#)),
-        ("rust", pattern!(r"(?m)^\s*(?:use \w+::|(?:pub )?fn \w+|let mut |#\[\w+|extern crate)|\w!\(|\.unwrap\(\)|^\s*let .*\w::\w")),
+        (
+            "python",
+            pattern!(
+                r"(?m)^\s*(?:from [\w.]+ import |import [\w., ]+$|(?:async )?def \w+\(|class \w+.*:$|print\(|with .*:$)"
+            ),
+        ),
+        (
+            "javascript",
+            pattern!(
+                r#"(?m)\brequire\(['"]|console\.\w+\(|^import .* from ['"]|^\s*(?:const|var) [\w{\[].* = |\bfunction\b.*\{"#
+            ),
+        ),
+        (
+            "rust",
+            pattern!(
+                r"(?m)^\s*(?:use \w+::|(?:pub )?fn \w+|let mut |#\[\w+|extern crate)|\w!\(|\.unwrap\(\)|^\s*let .*\w::\w"
+            ),
+        ),
         ("go", pattern!(r"(?m)^package \w+$|^func |\w := |\bfmt\.\w+\(|err != nil")),
     ];
     let counts = signs.into_iter().map(|(language, sign)| (sign.find_iter(text).count(), language));
@@ -33,7 +48,8 @@ pub fn looks_like_code(text: &str) -> bool {
         r"|^\w+=\w+[.(]|^(?:import|from|def|class|for|if|with|try|let|const|var|fn|func|use|package|async|assert|type)\b.*[^.]$|^[@})\]]"
     );
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '/']));
-    let (statements, all) = lines.fold((0, 0), |(yes, all), line| (yes + usize::from(statement.is_match(line.trim_end())), all + 1));
+    let (statements, all) =
+        lines.fold((0, 0), |(yes, all), line| (yes + usize::from(statement.is_match(line.trim_end())), all + 1));
     statements * 2 > all && (text.contains('(') || text.lines().any(is_import))
 }
 
@@ -44,9 +60,12 @@ pub fn is_import(line: &str) -> bool {
 
 /// A piece from the middle of a function or a class, which cannot be what the reporter ran.
 pub fn is_excerpt(code: &str) -> bool {
-    let is_method = pattern!(r"^(?:@.*\n)*(?:async )?def \w+\((?:self|cls)\b|^(?:pub )?fn \w+[^\n]*\(&(?:mut )?self").is_match(code);
+    let is_method = pattern!(r"^(?:@.*\n)*(?:async )?def \w+\((?:self|cls)\b|^(?:pub )?fn \w+[^\n]*\(&(?:mut )?self")
+        .is_match(code);
     let uses_self = pattern!(r"\bself\.").is_match(code) && !pattern!(r"\b(?:class|impl|def test)").is_match(code);
-    pattern!(r"^(?:elif|else|except|case|return|\})(?:\b| )").is_match(code) || uses_self || (is_method && !code.contains("def test"))
+    pattern!(r"^(?:elif|else|except|case|return|\})(?:\b| )").is_match(code)
+        || uses_self
+        || (is_method && !code.contains("def test"))
 }
 
 /// The names that code binds, imports aside.

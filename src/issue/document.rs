@@ -111,10 +111,10 @@ impl<'a> Scanner<'a> {
             let after_gap = self.at == 0 || self.lines[self.at - 1].trim().is_empty();
             if line.trim().is_empty() || (matches!(self.source, Source::Reply(_)) && line.starts_with("> ")) {
                 self.at += 1;
-            } else if let Some(fence) = opening_fence(line) {
-                self.fenced(fence);
             } else if let Some(start) = comment_start(line) {
                 self.comment(start);
+            } else if let Some(fence) = opening_fence(line) {
+                self.fenced(fence);
             } else if after_gap && is_indented(line) && !is_list_item(line) {
                 self.unfenced(|line, _| line.trim().is_empty() || (is_indented(line) && opening_fence(line).is_none()));
             } else if starts_bare_block(line) {
@@ -195,7 +195,10 @@ impl<'a> Scanner<'a> {
             tag: tag.to_lowercase(),
             text,
             heading: self.heading.clone(),
-            lead: lead.filter(|line| line.text != self.document.title).map(|line| line.text.clone()).unwrap_or_default(),
+            lead: lead
+                .filter(|line| line.text != self.document.title)
+                .map(|line| line.text.clone())
+                .unwrap_or_default(),
             trail: String::new(),
         });
     }
@@ -253,8 +256,10 @@ fn is_list_item(line: &str) -> bool {
 }
 
 fn is_surely_prose(line: &str) -> bool {
-    pattern!(r"^(?:#{2,6} \w|\*\*\w.*\*\*|</details>|[A-Z][a-z]*(?: [\w',`]+)*:$|[A-Z][a-z']*(?: [\w',`]+){3,}[.?]?$",
-        r"|(?i:[-*] )?(?i:OS|Runtime|Version): )")
+    pattern!(
+        r"^(?:#{2,6} \w|\*\*\w.*\*\*|</details>|[A-Z][a-z]*(?: [\w',`]+)*:$|[A-Z][a-z']*(?: [\w',`]+){3,}[.?]?$",
+        r"|(?i:[-*] )?(?i:OS|Runtime|Version): )"
+    )
     .is_match(line)
 }
 

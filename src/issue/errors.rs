@@ -5,13 +5,16 @@ use super::{code, labels};
 use crate::language;
 use crate::verdict::{Claim, ClaimedFailure, FailureKind, Frame};
 
-const ERROR_TYPE: &str = r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception)|StopIteration|KeyboardInterrupt|InvalidOperation)";
+const ERROR_TYPE: &str =
+    r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception)|StopIteration|KeyboardInterrupt|InvalidOperation)";
 
 /// Where a trace begins in a text that may start with code.
 pub fn trace_start(text: &str) -> Option<usize> {
     let start = pattern!(
         r#"(?m)^(?:\s*Traceback \(most|\s*File ".*", line \d|-{20,}\n.*Traceback|panic: |fatal error: |thread '.*' .*(?:panicked|overflowed)"#,
-        r"|error(?:\[E\d+\])?: |(?:Uncaught )?(?:Error|", ERROR_TYPE, r")(?: \[\w+\])?: |\S+\.[cm]?[jt]s:\d+$|--- FAIL|=+ (?:test session|FAILURES))"
+        r"|error(?:\[E\d+\])?: |(?:Uncaught )?(?:Error|",
+        ERROR_TYPE,
+        r")(?: \[\w+\])?: |\S+\.[cm]?[jt]s:\d+$|--- FAIL|=+ (?:test session|FAILURES))"
     );
     start.find(text).map(|found| found.start())
 }
@@ -43,7 +46,8 @@ pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
 }
 
 fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
-    let error_line = pattern!(r"(?m)^[ \t]*(?:E +|Uncaught |Thrown: )?(Error|", ERROR_TYPE, r")(?: \[\w+\])?(?:: +(.*))?$");
+    let error_line =
+        pattern!(r"(?m)^[ \t]*(?:E +|Uncaught |Thrown: )?(Error|", ERROR_TYPE, r")(?: \[\w+\])?(?:: +(.*))?$");
     if let Some(found) = error_line.captures_iter(text).last() {
         return Some(named(Some(&found[1]), found.get(2).map(|message| message.as_str())));
     }
@@ -69,7 +73,11 @@ fn loose_frames(text: &str) -> Vec<Frame> {
 
 fn named(type_name: Option<&str>, message: Option<&str>) -> ClaimedFailure {
     let message = message.map(str::trim).filter(|message| !message.is_empty());
-    ClaimedFailure { type_name: type_name.map(Into::into), message: message.map(Into::into), ..ClaimedFailure::default() }
+    ClaimedFailure {
+        type_name: type_name.map(Into::into),
+        message: message.map(Into::into),
+        ..ClaimedFailure::default()
+    }
 }
 
 fn crash(text: &str) -> Option<ClaimedFailure> {
@@ -114,7 +122,9 @@ pub fn in_words(words: &str) -> Option<ClaimedFailure> {
 
 /// A message that is quoted with no type: "fails with `bad input`".
 pub fn quoted_in_words(words: &str) -> Option<ClaimedFailure> {
-    let quoted = pattern!(r#"(?i)\b(?:(?:fail|panic|crash|error)\w* with|throws|raises|the error)(?: \w+){0,2}:? (?:`([^`]+)`|"([^"]+)")"#);
+    let quoted = pattern!(
+        r#"(?i)\b(?:(?:fail|panic|crash|error)\w* with|throws|raises|the error)(?: \w+){0,2}:? (?:`([^`]+)`|"([^"]+)")"#
+    );
     let found = quoted.captures(words).filter(|found| is_asserted(&words[..found.get_match().start()]))?;
     let message = found.get(1).or(found.get(2))?.as_str();
     pattern!(r"^\w+:? \w+:? \S").is_match(message).then(|| named(None, Some(message)))
@@ -147,13 +157,19 @@ pub fn is_wanted_in(words: &str) -> bool {
 
 /// Whether the code makes the error up: it raises that type, or holds the message as a literal.
 pub fn is_raised_by(failure: &ClaimedFailure, source: &str) -> bool {
-    let raising = pattern!(r"\b(?:raise |throw |panic!?\(|log\.(?:Fatal|Panic)|errors\.New|unreachable!|assert(?: |!?\()(?:False|false|0)\b).*");
+    let raising = pattern!(
+        r"\b(?:raise |throw |panic!?\(|log\.(?:Fatal|Panic)|errors\.New|unreachable!|assert(?: |!?\()(?:False|false|0)\b).*"
+    );
     let type_name = failure.type_name.as_deref().and_then(|name| name.rsplit('.').next());
-    let is_message = |literal: &str| literal.len() >= 4 && failure.message.as_ref().is_some_and(|text| text.contains(literal));
+    let is_message =
+        |literal: &str| literal.len() >= 4 && failure.message.as_ref().is_some_and(|text| text.contains(literal));
     raising.find_iter(source).map(|statement| statement.as_str()).any(|statement| {
         let mut literals = statement.split(['"', '\'', '`']).skip(1).step_by(2);
         code::has_assertion(statement)
             || type_name.is_some_and(|name| name != "panic" && statement.contains(name))
             || literals.any(|literal| is_message(literal.split(['{', '%']).next().unwrap_or(literal).trim()))
-    }) || failure.message.as_ref().is_some_and(|text| !code::has_assertion(source) && source.contains(&format!("\"{text}\"")))
+    }) || failure
+        .message
+        .as_ref()
+        .is_some_and(|text| !code::has_assertion(source) && source.contains(&format!("\"{text}\"")))
 }

@@ -8,7 +8,9 @@ const RUNTIME: &str = r"(?i)\b(c?python|pypy|node(?:\.?js)?|deno|bun|rustc?|gola
 
 /// A template's example is nobody's fact.
 pub fn without_examples(text: &str) -> String {
-    let example = pattern!(r"(?i)[\[(<](?:e\.?g\b|ex\b|for example|such as|your |insert |please )[^\])>]*[\])>]?|\b(?:e\.g\.|for example)[^|]*");
+    let example = pattern!(
+        r"(?i)[\[(<](?:e\.?g\b|ex\b|for example|such as|your |insert |please )[^\])>]*[\])>]?|\b(?:e\.g\.|for example)[^|]*"
+    );
     example.replace_all(text, "").replace('`', "").trim().to_owned()
 }
 
@@ -28,8 +30,10 @@ pub fn system_in(text: &str) -> Option<&str> {
 
 /// A runtime with its version, as in "Python (CPython) 3.12.1" or "go1.22".
 pub fn runtime_in(text: &str) -> Option<(&str, &str)> {
-    let versioned = pattern!(RUNTIME, r"(?: \(\w+\))?(?: version)?[ :=@-]*(?:is |go)?v?(\d+(?:\.\d+){0,2})(?:\b|[a-z])");
-    let mut all = versioned.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str())));
+    let versioned =
+        pattern!(RUNTIME, r"(?: \(\w+\))?(?: version)?[ :=@-]*(?:is |go)?v?(\d+(?:\.\d+){0,2})(?:\b|[a-z])");
+    let mut all =
+        versioned.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str())));
     all.find(|(name, version)| is_plausible(name, version))
 }
 
@@ -40,7 +44,9 @@ pub fn runtime_name_in(text: &str) -> Option<&str> {
 pub fn is_plausible(runtime: &str, version: &str) -> bool {
     let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
     match (runtime.to_lowercase().as_str(), numbers.next().flatten(), numbers.next().flatten()) {
-        ("python" | "cpython" | "pypy", Some(major), minor) => major == 3 || (major == 2 && minor.is_none_or(|minor| minor >= 6)),
+        ("python" | "cpython" | "pypy", Some(major), minor) => {
+            major == 3 || (major == 2 && minor.is_none_or(|minor| minor >= 6))
+        }
         ("go" | "golang" | "rust" | "rustc", major, minor) => major == Some(1) && minor.is_some_and(|minor| minor >= 5),
         (name, Some(major), _) => !name.starts_with("node") || (4..100).contains(&major),
         _ => false,
@@ -79,7 +85,9 @@ pub struct Mentioned<'a> {
 /// The versions that a sentence calls broken and working.
 pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
     let mut mentioned = Mentioned::default();
-    if let Some(found) = pattern!(r"(?i)(?:from|between|going|regression:?) (?:\w+ )?", VERSION, r" (?:to|and|-+>|→|=>) ", VERSION).captures(sentence)
+    if let Some(found) =
+        pattern!(r"(?i)(?:from|between|going|regression:?) (?:\w+ )?", VERSION, r" (?:to|and|-+>|→|=>) ", VERSION)
+            .captures(sentence)
         && pattern!(r"(?i)regress|upgrad|updat|bump|somewhere|broke|began|start|chang|version").is_match(sentence)
     {
         return Mentioned { good: found.get(1).map(|good| good.as_str()), bad: found.get(2).map(|bad| bad.as_str()) };
@@ -90,12 +98,22 @@ pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
             && !pattern!(r"(?i)\b(?:not|no longer|stopped|never)\b|n't").is_match(clause)
     };
     for (before, version, after) in versions(sentence).take(8) {
-        let (lead, rest) = (turn.split(before).last().unwrap_or_default(), turn.split(after).next().unwrap_or_default());
-        let is_cued = pattern!(r"(?i)(?:\b(?:version|release|since|using|(?:upgrad|updat|downgrad|revert)\w+ to|as of)[ :(]*|[<>]=? ?)$").is_match(lead)
-            || (pattern!(r"(?i)\b(?:in|on|with|at|until|to) $").is_match(lead) && (version.matches('.').count() > 1 || works(lead) || pattern!(r"(?i)\b(?:fail|broke|break|crash|bug|wrong|happen|seen|regress)").is_match(sentence) && !pattern!(r"(?i)(?:results?|fails|crashes) (?:in|with|on) $").is_match(lead)))
+        let (lead, rest) =
+            (turn.split(before).last().unwrap_or_default(), turn.split(after).next().unwrap_or_default());
+        let is_cued = pattern!(
+            r"(?i)(?:\b(?:version|release|since|using|(?:upgrad|updat|downgrad|revert)\w+ to|as of)[ :(]*|[<>]=? ?)$"
+        )
+        .is_match(lead)
+            || (pattern!(r"(?i)\b(?:in|on|with|at|until|to) $").is_match(lead)
+                && (version.matches('.').count() > 1
+                    || works(lead)
+                    || pattern!(r"(?i)\b(?:fail|broke|break|crash|bug|wrong|happen|seen|regress)").is_match(sentence)
+                        && !pattern!(r"(?i)(?:results?|fails|crashes) (?:in|with|on) $").is_match(lead)))
             || sentence[..sentence.len() - after.len() - version.len()].ends_with('v');
-        let is_others = pattern!(r"(?i)([\w-]+)(?: version|[=@]=?) ?$").captures(lead).is_some_and(|word| {
-            !names.is_empty() && !pattern!(r"(?i)^(?:in|on|with|since|the|using|latest|current|to|from|at|of|until|use)$").is_match(&word[1])
+        let is_others = pattern!(r"(?i)([\w-]+)(?: version:?|[=@]=?) ?$").captures(lead).is_some_and(|word| {
+            !names.is_empty()
+                && !pattern!(r"(?i)^(?:in|on|with|since|the|using|latest|current|to|from|at|of|until|use)$")
+                    .is_match(&word[1])
         });
         if !(names_project(lead, names) || (is_cued && !is_others)) {
             continue;

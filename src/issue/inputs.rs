@@ -36,7 +36,8 @@ fn is_allowed(path: &str, checkout: &Checkout) -> bool {
 pub fn name_of<'a>(classified: &Classified<'a>) -> Option<&'a str> {
     let block = classified.block;
     let in_comment = pattern!(r"^(?:#|//|<!--|;) *(?:[Ff]ile: *)?(", FILE_NAME, r")\b").captures(&block.text);
-    let in_lead = || pattern!(r"(?:^|[ `'\x22(])(", FILE_NAME, r")(?:[ `'\x22):,]|\.?$)").captures_iter(&block.lead).last();
+    let in_lead =
+        || pattern!(r"(?:^|[ `'\x22(])(", FILE_NAME, r")(?:[ `'\x22):,]|\.?$)").captures_iter(&block.lead).last();
     Some(in_comment.or_else(in_lead)?.get(1)?.as_str().trim_start_matches("./"))
 }
 
@@ -55,14 +56,20 @@ impl Inputs {
     fn find(&mut self, path: &str, user: usize, blocks: &[Classified], checkout: &Checkout) {
         let extension = path.rsplit('.').next().unwrap_or_default();
         let is_free = |at: &usize| {
-            *at != user && !self.blocks.contains(at) && !matches!(blocks[*at].content, Content::Shell(_) | Content::Session { .. })
+            !self.blocks.contains(at) && !matches!(blocks[*at].content, Content::Shell(_) | Content::Session { .. })
         };
         let fits = |at: &usize| {
             let Classified { block, role, .. } = &blocks[*at];
-            let same_language = super::code::language_of_tag(&block.tag).is_some_and(|language| Some(language) == super::code::language_of_tag(extension));
-            let is_typed = same_language || block.tag.get(..1).is_some_and(|first| extension.starts_with(first)) && super::code::language_of_tag(extension).is_none();
-            let is_result = matches!(role, Role::Expected | Role::Environment | Role::Control) || (*role == Role::Actual && *at > user);
-            name_of(&blocks[*at]).is_none() && !is_result && (is_typed || (block.tag.is_empty() && (*role == Role::Input || *at < user)))
+            let same_language = super::code::language_of_tag(&block.tag)
+                .is_some_and(|language| Some(language) == super::code::language_of_tag(extension));
+            let is_typed = same_language
+                || block.tag.get(..1).is_some_and(|first| extension.starts_with(first))
+                    && super::code::language_of_tag(extension).is_none();
+            let is_result = matches!(role, Role::Expected | Role::Environment | Role::Control)
+                || (*role == Role::Actual && *at >= user);
+            name_of(&blocks[*at]).is_none()
+                && !is_result
+                && (is_typed || (block.tag.is_empty() && (*role == Role::Input || *at < user)))
                 && super::errors::trace_start(&block.text).is_none()
         };
         let named = (0..blocks.len()).filter(is_free).find(|&at| name_of(&blocks[at]) == Some(path));
@@ -82,7 +89,9 @@ impl Inputs {
     fn add_shown(&mut self, blocks: &[Classified], checkout: &Checkout) {
         for classified in blocks {
             let Content::Shell(commands) = &classified.content else { continue };
-            for command in commands.iter().take_while(|command| !shell::runs_project(&command.input, checkout) || shell::is_preparation(&command.input)) {
+            for command in commands.iter().take_while(|command| {
+                !shell::runs_project(&command.input, checkout) || shell::is_preparation(&command.input)
+            }) {
                 if let Some(path) = shown_file(command) {
                     self.add(path, &command.output, checkout);
                 }
@@ -104,8 +113,10 @@ pub fn of_commands(lines: &[String], user: usize, blocks: &[Classified], checkou
     for line in lines {
         let words = shell::words(&line.replace('>', " > "));
         for (at, word) in words.iter().enumerate() {
-            let path = word.rsplit('=').next().unwrap_or(word).split("::").next().unwrap_or(word).trim_start_matches("./");
-            let is_made = at > 0 && matches!(words[at - 1].as_str(), ">" | "-o" | "--output" | "--out" | "tee" | "touch");
+            let path =
+                word.rsplit('=').next().unwrap_or(word).split("::").next().unwrap_or(word).trim_start_matches("./");
+            let is_made =
+                at > 0 && matches!(words[at - 1].as_str(), ">" | "-o" | "--output" | "--out" | "tee" | "touch");
             if !pattern!("^/?", FILE_NAME, "$").is_match(path) || checkout.has(path) || checkout.is_named(path) {
             } else if is_made || word.starts_with("--out") {
                 made.push(path.into());
@@ -116,7 +127,10 @@ pub fn of_commands(lines: &[String], user: usize, blocks: &[Classified], checkou
     }
     // A tool finds its settings, and the files of a folder, with no word of them in the command.
     for (at, classified) in blocks.iter().enumerate() {
-        let is_given = classified.role == Role::Input || (classified.role == Role::Unlabelled && at < user);
+        let is_settings = name_of(classified).is_some_and(|path| pattern!(r"^\.|\.(?:toml|ini|cfg)$").is_match(path));
+        let is_given = (is_settings && classified.role != Role::Expected)
+            || classified.role == Role::Input
+            || (classified.role == Role::Unlabelled && at < user);
         let is_file = matches!(classified.content, Content::Text | Content::Script { .. });
         if let Some(path) = name_of(classified).filter(|path| is_given && is_file && !inputs.has(path)) {
             inputs.add(path, &classified.block.text, checkout);
@@ -128,7 +142,7 @@ pub fn of_commands(lines: &[String], user: usize, blocks: &[Classified], checkou
 
 /// A snippet may as well write the file that it names, so one that is not given is not missed.
 pub fn of_snippet(code: &str, user: usize, blocks: &[Classified], checkout: &Checkout) -> Inputs {
-    let mut inputs = Inputs::default();
+    let mut inputs = Inputs { blocks: vec![user], ..Inputs::default() };
     inputs.add_shown(blocks, checkout);
     inputs.files.retain(|file| code.contains(&file.path));
     let quoted = pattern!(r#"["'](?:\./)?("#, FILE_NAME, r#")["']"#).captures_iter(code).take(MAX_FILES);
@@ -140,5 +154,6 @@ pub fn of_snippet(code: &str, user: usize, blocks: &[Classified], checkout: &Che
         }
     }
     inputs.missing.clear();
+    inputs.blocks.retain(|&at| at != user);
     inputs
 }

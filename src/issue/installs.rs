@@ -5,10 +5,12 @@ use super::document::Document;
 use crate::language::Installs;
 
 const MAX_NAMES: usize = 20;
-const INSTALLER: &str = r"\b(?:pip[\d.x]* install|(?:poetry|uv|pdm|cargo|yarn|pnpm) add|(?:npm|pnpm) (?:install|i|add)|go get)\b";
+const INSTALLER: &str =
+    r"\b(?:pip[\d.x]* install|(?:poetry|uv|pdm|cargo|yarn|pnpm) add|(?:npm|pnpm) (?:install|i|add)|go get)\b";
 
 pub fn is_install(command: &str) -> bool {
-    pattern!(INSTALLER, r"|^(?:(?:poetry|yarn|cargo|go) install|npm ci|uv sync|yarn$)|setup\.py (?:install|develop)").is_match(command)
+    pattern!(INSTALLER, r"|^(?:(?:poetry|yarn|cargo|go) install|npm ci|uv sync|yarn$)|setup\.py (?:install|develop)")
+        .is_match(command)
 }
 
 pub fn read(document: &Document, checkout: &Checkout) -> Installs {
@@ -37,13 +39,19 @@ fn add_arguments(arguments: &str, checkout: &Checkout, installs: &mut Installs) 
     while let Some(word) = words.next() {
         if matches!(word.as_str(), "--features" | "-F") {
             words.next().filter(|_| follows_project).iter().for_each(|features| add_extras(features, installs));
-        } else if pattern!(r"^(?:-[rcift]|--(?:\S*url|requirement|constraint|target|registry|prefix|git|path|no-binary))$").is_match(&word) {
+        } else if pattern!(
+            r"^(?:-[rcift]|--(?:\S*url|requirement|constraint|target|registry|prefix|git|path|no-binary))$"
+        )
+        .is_match(&word)
+        {
             words.next();
         } else if let Some(found) = requirement.captures(&word) {
             let name = &found[1];
-            let in_project = checkout.names().iter().any(|own| name.strip_prefix(own).is_some_and(|rest| rest.starts_with('/')));
+            let in_project =
+                checkout.names().iter().any(|own| name.strip_prefix(own).is_some_and(|rest| rest.starts_with('/')));
             follows_project = name == "." || in_project || checkout.is_named(name);
-            let is_file = pattern!(r"\.\.|\.(?:whl|zip|gz|tgz|txt)$|^[^@.]*/|^(?:pip|setuptools|wheel)$").is_match(name);
+            let is_file =
+                pattern!(r"\.\.|\.(?:whl|zip|gz|tgz|txt)$|^[^@.]*/|^(?:pip|setuptools|wheel)$").is_match(name);
             if follows_project {
                 add_extras(found.get(2).map_or("", |extras| extras.as_str()), installs);
             } else if !is_file {

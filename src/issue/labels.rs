@@ -22,7 +22,8 @@ pub fn of_block(block: &Block) -> Role {
     let first_comment = pattern!(r"^(?:#|//) *([^\n]{1,40})\n").captures(&block.text).map(|found| found.get(1));
     let is_one_case = !block.text.lines().skip(1).any(|line| line.contains('#') || line.contains("//"));
     let comment = first_comment.flatten().filter(|_| is_one_case).map_or("", |comment| comment.as_str());
-    let trail = Some(block.trail.as_str()).filter(|trail| pattern!(r"(?i)^(?:this |that |which |it )?works").is_match(trail));
+    let trail =
+        Some(block.trail.as_str()).filter(|trail| pattern!(r"(?i)^(?:this |that |which |it )?works").is_match(trail));
     let heading = of_words(&block.heading);
     // "The output should be:" and "Output:" both stand under "Expected behavior".
     let is_plain_lead = pattern!(r"(?i)^(?:\w+ ){0,2}(?:output|print|result|return|give)s?(?: is)?:?$").is_match(lead);
@@ -49,19 +50,49 @@ pub fn of_words(words: &str) -> Role {
 
 fn of_clause(clause: &str) -> Role {
     let tests = [
-        (Role::Control, pattern!(r"work-? ?around|\b(?:no|without(?: an| any)?) (?:error|problem|issue|exception|crash|panic)",
-            r"|(?:not|n't|never) (?:fail|crash|panic|raise|throw|hang|happen|occur)|goes away")),
-        (Role::Actual, pattern!(r"(?:\bnot|n't|no longer|stopped) (?:work|true|ok|fine|correct|right|what|as expected|the case)",
-            r"|\bunexpected|\bactual|\binstead\b *(?:$|[^ o]|o[^f])|\bwrong|incorrect|实际|實際|実際|tatsächlich|obtenid|obtenu|фактическ")),
-        (Role::Control, pattern!(r"\bwork(?:s|ed|ing)\b|\b(?:is|was|are|runs?|ran) (?:fine|ok)\b|\bsucceeds|\bpasses\b",
-            r"|\bcorrectly|for comparison|as expected|\bused to\b|\bpreviously|^ *(?:ok|good|fine):?$")),
-        (Role::Expected, pattern!(r"\bexpect|\bshould\b|\bought\b|\bdesired|\bwant(?:ed)?\b|supposed to|\bcorrect\b",
-            r"|instead of|rather than|期望|预期|期待|erwartet|esperad|attendu|ожида")),
-        (Role::Source, pattern!(r"\b(?:possible|proposed|suggested|potential|simple|easy|the|a) (?:fix|patch|solution)\b|culprit",
-            r"|root cause|comes? from|caused by|\b(?:this|these|offending|relevant) (?:lines?|branch|check)\b|implementation")),
-        (Role::Actual, pattern!(r"\b(?:fail|crash|panic|raise|throw|hang|break|produc|print|output|result|yield|return|give)",
-            r"(?:s|es|ed|ing|e)?\b|\b(?:got|get|error|traceback|stack ?trace|current|observed|broken|afterwards|becomes)\b",
-            r"|what happen|\bi see\b|did you see|^ *(?:after|bad|now):?$")),
+        (
+            Role::Control,
+            pattern!(
+                r"work-? ?around|\b(?:no|without(?: an| any)?) (?:error|problem|issue|exception|crash|panic)",
+                r"|(?:not|n't|never) (?:fail|crash|panic|raise|throw|hang|happen|occur)|goes away"
+            ),
+        ),
+        (
+            Role::Actual,
+            pattern!(
+                r"(?:\bnot|n't|no longer|stopped) (?:work|true|ok|fine|correct|right|what|as expected|the case)",
+                r"|\bunexpected|\bactual|\binstead\b *(?:$|[^ o]|o[^f])|\bwrong|incorrect|实际|實際|実際|tatsächlich|obtenid|obtenu|фактическ"
+            ),
+        ),
+        (
+            Role::Control,
+            pattern!(
+                r"\bwork(?:s|ed|ing)\b|\b(?:is|was|are|runs?|ran) (?:fine|ok)\b|\bsucceeds|\bpasses\b",
+                r"|\bcorrectly|for comparison|as expected|\bused to\b|\bpreviously|^ *(?:ok|good|fine):?$"
+            ),
+        ),
+        (
+            Role::Expected,
+            pattern!(
+                r"\bexpect|\bshould\b|\bought\b|\bdesired|\bwant(?:ed)?\b|supposed to|\bcorrect\b",
+                r"|instead of|rather than|期望|预期|期待|erwartet|esperad|attendu|ожида"
+            ),
+        ),
+        (
+            Role::Source,
+            pattern!(
+                r"\b(?:possible|proposed|suggested|potential|simple|easy|the|a) (?:fix|patch|solution)\b|culprit",
+                r"|root cause|comes? from|caused by|\b(?:this|these|offending|relevant) (?:lines?|branch|check)\b|implementation"
+            ),
+        ),
+        (
+            Role::Actual,
+            pattern!(
+                r"\b(?:fail|crash|panic|raise|throw|hang|break|produc|print|output|result|yield|return|give)",
+                r"(?:s|es|ed|ing|e)?\b|\b(?:got|get|error|traceback|stack ?trace|current|observed|broken|afterwards|becomes)\b",
+                r"|what happen|\bi see\b|did you see|^ *(?:after|bad|now):?$"
+            ),
+        ),
         (Role::Environment, pattern!(r"environment|\bversions?\b|system info|pip (?:freeze|list)|\bgo env\b|platform")),
         (Role::Input, pattern!(r"\b(?:input|file|data|config\w*|contents?|document|given)\b|^ *before:?$")),
     ];

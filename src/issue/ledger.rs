@@ -79,7 +79,8 @@ pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Led
     let lines: Vec<&Line> = document.lines.iter().filter(|line| line.source != Source::Maintainer).collect();
     for (at, line) in lines.iter().enumerate() {
         let place = Place { source: line.source, number: line.number, text: &line.text };
-        let previous = at.checked_sub(1).map(|at| lines[at]).filter(|previous| previous.blocks_before == line.blocks_before);
+        let previous =
+            at.checked_sub(1).map(|at| lines[at]).filter(|previous| previous.blocks_before == line.blocks_before);
         collector.line(place, previous.map(|previous| (previous.text.as_str(), previous.is_heading)), line.is_heading);
         if !collector.facts.contains_key("repro_steps") {
             collector.steps(place, &lines[at + 1..], line, document);
@@ -89,7 +90,12 @@ pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Led
         let place = |at, text| Place { source: block.source, number: block.first_line + at, text };
         let is_code = matches!(content, Content::Script { .. } | Content::Session { .. } | Content::Shell(_));
         if is_code && !matches!(role, Role::Environment | Role::Expected | Role::Control) {
-            collector.set("repro_steps", &block.text, Firmness::Implied, place(0, block.text.lines().next().unwrap_or_default()));
+            collector.set(
+                "repro_steps",
+                &block.text,
+                Firmness::Implied,
+                place(0, block.text.lines().next().unwrap_or_default()),
+            );
         }
         let mut previous = block.lead.as_str();
         for (at, text) in block.text.lines().enumerate().filter(|_| *role != Role::Control) {
@@ -109,8 +115,13 @@ impl Collector<'_> {
         let reply = if let Source::Reply(number) = place.source { Some(number) } else { None };
         let is_better = |(known, _, capture): &(Firmness, String, Capture)| (firmness, reply) > (*known, capture.reply);
         if self.facts.get(fact).is_none_or(is_better) && !facts::is_placeholder(value) {
+            let value = super::code::with_straight_quotes(value);
             let limit = if fact == "repro_steps" { MAX_STEPS_CHARS } else { MAX_VALUE_CHARS };
-            let capture = Capture { line: place.number, reply, text: place.text.chars().take(MAX_VALUE_CHARS).collect() };
+            let capture = Capture {
+                line: place.number,
+                reply,
+                text: super::code::with_straight_quotes(place.text).chars().take(MAX_VALUE_CHARS).collect(),
+            };
             self.facts.insert(fact, (firmness, value.chars().take(limit).collect(), capture));
         }
     }
@@ -125,7 +136,8 @@ impl Collector<'_> {
     /// `previous` is the line above, and whether that is a heading.
     fn line(&mut self, place: Place, previous: Option<(&str, bool)>, is_heading: bool) {
         let text = facts::without_examples(place.text);
-        let cells = |row: &str| row.trim_matches([' ', '|']).split('|').map(|cell| cell.trim().to_owned()).collect::<Vec<_>>();
+        let cells =
+            |row: &str| row.trim_matches([' ', '|']).split('|').map(|cell| cell.trim().to_owned()).collect::<Vec<_>>();
         let above = previous.map(|(above, _)| facts::without_examples(above)).unwrap_or_default();
         if text.contains('|') {
             let row = cells(&text);
@@ -139,13 +151,19 @@ impl Collector<'_> {
             let split = pattern!(r"^(?:\[[ xX]\] )?([^:=]{1,60}?) *(?::|==?| - ) *(.*)$").captures(pair);
             is_labelled |= split.is_some_and(|found| self.labelled(&found[1], &found[2], place));
         }
-        let is_answer = !is_heading && previous.is_some_and(|(_, is_heading)| is_heading || above.ends_with([':', '?']));
+        let is_answer = !is_heading
+            && previous
+                .is_some_and(|(above, is_heading)| is_heading || (above.ends_with([':', '?']) && !text.contains(':')));
         if is_answer && !is_labelled && above.len() < 100 {
             self.labelled(above.trim_end_matches([':', '?']), &text, place);
         }
         for sentence in text::sentences(&text) {
             let mentioned = facts::in_sentence(sentence, self.names);
-            mentioned.bad.into_iter().for_each(|version| self.set("version", version, Firmness::Prose, place));
+            mentioned
+                .bad
+                .into_iter()
+                .filter(|_| !is_labelled)
+                .for_each(|version| self.set("version", version, Firmness::Prose, place));
             mentioned.good.into_iter().for_each(|version| self.set("last_known_good", version, Firmness::Prose, place));
             let is_elsewhere = super::labels::of_words(sentence) == Role::Control || mentioned.good.is_some();
             let firmness = if is_elsewhere { Firmness::Implied } else { Firmness::Prose };
@@ -157,9 +175,13 @@ impl Collector<'_> {
     /// Whether the label is one of a fact.
     fn labelled(&mut self, label: &str, value: &str, place: Place) -> bool {
         let (value, open_runtime) = (value.trim(), self.open_runtime.take());
-        let is_system = pattern!(r"(?i)\b(?:os|operating system|platform|distro\w*)\b|^system$|操作系统|betriebssystem|sistema operativo").is_match(label);
+        let is_system = pattern!(
+            r"(?i)\b(?:os|operating system|platform|distro\w*)\b|^system$|操作系统|betriebssystem|sistema operativo"
+        )
+        .is_match(label);
         let runtime = facts::runtime_name_in(label).filter(|_| !facts::names_project(label, self.names));
-        let is_runtime = runtime.is_some() || pattern!(r"(?i)\b(?:runtime|interpreter|toolchain|compiler)\b").is_match(label);
+        let is_runtime =
+            runtime.is_some() || pattern!(r"(?i)\b(?:runtime|interpreter|toolchain|compiler)\b").is_match(label);
         if is_system {
             let system = if is_runtime || value.len() > 60 { facts::system_in(value) } else { Some(value) };
             system.into_iter().for_each(|system| self.set("os", system, Firmness::Labelled, place));
@@ -167,11 +189,17 @@ impl Collector<'_> {
         if is_runtime && !self.set_runtime(value, Firmness::Labelled, place) {
             let number = pattern!(r"\d+(?:\.\d+){0,2}").find(value).map(|number| number.as_str());
             match (runtime, number) {
-                (Some(name), Some(number)) => _ = self.set_runtime(&format!("{name} {number}"), Firmness::Labelled, place),
+                (Some(name), Some(number)) => {
+                    _ = self.set_runtime(&format!("{name} {number}"), Firmness::Labelled, place)
+                }
                 (None, _) if !is_system && !facts::is_placeholder(value) => {
-                    let name = number.and_then(|number| value.split(number).next()).map_or(value, |name| name.trim_end_matches([' ', 'v']));
+                    let name = number
+                        .and_then(|number| value.split(number).next())
+                        .map_or(value, |name| name.trim_end_matches([' ', 'v']));
                     self.set("runtime", name, Firmness::Labelled, place);
-                    number.into_iter().for_each(|number| self.set("runtime_version", number, Firmness::Labelled, place));
+                    number
+                        .into_iter()
+                        .for_each(|number| self.set("runtime_version", number, Firmness::Labelled, place));
                     self.open_runtime = number.is_none().then(|| name.to_owned());
                 }
                 _ => {}
@@ -185,16 +213,24 @@ impl Collector<'_> {
             r"(?i)^(?:(?:wh\w+|the|affected|package|library|lib|project|crate|module|app|installed|current|your|software|tool) )*",
             r"(?:versions?|release|версия|版本|バージョン|versión|versão)(?:\(s\))?(?: (?:used|affected|info\w*|number|are you \w+|of .*|/.*))?$"
         );
-        let is_someones = self.names.is_empty() && pattern!(r"(?i)^[\w.'@/-]+ version$").is_match(label)
+        let is_someones = self.names.is_empty()
+            && pattern!(r"(?i)^[\w.'@/-]+ version$").is_match(label)
             && !pattern!(r"(?i)^(?:npm|pip|yarn|cargo|browser|typescript|kernel|docker)").is_match(label);
         let (fact, firmness) = match () {
-            () if pattern!(r"(?i)last (?:known )?(?:good|work)|(?:good|working) version|worked in|last_known_good").is_match(label) => ("last_known_good", Firmness::Labelled),
+            () if pattern!(r"(?i)last (?:known )?(?:good|work)|(?:good|working) version|worked in|last_known_good")
+                .is_match(label) =>
+            {
+                ("last_known_good", Firmness::Labelled)
+            }
             () if facts::names_project(label, self.names) => ("version", Firmness::Named),
             () if generic.is_match(label) || is_someones => ("version", Firmness::Labelled),
             () => return false,
         };
-        let unnumbered = || pattern!(r"(?i)^(?:\d+|[0-9a-f]{7,40}|latest|main|master|head)\b").find(value).map(|word| word.as_str());
-        let named = facts::versions(value).find(|(before, ..)| facts::names_project(before, self.names)).map(|(_, version, _)| version);
+        let unnumbered =
+            || pattern!(r"(?i)^(?:\d+|[0-9a-f]{7,40}|latest|main|master|head)\b").find(value).map(|word| word.as_str());
+        let named = facts::versions(value)
+            .find(|(before, ..)| facts::names_project(before, self.names))
+            .map(|(_, version, _)| version);
         let Some(version) = named.or_else(|| facts::version_in(value)).or_else(unnumbered) else { return true };
         if open_runtime.is_some_and(|runtime| generic.is_match(label) && facts::is_plausible(&runtime, version)) {
             // It may be the runtime's, so any other word on the project's version goes first.
@@ -208,12 +244,19 @@ impl Collector<'_> {
 
     /// What a transcript, a manifest or the paths of a trace give away.
     fn output(&mut self, place: Place, previous: &str) {
-        if pattern!(r"^(?:Python \d|go version|rustc \d|(?:Welcome to )?Node\.js v|platform \w+ -- )|[/\\]lib[/\\]python\d\.").is_match(place.text) {
+        if pattern!(
+            r"^(?:Python \d|go version|rustc \d|(?:Welcome to )?Node\.js v|platform \w+ -- )|[/\\]lib[/\\]python\d\."
+        )
+        .is_match(place.text)
+        {
             self.set_runtime(place.text, Firmness::Implied, place);
         }
         let asks_version = pattern!(r"__version__|--version").is_match(previous);
-        let is_own = |(before, ..): &(&str, &str, &str)| facts::names_project(before.trim_end_matches(['-', '^', '~']), self.names);
-        let answer = facts::version_in(place.text).filter(|_| asks_version && !pattern!(r"python|node|go |rustc|cargo|npm|pip").is_match(previous));
+        let is_own = |(before, ..): &(&str, &str, &str)| {
+            facts::names_project(before.trim_end_matches(['-', '^', '~']), self.names)
+        };
+        let answer = facts::version_in(place.text)
+            .filter(|_| asks_version && !pattern!(r"python|node|go |rustc|cargo|npm|pip").is_match(previous));
         let version = answer.or_else(|| facts::versions(place.text).find(is_own).map(|(_, version, _)| version));
         version.into_iter().for_each(|version| self.set("version", version, Firmness::Implied, place));
     }
@@ -225,14 +268,21 @@ impl Collector<'_> {
             r"|minimal[\w ,]* example|复现步骤|重现步骤|再現手順|pasos para reproducir) *(?:[:?|] *(.*))?$"
         );
         let Some(found) = label.captures(&line.text) else { return };
-        let is_next_label = |next: &Line| next.is_heading || pattern!(r"(?i)^(?:os|runtime|version|expected|actual)[\w ]*:").is_match(&next.text);
-        let end = rest.iter().position(|next| is_next_label(next) || next.source != line.source || label.is_match(&next.text)).unwrap_or(rest.len());
-        let blocks = &document.blocks[line.blocks_before..rest.get(end).map_or(document.blocks.len(), |next| next.blocks_before)];
+        let is_next_label = |next: &Line| {
+            next.is_heading || pattern!(r"(?i)^(?:os|runtime|version|expected|actual)[\w ]*:").is_match(&next.text)
+        };
+        let end = rest
+            .iter()
+            .position(|next| is_next_label(next) || next.source != line.source || label.is_match(&next.text))
+            .unwrap_or(rest.len());
+        let blocks = &document.blocks
+            [line.blocks_before..rest.get(end).map_or(document.blocks.len(), |next| next.blocks_before)];
         let mut parts: Vec<(usize, &str)> = rest[..end].iter().map(|next| (next.number, next.text.as_str())).collect();
         parts.extend(blocks.iter().map(|block| (block.first_line, block.text.as_str())));
         parts.extend(found.get(1).map(|value| (0, value.as_str().trim_matches([' ', '|']))));
         parts.sort();
-        let steps: Vec<&str> = parts.into_iter().map(|(_, text)| text).filter(|text| !facts::is_placeholder(text)).collect();
+        let steps: Vec<&str> =
+            parts.into_iter().map(|(_, text)| text).filter(|text| !facts::is_placeholder(text)).collect();
         self.set("repro_steps", &steps.join("\n"), Firmness::Labelled, place);
     }
 

@@ -22,6 +22,8 @@ mod inputs;
 mod installs;
 mod labels;
 mod ledger;
+mod pairing;
+mod programs;
 mod results;
 mod shell;
 #[cfg(test)]

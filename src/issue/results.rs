@@ -13,6 +13,21 @@ pub struct Results {
     pub expected: Vec<String>,
 }
 
+impl Results {
+    /// A line under "Expected" or "Actual" that is no sentence is the result itself.
+    pub fn or_bare(self, line: &str, section: Role, is_heading: bool) -> Self {
+        let is_bare = !is_heading
+            && self == Self::default()
+            && line.len() < 200
+            && pattern!(r"^\S*[^\sA-Za-z]\S*[^\s.:!?]$").is_match(line);
+        match section {
+            Role::Actual if is_bare => Self { actual: Some(line.into()), ..self },
+            Role::Expected if is_bare => Self { expected: vec![line.into()], ..self },
+            _ => self,
+        }
+    }
+}
+
 /// `section` is what a value with no word of its own is taken for.
 pub fn in_sentence(sentence: &str, section: Role) -> Results {
     let mut results = Results::default();
@@ -22,12 +37,18 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
         let (before, after) = (sentence[start..whole.start()].to_lowercase(), &sentence[whole.end()..]);
         let is_first = std::mem::replace(&mut start, whole.end()) == 0;
         let value = found.get(1).map_or(whole.as_str(), |code| code.as_str());
-        let clause = pattern!(r"\b(?:but|however|whereas|while|though|yet|and)\b|[;,(]").split(&before).last().unwrap_or_default();
+        let clause = pattern!(r"\b(?:but|however|whereas|while|though|yet|and)\b|[;,(]")
+            .split(&before)
+            .last()
+            .unwrap_or_default();
         let inherited = carried.take().filter(|_| clause.len() == before.len());
-        let role = role_of(clause, section, inherited).or(Some(section).filter(|_| is_first && is_alone(clause, after)));
+        let role =
+            role_of(clause, section, inherited).or(Some(section).filter(|_| is_first && is_alone(clause, after)));
         let is_subject = pattern!(r"^ (?:to|should|would|returns|gives|is called)\b").is_match(after);
-        let is_argument = pattern!(r"\b(?:for|with|on|of|in|from|at|since|version|line|when|if|using|calling|passing) (?:\w+ )?$").is_match(clause)
-            && !pattern!(r"(?:instead of|result\w* in|(?:value|result|output) of|up with) $").is_match(clause);
+        let is_argument =
+            pattern!(r"\b(?:for|with|on|of|in|from|at|since|version|line|when|if|using|calling|passing) (?:\w+ )?$")
+                .is_match(clause)
+                && !pattern!(r"(?:instead of|result\w* in|(?:value|result|output) of|up with) $").is_match(clause);
         let is_count = whole.as_str().starts_with(|c: char| c.is_ascii_digit())
             && pattern!(r"^(?:[-:/%]\w| (?:\w+s|of)\b)").is_match(after);
         match role {
@@ -41,13 +62,18 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
 }
 
 fn is_alone(before: &str, after: &str) -> bool {
-    before.trim_matches([' ', '=', '>', '-']).is_empty() && pattern!(r"^(?:[ .]*$| *[,(;!<]| (?:but|instead|is (?:printed|returned)|- ))").is_match(after)
+    before.trim_matches([' ', '=', '>', '-']).is_empty()
+        && pattern!(r"^(?:[ .]*$| *[,(;!<]| (?:but|instead|is (?:printed|returned)|- ))").is_match(after)
 }
 
 fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role> {
-    let near = |cue: &regex::Regex| cue.find_iter(clause).last().is_some_and(|cue| clause[cue.end()..].split_whitespace().count() <= 7);
+    let near = |cue: &regex::Regex| {
+        cue.find_iter(clause).last().is_some_and(|cue| clause[cue.end()..].split_whitespace().count() <= 7)
+    };
     let is_denied = pattern!(r"\bnot\b|n't|\bnever\b").is_match(clause);
-    let wish = pattern!(r"\b(?:should|ought|supposed|must|expect\w*|want\w*|instead of|rather than|correct|right \w+|used to|previously|would be)");
+    let wish = pattern!(
+        r"\b(?:should|ought|supposed|must|expect\w*|want\w*|instead of|rather than|correct|right \w+|used to|previously|would be)"
+    );
     let outcome = pattern!(
         r"\b(?:got|get\w*|give\w*|gave|return\w*|print\w*|output\w*|yield\w*|produc\w*|comes? (?:back|out)|result\w*|actual\w*|instead",
         r"|receiv\w*|shows?|see|evaluates|becomes|ends? up|renders?)\b|[-=]>"
@@ -57,7 +83,9 @@ fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role>
         (true, _) => Some(if is_denied && !clause.contains("instead of") { Role::Actual } else { Role::Expected }),
         _ if clause.trim() == "not" => Some(Role::Expected),
         (_, true) if is_denied || inherited.is_some() => Some(Role::Expected),
-        (_, true) if section == Role::Expected && !pattern!(r"actual|instead|current|\bgot\b").is_match(clause) => Some(section),
+        (_, true) if section == Role::Expected && !pattern!(r"actual|instead|current|\bgot\b").is_match(clause) => {
+            Some(section)
+        }
         (_, true) => Some(Role::Actual),
         _ => inherited.filter(|_| pattern!(r"\b(?:be|equal) (?:to )?$").is_match(clause)),
     }
@@ -76,10 +104,17 @@ pub fn in_comment(comment: &str) -> Results {
         r"(?:[ ,;(\n-]*(?:but )?\b(?:expected|should (?:be|print|return|output)|instead of|want)\b:? *(.+?))?$"
     );
     let Some(found) = free.captures(comment) else { return results };
-    let is_literal = |text: &&str| pattern!(r"^(?:[^A-Za-z]|\w+[(.:/]|\S+$)").is_match(text) && !pattern!(r"(?i)^\W*(?:ok|fine|good|bad|wrong|bug|fails?|works|correct|error|boom|noqa|type:.*)?\W*$").is_match(text);
+    let is_literal = |text: &&str| {
+        pattern!(r"^(?:[^A-Za-z]|\w+[(.:/]|\S+$)").is_match(text)
+            && !pattern!(r"(?i)^\W*(?:ok|fine|good|bad|wrong|bug|fails?|works|correct|error|boom|noqa|type:.*)?\W*$")
+                .is_match(text)
+    };
     let remark = pattern!(r"(?i),? +(?:<-.*|[(-]* ?(?:wrong|incorrect|bug|correct|ok|but|which)\b.*|[❌✅].*)");
     let actual = remark.split(found.get(1).map_or("", |text| text.as_str())).next().map(str::trim).filter(is_literal);
-    let expected = found.get(2).map(|text| text.as_str()).map(|text| if text.contains('(') { text } else { text.trim_end_matches(')') });
+    let expected = found
+        .get(2)
+        .map(|text| text.as_str())
+        .map(|text| if text.contains('(') { text } else { text.trim_end_matches(')') });
     // A bare word is a result only after a mark such as an arrow: it may as well be a remark.
     let is_marked = found.get(1).is_some_and(|text| text.start() > 0);
     let is_word = |text: &str| pattern!(r"^[A-Za-z]+$").is_match(text);
@@ -93,7 +128,8 @@ pub fn in_comment(comment: &str) -> Results {
 
 /// Lines such as `Expected: a b` and `Actual: a  b`, whose values run to the next label.
 pub fn in_labelled_lines(text: &str) -> Results {
-    let label = pattern!(r"(?mi)^[#/ ]*(expected|want|actual|got|received)(?: (?:output|result|value))? *(?::[ \t]*\n?|\n)");
+    let label =
+        pattern!(r"(?mi)^[#/ ]*(expected|want|actual|got|received)(?: (?:output|result|value))? *(?::[ \t]*\n?|\n)");
     let labels: Vec<regex::Captures> = label.captures_iter(text).collect();
     let mut results = Results::default();
     for (at, found) in labels.iter().enumerate() {
@@ -110,7 +146,8 @@ pub fn in_labelled_lines(text: &str) -> Results {
 
 /// Whether a comment marks its statement as the one that goes wrong.
 pub fn marks_fault(comment: &str) -> bool {
-    pattern!(r"(?i)\b(?:wrong|incorrect|bug|should|unexpected|instead|bad|oops)\b|❌|\?\?|!!|(?:^|[^s] |[(,])expected").is_match(comment)
+    pattern!(r"(?i)\b(?:wrong|incorrect|bug|should|unexpected|instead|bad|oops)\b|❌|\?\?|!!|(?:^|[^s] |[(,])expected")
+        .is_match(comment)
 }
 
 pub fn marks_control(comment: &str) -> bool {

@@ -4,8 +4,7 @@ use super::checkout::Checkout;
 use super::installs;
 use super::transcript::Exchange;
 
-const PROMPT: &str =
-    r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|(?:~\S* ?)?[$%❯➜λ] +|> ?)";
+const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|(?:~\S* ?)?[$%❯➜λ] +|> ?)";
 
 /// The commands of a block, or none if it holds something else.
 pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
@@ -13,7 +12,8 @@ pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
     let is_tagged = matches!(tag, "sh" | "bash" | "zsh" | "shell" | "console" | "shell-session" | "cmd" | "powershell");
     let is_command = |line: &str| is_known_command(line, checkout);
     let first = text.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
-    let first_prompt = prompt.find(first).filter(|found| found.as_str().trim() != ">" || is_command(&first[found.end()..]));
+    let first_prompt =
+        prompt.find(first).filter(|found| found.as_str().trim() != ">" || is_command(&first[found.end()..]));
     if first_prompt.is_none() && !(is_command(first) && (is_tagged || !super::code::looks_like_code(text))) {
         return Vec::new();
     }
@@ -35,7 +35,9 @@ pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
         for next in std::iter::from_fn(|| lines.next()).take(if is_open { 200 } else { 0 }) {
             let next = next.strip_prefix("> ").unwrap_or(next);
             input.extend(["\n", next]);
-            is_open = here_end.as_ref().map_or_else(|| next.ends_with('\\') || shlex::split(&input).is_none(), |end| next.trim() != end);
+            is_open = here_end
+                .as_ref()
+                .map_or_else(|| next.ends_with('\\') || shlex::split(&input).is_none(), |end| next.trim() != end);
             if !is_open {
                 break;
             }
@@ -55,7 +57,8 @@ fn is_known_command(line: &str, checkout: &Checkout) -> bool {
     );
     let mut words = line.split_whitespace();
     let is_own = words.next().is_some_and(|word| checkout.is_named(word) && !word.starts_with(char::is_uppercase));
-    common.is_match(line) || (is_own && words.next().is_none_or(|next| !pattern!(r"^(?:=|:=|v?\d+\.\d|version)").is_match(next)))
+    common.is_match(line)
+        || (is_own && words.next().is_none_or(|next| !pattern!(r"^(?:=|:=|v?\d+\.\d|version)").is_match(next)))
 }
 
 pub fn words(command: &str) -> Vec<String> {
@@ -75,9 +78,15 @@ pub fn is_preparation(command: &str) -> bool {
 
 /// The file that a command such as `python bug.py` runs; empty for `cargo run` and its like.
 pub fn script_of(command: &str) -> Option<&str> {
-    let script = pattern!(r"^(?:\w+=\S+ +)*(?:\S*python[\d.]*|py|node|(?:npx )?(?:ts-node|tsx)|go run|pytest)(?: +-[\w-]+)* +(\S+\.(?:py|[cm]?[jt]sx?|go))\b");
+    let script = pattern!(
+        r"^(?:\w+=\S+ +)*(?:\S*python[\d.]*|py|node|(?:npx )?(?:ts-node|tsx)|go run|pytest)(?: +-[\w-]+)* +(\S+\.(?:py|[cm]?[jt]sx?|go))\b"
+    );
     let whole_program = pattern!(r"^(?:\w+=\S+ +)*(?:cargo (?:\+\S+ )?(?:run|r)(?: +--?\w+)*|go run \./?)$");
-    script.captures(command).and_then(|found| found.get(1)).map(|file| file.as_str()).or(whole_program.is_match(command).then_some(""))
+    script
+        .captures(command)
+        .and_then(|found| found.get(1))
+        .map(|file| file.as_str())
+        .or(whole_program.is_match(command).then_some(""))
 }
 
 /// The language and code of `python -c CODE` or `node -e CODE`.
@@ -92,13 +101,19 @@ pub fn inline_program(command: &str) -> Option<(&'static str, String)> {
 
 /// Whether a command runs the project: one of its commands, modules, scripts or tests.
 pub fn runs_project(command: &str, checkout: &Checkout) -> bool {
-    let launcher = pattern!(r"(?:^|[|;&] *)(?:\w+=\S+ +)*(?:time |npx |\S+ run |\S*python[\d.]* +(?:-m +)?|node +|(?:ba)?sh +)?([^\s|;&]+)");
+    let launcher = pattern!(
+        r"(?:^|[|;&] *)(?:\w+=\S+ +)*(?:time |npx |\S+ run |\S*python[\d.]* +(?:-m +)?|node +|(?:ba)?sh +)?([^\s|;&]+)"
+    );
     let is_own = |program: &str| {
         let name = program.rsplit('/').next().unwrap_or(program);
-        checkout.has(program) || checkout.is_named(name) || name.split('.').next().is_some_and(|top| checkout.is_named(top))
+        checkout.has(program)
+            || checkout.is_named(name)
+            || name.split('.').next().is_some_and(|top| checkout.is_named(top))
     };
     let is_chore = pattern!(r"^(?:cat|echo|printf|cd|mkdir|touch|export|rm|cp|diff)\b[^|]*$").is_match(command);
-    let is_runner = pattern!(r"^(?:cargo (?:run|test)|go (?:run|test)|(?:python[\d.]* -m )?(?:pytest|unittest)|(?:npm|yarn|pnpm) (?:run|test)|make)\b");
+    let is_runner = pattern!(
+        r"^(?:cargo (?:run|test)|go (?:run|test)|(?:python[\d.]* -m )?(?:pytest|unittest)|(?:npm|yarn|pnpm) (?:run|test)|make)\b"
+    );
     !is_chore
         && (!checkout.is_known()
             || is_runner.is_match(command)
@@ -115,7 +130,9 @@ pub fn standalone_lines(commands: &[&Exchange]) -> Vec<String> {
             Some(folder) if !lines.iter().any(|line| line.contains("mkdir") && line.contains(folder)) => {}
             Some(_) => state.extend([command, " && "]),
             None if command.starts_with("export ") => state.extend([command, " && "]),
-            None => lines.push(format!("{state}{}", pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").replace(command, ""))),
+            None => {
+                lines.push(format!("{state}{}", pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").replace(command, "")))
+            }
         }
     }
     lines

@@ -43,7 +43,8 @@ pub fn parse(text: &str, language: &str) -> Vec<Exchange> {
         let output = output.join("\n").trim_start_matches('\n').trim_end().to_owned();
         Exchange { input: dedent(input), output: if output == "undefined" { String::new() } else { output } }
     });
-    let is_runnable = |exchange: &Exchange| !pattern!(r"^(?:$|[%!?]|(?:exit|quit|help)\(|\.exit)").is_match(&exchange.input);
+    let is_runnable =
+        |exchange: &Exchange| !pattern!(r"^(?:$|[%!?]|(?:exit|quit|help)\(|\.exit)").is_match(&exchange.input);
     opening_code(&opening).into_iter().chain(exchanges.filter(is_runnable)).collect()
 }
 
@@ -61,7 +62,8 @@ fn continues(input: &[&str], line: &str) -> bool {
 /// Code above the first prompt: plain statements, or those of `python -ic "..."`.
 fn opening_code(lines: &[&str]) -> Option<Exchange> {
     let text = dedent(lines);
-    let passed = pattern!(r#"python[\d.]* +-\w*(?: +-)?c +["'](.*)["']"#).captures(&text).map(|found| found[1].to_owned());
+    let passed =
+        pattern!(r#"python[\d.]* +-\w*(?: +-)?c +["'](.*)["']"#).captures(&text).map(|found| found[1].to_owned());
     let input = passed.or(super::code::looks_like_code(&text).then_some(text))?;
     Some(Exchange { input, output: String::new() })
 }

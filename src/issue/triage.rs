@@ -15,7 +15,10 @@ pub fn why_invalid(report: &Report, candidates: &[Candidate], claim: &Claim) -> 
         r"(?i)\b(?:bug|regression|crash\w*|fail\w*|broken?|breaks|wrong\w*|incorrect\w*|unexpected\w*|errors?|exception|panic\w*|hangs?",
         r"|no longer|not work\w*)\b|n't work"
     );
-    let is_empty = document.blocks.is_empty() && !document.has_image && !document.has_attachment && document.lines.iter().all(|line| line.is_heading);
+    let is_empty = document.blocks.is_empty()
+        && !document.has_image
+        && !document.has_attachment
+        && document.lines.iter().all(|line| line.is_heading);
     if is_empty && *claim == Claim::Unstated && !trouble.is_match(title) {
         return Some("The report is empty.".into());
     }
@@ -24,12 +27,15 @@ pub fn why_invalid(report: &Report, candidates: &[Candidate], claim: &Claim) -> 
     }
     let is_titled_request = pattern!(r"(?i)^\W*(?:feature|feat|enhancement|proposal|rfc|suggestion|idea|request)(?: request)?\s*[\]):]|feature request").is_match(title)
         || says(pattern!(r"(?i)^(?:is your feature request|describe the (?:solution|feature) you)"));
-    let is_worded_request = pattern!(r"(?i)^(?:please )?(?:add|support|allow|provide|implement|expose)\b").is_match(title)
+    let is_worded_request = pattern!(r"(?i)^(?:please )?(?:add|support|allow|provide|implement|expose)\b")
+        .is_match(title)
         || says(pattern!(
             r"(?i)(?:would|'d) be (?:\w+ )?(?:nice|great|useful|helpful|good|cool|handy)|would you (?:be open|consider|accept)|feature request",
             r"|(?:could|can) (?:you|we) (?:please )?(?:add|support)|please add|i(?: would|'d) (?:like|love) (?:to (?:see|have|propose|request|be able)|an? )"
         ));
-    let shows_failure = matches!(claim, Claim::Failure(_) | Claim::Hang) || (*claim != Claim::Unstated && !candidates.is_empty()) || says(trouble);
+    let shows_failure = matches!(claim, Claim::Failure(_) | Claim::Hang)
+        || (*claim != Claim::Unstated && !candidates.is_empty())
+        || says(trouble);
     if is_titled_request || (is_worded_request && !shows_failure) {
         return Some("It asks for a feature, and reports nothing that goes wrong.".into());
     }
@@ -42,9 +48,17 @@ pub fn questions(report: &Report, found: &Found, claim: &Claim) -> Vec<String> {
     let document = report.document;
     let mut questions: Vec<String> = Vec::new();
     if found.candidates.is_empty() {
-        questions.extend(found.missing_files.iter().map(|path| format!("Your command reads `{path}`. Could you paste that file's text?")));
+        questions.extend(
+            found
+                .missing_files
+                .iter()
+                .map(|path| format!("Your command reads `{path}`. Could you paste that file's text?")),
+        );
         questions.dedup();
-        let has_input = report.blocks.iter().any(|one| one.role == labels::Role::Input || matches!(one.content, Content::Script { .. }));
+        let has_input = report
+            .blocks
+            .iter()
+            .any(|one| one.role == labels::Role::Input || matches!(one.content, Content::Script { .. }));
         let for_code = if document.has_attachment {
             "Could you paste the code into the report as text? Attachments and links are not opened."
         } else if document.has_image {
@@ -59,8 +73,12 @@ pub fn questions(report: &Report, found: &Found, claim: &Claim) -> Vec<String> {
         }
     }
     let for_claim = match claim {
-        Claim::Unstated => Some("What happens when it runs? Please paste the whole error, or the output that you get and the one that you expect."),
-        Claim::WrongOutput(output) if output.actual.is_none() => Some("What output do you get? Please paste it exactly."),
+        Claim::Unstated => Some(
+            "What happens when it runs? Please paste the whole error, or the output that you get and the one that you expect.",
+        ),
+        Claim::WrongOutput(output) if output.actual.is_none() => {
+            Some("What output do you get? Please paste it exactly.")
+        }
         Claim::WrongOutput(output) if output.expected.is_none() => Some("What output do you expect in its place?"),
         _ => None,
     };

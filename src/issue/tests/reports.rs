@@ -10,7 +10,8 @@ fn shown(reading: &Reading) -> String {
         let code = match &candidate.code {
             Code::Shell(lines) => format!("sh {lines:?}"),
             Code::Snippet(snippet) => {
-                let cells = snippet.cells.iter().map(|cell| format!("{}{:?}", if cell.echo { "echo " } else { "" }, cell.code));
+                let cells =
+                    snippet.cells.iter().map(|cell| format!("{}{:?}", if cell.echo { "echo " } else { "" }, cell.code));
                 cells.collect::<Vec<_>>().join(", ")
             }
         };
