@@ -21,21 +21,26 @@ pub struct Report<'a> {
     pub results: Results,
     /// Whether the prose's wrong result is set against a right one, or called wrong.
     results_contrast: bool,
-    wants_error: bool,
+    /// Whether the bug is that an error does not come.
+    pub wants_error: bool,
 }
 
 impl<'a> Report<'a> {
     pub fn new(document: &'a Document, blocks: &'a [Classified<'a>], checkout: &'a Checkout<'a>) -> Self {
-        let (mut error, mut symptom, mut wants_error) = (None::<ClaimedFailure>, None, false);
+        let (mut error, mut symptom, mut wants_error) =
+            (None::<ClaimedFailure>, None, errors::is_missed_in(&document.title));
         let (mut actuals, mut expected) = (Vec::new(), Vec::new());
-        let mut section = Role::Unlabelled;
+        let (mut section, mut wanted_types) = (Role::Unlabelled, Vec::new());
         for line in document.lines.iter().filter(|line| line.source != Source::Maintainer) {
             if line.is_heading || line.heading.is_empty() {
                 section = labels::of_words(&line.heading);
             }
             for sentence in text::sentences(&line.text).filter(|_| !matches!(section, Role::Source | Role::Control)) {
-                wants_error |= errors::is_wanted_in(sentence)
-                    || (section == Role::Expected && errors::in_words(sentence).is_some());
+                if errors::is_wanted_in(sentence) || (section == Role::Expected && errors::in_words(sentence).is_some())
+                {
+                    wants_error = true;
+                    wanted_types.extend(errors::types_in(sentence).last());
+                }
                 if section != Role::Expected && error.as_ref().is_none_or(|known| known.message.is_none()) {
                     let named = errors::in_words(sentence).or_else(|| errors::quoted_in_words(sentence));
                     error = named.filter(|named| error.is_none() || named.message.is_some()).or(error);
@@ -50,6 +55,9 @@ impl<'a> Report<'a> {
                 expected.extend(said.expected);
             }
         }
+        // "Other bad input raises ValueError" tells of the right behaviour, unless another type is asked for.
+        let is_wanted = |name: &str| wanted_types.is_empty() || wanted_types.contains(&name);
+        let error = error.filter(|error| !(wants_error && error.type_name.as_deref().is_none_or(is_wanted)));
         let actual = actuals.iter().find(|(is_contrast, _)| *is_contrast).or(actuals.first());
         expected.truncate(MAX_EXPECTED);
         let results_contrast = actual.is_some_and(|(is_contrast, _)| *is_contrast || !expected.is_empty());
@@ -230,7 +238,7 @@ impl Step {
         let mut comment =
             code::statements(&exchange.input, language).pop().map(|last| last.comment).unwrap_or_default();
         let mut output = if transcript::is_incidental(exchange) { "" } else { exchange.output.as_str() };
-        if let Some(remark) = pattern!(r"(?s)(?:^|\s+)(?:#|//|<-+) (.*)$")
+        if let Some(remark) = pattern!(r"(?s)(?:^|\s+|\B)(?:#|//|<-+) ([^'\x22]*)$")
             .captures(output)
             .filter(|_| errors::trace_start(output).is_none())
         {

@@ -119,10 +119,41 @@ impl<'a> Scanner<'a> {
                 self.unfenced(|line, _| line.trim().is_empty() || (is_indented(line) && opening_fence(line).is_none()));
             } else if starts_bare_block(line) {
                 self.unfenced(continues_bare_block);
-            } else {
+            } else if !self.spans() {
                 self.prose(line);
                 self.at += 1;
+                self.bare_output(line);
             }
+        }
+    }
+
+    /// Lines that are each one span of code, or one span over several lines, stand in for a fence.
+    fn spans(&mut self) -> bool {
+        let rest = &self.lines[self.at..];
+        let whole = |line: &&'a str| Some(pattern!(r"^\s*`+([^`]+)`+\s*$").captures(line)?.get(1)?.as_str());
+        let mut body: Vec<&str> = rest.iter().map_while(whole).collect();
+        if body.is_empty() && pattern!(r"^`[^`]+$").is_match(rest[0]) {
+            let end = rest.iter().take(100).skip(1).position(|line| line.contains('`'));
+            let end = end.filter(|end| pattern!(r"^[^`]*`\s*$").is_match(rest[end + 1]));
+            body = end.map_or(Vec::new(), |end| rest[..end + 2].iter().map(|line| line.trim_matches('`')).collect());
+        }
+        self.push_block(self.at, "", &body);
+        self.at += body.len();
+        !body.is_empty()
+    }
+
+    /// What follows "Output:" with no fence, up to the next blank line.
+    fn bare_output(&mut self, label: &str) {
+        let is_label = pattern!(
+            r"(?i)^\W*(?:(?:actual|expected|the|this|which|it) )?(?:outputs?|results?|prints|produces)(?: is)?\**:\W*$"
+        );
+        let first = self.at + usize::from(self.lines.get(self.at).is_some_and(|line| line.trim().is_empty()));
+        let is_output = |line: &&&str| !pattern!(r"^\s*$|^[#*<\s]|[`|]|~~~").is_match(line) && !is_surely_prose(line);
+        if is_label.is_match(label) && !self.lines.get(first).is_some_and(|line| starts_bare_block(line)) {
+            let body: Vec<&str> =
+                self.lines[first..].iter().take_while(is_output).map(|line| line.trim_start_matches("> ")).collect();
+            self.push_block(first, "", &body);
+            self.at = first + body.len();
         }
     }
 
@@ -266,7 +297,7 @@ fn is_surely_prose(line: &str) -> bool {
 /// Code, a transcript or a trace that was pasted with no fence.
 fn starts_bare_block(line: &str) -> bool {
     pattern!(
-        r#"^(?:>>> |In \[\d+\]: |\$ \w|Traceback \(most|\s*File ".*", line \d|panic: |thread '.*panicked"#,
+        r#"^(?:>>>? |\w+(?:, \w+)? :?= [\w.]+\(.*\);?$|In \[\d+\]: |\$ \w|Traceback \(most|\s*File ".*", line \d|panic: |thread '.*panicked"#,
         r"|import [\w.]+(?: as \w+)?\s*$|from [\w.]+ import \S|import .* from ['\x22]|package main\s*$|use \w+::.*;",
         r"|fn main\(|(?:const|let|var) .*= require\()"
     )

@@ -150,9 +150,21 @@ pub fn symptom_in_words(words: &str) -> Option<Claim> {
 
 /// Whether a sentence asks for an error that does not come.
 pub fn is_wanted_in(words: &str) -> bool {
-    pattern!(r"(?i)(?:\b(?:should|expect\w*|ought to|must|fails? to|does not)|doesn't) (?:[\w`]+ ){0,4}`?(?:raise|throw|reject|fail|\w*error|\w*exception)")
-        .is_match(words)
-        && !pattern!(r"(?i)should(?: not|n't)|\b(?:no|not to|without)\b").is_match(words)
+    let demand = pattern!(
+        r"(?i)\b(?:should|expect\w*|ought to|must|fails? to) (?:[\w`]+ ){0,4}`?(?:raise|throw|reject|fail|\w*error|\w*exception)",
+        r"|silently accept"
+    );
+    demand.is_match(words) && !pattern!(r"(?i)should(?: not|n't)|\b(?:no|not to|to not|without)\b").is_match(words)
+}
+
+/// In a title this is the complaint. Elsewhere it may as well describe a control.
+pub fn is_missed_in(words: &str) -> bool {
+    pattern!(r"(?i)\bno \w*(?:error|exception)\b|(?:\bnot|n't) (?:raise|throw|reject)").is_match(words)
+}
+
+/// The error types that a text names.
+pub fn types_in(words: &str) -> impl Iterator<Item = &str> {
+    pattern!(ERROR_TYPE).find_iter(words).map(|name| name.as_str())
 }
 
 /// Whether the code makes the error up: it raises that type, or holds the message as a literal.

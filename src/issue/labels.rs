@@ -54,7 +54,7 @@ fn of_clause(clause: &str) -> Role {
             Role::Control,
             pattern!(
                 r"work-? ?around|\b(?:no|without(?: an| any)?) (?:error|problem|issue|exception|crash|panic)",
-                r"|(?:not|n't|never) (?:fail|crash|panic|raise|throw|hang|happen|occur)|goes away"
+                r"|(?:not|n't|never) (?:fail|crash|panic|raise|throw|hang|happen|occur)|goes away|which is (?:good|right|correct|expected|fine)"
             ),
         ),
         (

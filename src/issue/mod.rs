@@ -15,6 +15,7 @@ mod checkout;
 mod claims;
 mod code;
 mod document;
+mod draft;
 mod errors;
 mod facts;
 mod inline;

@@ -8,9 +8,9 @@ use super::inputs::Inputs;
 use super::labels::Role;
 use super::programs::source_of;
 use super::transcript::Exchange;
-use super::{Candidate, code, errors, text};
+use super::{Candidate, Code, code, errors, text};
 use crate::language::Cell;
-use crate::verdict::{Claim, InputFile};
+use crate::verdict::{CellResult, Claim, InputFile, WrongOutput};
 
 pub fn command_claim(report: &Report, lines: &[String], inputs: &Inputs, outputs: &[(Role, &str)]) -> Claim {
     let mut claim = report.claim_from(outputs, "");
@@ -70,6 +70,10 @@ pub fn snippet_claim(
         }
         Claim::WrongOutput(output) if !has_cells => (output.cell, output.other_cells) = (None, Vec::new()),
         Claim::WrongOutput(output) if output.cell.is_none() && !code::prints(&source) => {
+            let assigned =
+                cells.last().and_then(|last| pattern!(r"^(?:(?:const|let|var) )?(\w+) = ").captures(&last.code));
+            let name = assigned.map(|found| found[1].to_owned());
+            cells.extend(name.map(|code| Cell { code, echo: true }));
             output.cell = cells.len().checked_sub(1);
             cells.last_mut().into_iter().for_each(|last| last.echo = true);
         }
@@ -115,4 +119,30 @@ pub fn doubted(mut candidate: Candidate, is_among_best: bool) -> Option<Candidat
         _ => return None,
     }
     Some(candidate)
+}
+
+/// One candidate that shows the results of both, of which any may be the wrong one. Where they cannot run as one,
+/// no result can be trusted to be the wrong one.
+pub fn together(mut first: Candidate, second: Candidate) -> Candidate {
+    let (Claim::WrongOutput(ours), Claim::WrongOutput(theirs)) = (&mut first.claim, second.claim) else { return first };
+    match (&mut first.code, second.code, theirs.actual) {
+        (Code::Snippet(snippet), Code::Snippet(next), Some(text))
+            if snippet.language == "python" && next.language == "python" =>
+        {
+            let count = snippet.cells.len();
+            if ours.cell.is_none() {
+                ours.cell = count.checked_sub(1);
+                snippet.cells.iter_mut().for_each(|cell| cell.echo = true);
+            }
+            let results = theirs.other_cells.into_iter().chain([CellResult { cell: theirs.cell.unwrap_or(0), text }]);
+            ours.other_cells.extend(results.map(|result| CellResult { cell: result.cell + count, ..result }));
+            snippet
+                .cells
+                .extend(next.cells.into_iter().map(|cell| Cell { echo: cell.echo || theirs.cell.is_none(), ..cell }));
+            first.inputs.extend(second.inputs);
+            first.place = format!("{} and {}", first.place, second.place);
+        }
+        _ => *ours = WrongOutput::default(),
+    }
+    first
 }

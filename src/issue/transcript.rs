@@ -10,7 +10,7 @@ pub struct Exchange {
 }
 
 pub fn is_python(text: &str) -> bool {
-    pattern!(r"(?m)^\s*(?:>>> ?\w|>>> \S|In \[\d*\]: )").is_match(text)
+    pattern!(r"(?m)^\s*(?:>>> ?\w|>>> \S|>> (?:import |from |[\w.]+\()|In \[\d*\]: )").is_match(text)
 }
 
 pub fn is_node(text: &str) -> bool {
@@ -19,7 +19,7 @@ pub fn is_node(text: &str) -> bool {
 
 pub fn parse(text: &str, language: &str) -> Vec<Exchange> {
     let prompt = match language {
-        "python" => pattern!(r"^\s*(?:>>> ?|In \[\d*\]: ?)"),
+        "python" => pattern!(r"^\s*(?:>>> ?|>> |In \[\d*\]: ?)"),
         _ => pattern!(r"^>(?: |$)"),
     };
     let mut typed: Vec<(Vec<&str>, Vec<&str>)> = Vec::new();

@@ -77,7 +77,7 @@ pub fn questions(report: &Report, found: &Found, claim: &Claim) -> Vec<String> {
             "What happens when it runs? Please paste the whole error, or the output that you get and the one that you expect.",
         ),
         Claim::WrongOutput(output) if output.actual.is_none() => {
-            Some("What output do you get? Please paste it exactly.")
+            Some("Which result is the wrong one? Please paste it exactly as you get it.")
         }
         Claim::WrongOutput(output) if output.expected.is_none() => Some("What output do you expect in its place?"),
         _ => None,

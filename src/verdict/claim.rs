@@ -133,7 +133,8 @@ impl WrongOutput {
             Some(format!("{label}:{}{text}", if text.contains('\n') { '\n' } else { ' ' }))
         };
         let parts = [labelled("Wrong result", &self.actual), labelled("Expected", &self.expected)];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        let parts = parts.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"));
+        parts.unwrap_or_else(|| "A result is wrong, but the report does not say which.".into())
     }
 }
 

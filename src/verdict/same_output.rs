@@ -211,6 +211,12 @@ fn tokens(text: &str) -> Vec<String> {
         if matches!(token, "]" | "}") && all.last().is_some_and(|last| last == ",") {
             all.pop();
         }
+        // JSON quotes the keys that Node prints bare.
+        if let Some(key) =
+            all.last_mut().filter(|key| token == ":" && key.trim_matches('\'').starts_with(char::is_alphabetic))
+        {
+            *key = key.trim_matches('\'').to_owned();
+        }
         let string = token.strip_prefix('u').filter(|rest| rest.starts_with('\'')).unwrap_or(token);
         let is_string = string.len() > 1 && string.starts_with(['\'', '"']);
         all.push(if is_string { format!("'{}'", &string[1..string.len() - 1]) } else { token.into() });
