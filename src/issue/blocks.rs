@@ -81,8 +81,9 @@ fn language_of(source: &str, tag: &str, checkout: &Checkout) -> Option<&'static 
     let is_neutral =
         matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
     let (tagged, shown) = (code::language_of_tag(tag), code::language_of_text(source));
+    let unquoted = pattern!(r#"(?s)"{3}.*?"{3}|'{3}.*?'{3}|`[^`]*`"#).replace_all(source, "''");
     let is_code =
-        code::looks_like_code(source) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
+        code::looks_like_code(&unquoted) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
     if !is_code || (tagged.is_none() && !is_neutral) {
         return None;
     }

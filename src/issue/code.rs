@@ -45,7 +45,7 @@ pub fn language_of_text(text: &str) -> Option<&'static str> {
 pub fn looks_like_code(text: &str) -> bool {
     let statement = pattern!(
         r"^(?:await |new |assert )?[\w$.:!\x22']+(?:::<.*>)?\(.*(?:[(){\[,;]|\.\w+|\]|(?:#|//|==).*)$|^\(?[\w$.\[\]'\x22, ]+(?:: \S+)? [-+:]?= \S",
-        r"|^\w+=\w+[.(]|^(?:import|from|def|class|for|if|with|try|let|const|var|fn|func|use|package|async|assert|type)\b.*[^.]$|^[@})\]]"
+        r"|^(?:'.*'|-?[\d.]+|\[.*\]|True|False)$|^\w+=\w+[.(]|^(?:import|from|def|class|for|if|with|try|let|const|var|fn|func|use|package|async|assert|type)\b.*[^.]$|^[@})\]]"
     );
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '/']));
     let (statements, all) =

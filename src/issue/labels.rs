@@ -75,7 +75,7 @@ fn of_clause(clause: &str) -> Role {
             Role::Expected,
             pattern!(
                 r"\bexpect|\bshould\b|\bought\b|\bdesired|\bwant(?:ed)?\b|supposed to|\bcorrect\b",
-                r"|instead of|rather than|期望|预期|期待|erwartet|esperad|attendu|ожида"
+                r"|(?:would|'d) like|hoping|instead of|rather than|期望|预期|期待|erwartet|esperad|attendu|ожида"
             ),
         ),
         (

@@ -10,7 +10,7 @@ use super::programs::source_of;
 use super::transcript::Exchange;
 use super::{Candidate, Code, code, errors, text};
 use crate::language::Cell;
-use crate::verdict::{CellResult, Claim, InputFile, WrongOutput};
+use crate::verdict::{CellResult, Claim, ClaimedFailure, InputFile, WrongOutput};
 
 pub fn command_claim(report: &Report, lines: &[String], inputs: &Inputs, outputs: &[(Role, &str)]) -> Claim {
     let mut claim = report.claim_from(outputs, "");
@@ -52,6 +52,14 @@ pub fn snippet_claim(
     let own = own.filter(|own| is_typed || !(has_trace || (has_result && matches!(own, Claim::WrongOutput(_)))));
     let mut claim = own.unwrap_or_else(|| report.claim_from(outputs, &source));
     let has_cells = matches!(language, "python" | "javascript");
+    // In Go and Rust an error is a value, and code that prints it has that text as its result.
+    let prints_error =
+        !has_cells && code::prints(&source) && !pattern!(r"panic|unwrap\(|expect\(|Fatal|\?[;.]").is_match(&source);
+    if let Claim::Failure(ClaimedFailure { kind: None, type_name: None, message: Some(message), .. }) = &claim
+        && prints_error
+    {
+        claim = Claim::WrongOutput(WrongOutput { actual: Some(message.clone()), ..WrongOutput::default() });
+    }
     match &mut claim {
         Claim::Failure(failure) => {
             let used: String = source.lines().filter(|line| !code::is_import(line)).collect::<Vec<_>>().join("\n");

@@ -26,13 +26,7 @@ pub enum Body {
 
 pub fn program_at(report: &Report, at: usize) -> Option<Program> {
     let (blocks, checkout) = (report.blocks, report.checkout);
-    let script = |language: &'static str, source: &str| {
-        let steps = code::statements(source, language).into_iter();
-        (
-            language,
-            steps.map(|one| Step { code: one.code, comment: one.comment, ..Step::default() }).collect::<Vec<_>>(),
-        )
-    };
+    let script = |language: &'static str, source: &str| (language, steps_of(source, language));
     let (language, mut steps) = match &blocks[at].content {
         Content::Script { language, code, .. } => script(language, code),
         Content::Session { language, exchanges } => {
@@ -58,6 +52,22 @@ pub fn program_at(report: &Report, at: usize) -> Option<Program> {
     checkout.is_used_by(&source).then_some(Program { at, body: Body::Snippet { language, steps, joined }, inputs })
 }
 
+/// A literal that stands alone below a call is its result, pasted from a prompt.
+fn steps_of(source: &str, language: &str) -> Vec<Step> {
+    let literal = pattern!(r#"^(?:'[^']*'|"[^"]*"|-?[\d.]+|\[[^=]*\]|\{[^=]*\}|[Tt]rue|[Ff]alse|None|null)$"#);
+    let mut steps: Vec<Step> = Vec::new();
+    for one in code::statements(source, language) {
+        let follows_call = |last: &&mut Step| last.output.is_empty() && pattern!(r"^[\w.]+\(").is_match(&last.code);
+        match steps.last_mut().filter(follows_call) {
+            Some(last) if matches!(language, "python" | "javascript") && literal.is_match(one.code.trim()) => {
+                last.output = one.code.trim().into()
+            }
+            _ => steps.push(Step { code: one.code, comment: one.comment, ..Step::default() }),
+        }
+    }
+    steps
+}
+
 pub fn source_of(steps: &[Step]) -> String {
     steps.iter().map(|step| step.code.trim_end()).collect::<Vec<_>>().join("\n")
 }
@@ -81,7 +91,14 @@ fn command_program(report: &Report, at: usize, commands: &[Exchange]) -> Option<
     let mut kept: Vec<&Exchange> =
         commands[..=last].iter().copied().filter(|one| inputs::shown_file(one).is_none()).collect();
     kept.extend(shown_after);
-    let (lines, output) = (shell::standalone_lines(&kept), kept.last()?.output.clone());
+    // Any of the outputs may be the wrong one, so all must come again.
+    let shown = kept.iter().filter(|one| !one.output.is_empty()).map(|one| one.output.as_str());
+    let output =
+        match failing.is_some() || shown_after.is_some() || errors::in_command_output(&kept.last()?.output).is_some() {
+            true => kept.last()?.output.clone(),
+            false => shown.collect::<Vec<_>>().join("\n...\n"),
+        };
+    let lines = shell::standalone_lines(&kept);
     Some(Program {
         at,
         inputs: inputs::of_commands(&lines, at, report.blocks, checkout),

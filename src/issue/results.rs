@@ -44,6 +44,7 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
         let inherited = carried.take().filter(|_| clause.len() == before.len());
         let role =
             role_of(clause, section, inherited).or(Some(section).filter(|_| is_first && is_alone(clause, after)));
+        let role = role.or((!is_first && before == " is " && section != Role::Expected).then_some(Role::Actual));
         let is_subject = pattern!(r"^ (?:to|should|would|returns|gives|is called)\b").is_match(after);
         let is_argument =
             pattern!(r"\b(?:for|with|on|of|in|from|at|since|version|line|when|if|using|calling|passing) (?:\w+ )?$")

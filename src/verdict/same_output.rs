@@ -150,6 +150,10 @@ fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
         }
         Leeway::Value => {
             let is_value = !result.trim().contains('\n') || result.trim_start().starts_with(['[', '{', '(']);
+            // A prompt shows a text of several lines as one string.
+            if !is_value && unquoted(text.trim()).len() < text.trim().len() {
+                return lines(&unquoted(text.trim()).replace("\\n", "\n")) == lines(result);
+            }
             let wanted = value_of(result);
             let is_wanted = |text: &str| value_of(text) == wanted;
             is_value && (is_wanted(text) || text.lines().flat_map(values_in_line).any(is_wanted))

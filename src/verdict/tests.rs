@@ -112,6 +112,7 @@ fn wrong_output_is_told_from_the_right_one() {
         ("'1'", "1", "1", Absent),
         ("{'a', 'b'}", "{'a'}", "{'b', 'a'}", Matched),
         ("{\"a\":[\"x\"]}", "", "{ a: [ 'x' ] }", Matched),
+        ("a\n  b", "a\nb", r"'a\n  b'", Matched),
         ("[1, 2]", "", "[2, 1]", Different),
         ("<Job at 0x7f3b5e21d740>\ndone", "ok\ndone", "<Job at 0x7fffffffd000>\ndone", Matched),
         ("<b>x &amp;amp; y</b>", "<b>x &amp; y</b", "<b>x &amp; y</b>\n\n", Absent),
