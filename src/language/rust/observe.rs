@@ -77,7 +77,7 @@ fn read_run(seen: &mut Observation, files: &dyn Files, run: &CommandOutput, reco
     seen.failures.splice(0..0, failures);
 }
 
-/// Only the callers that every sample has are the same from run to run.
+/// A call that is missing from any sample does return.
 fn shared_callers(stacks: Vec<Vec<Frame>>) -> Vec<Frame> {
     let shared = |mut kept: Vec<Frame>, other: Vec<Frame>| {
         let same = kept.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a.function == b.function).count();

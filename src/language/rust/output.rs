@@ -101,11 +101,9 @@ fn one_panic(heading: &str, body: &[&str]) -> Option<Failure> {
 
 /// A build without debug information has no places in its backtrace, but the panic has its own.
 pub fn with_origin(mut frames: Vec<Frame>, origin: Option<Frame>) -> Vec<Frame> {
-    let origin = origin.filter(|origin| {
-        !frames
-            .iter()
-            .any(|frame| frame.line == origin.line && frame.file.ends_with(origin.file.trim_start_matches("./")))
-    });
+    let ends_in = |whole: &Frame, part: &Frame| whole.file.ends_with(part.file.trim_start_matches("./"));
+    let is_same = |a: &Frame, b: &Frame| a.line == b.line && (ends_in(a, b) || ends_in(b, a));
+    let origin = origin.filter(|origin| !frames.iter().any(|frame| is_same(frame, origin)));
     frames.splice(0..0, origin);
     frames
 }

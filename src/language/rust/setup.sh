@@ -49,7 +49,7 @@ resolve_snippet_crate() {
 
 # With the project's sources blanked, so that none of its code is cached. Arguments: the names of its crates.
 compile_dependencies() {
-    find . -name '*.rs' -type f ! -path './vendor/*' -exec sh -c 'for file; do echo "fn main() {}" >"$file"; done' sh {} +
+    find . -name '*.rs' -type f ! -path './vendor/*' -exec sh -c 'for file; do echo "fn main() { }" >"$file"; done' sh {} +
     export CARGO_NET_OFFLINE=true
     if ! cargo build --quiet --lib --manifest-path "$snippet" 2>/dev/null; then
         cp /cache/snippet/bare.toml "$snippet"

@@ -9,7 +9,7 @@ const SAMPLES = 8;
 const PATIENCE_MS = 2000;
 const stacks = [];
 
-// Only the callers that every sample has are the same from run to run.
+// A call that is missing from any sample does return.
 function finish() {
   const [first = []] = stacks;
   const differs = first.findIndex((frame, depth) => stacks.some((stack) => stack[depth]?.id !== frame.id));

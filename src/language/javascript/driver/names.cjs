@@ -8,7 +8,7 @@ const TEST_NAMES = ["describe", "it", "test", "suite", "before", "after", "befor
 const STANDARD = ["assert", "events", "fs", "stream", "url", "util", "perf_hooks", "crypto"];
 const hasRunner = ["jest", "vitest"].some((name) => plan.dependencies.includes(name));
 
-const plain = (name) => name.replace(/^node-|[.-]?js$/gi, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
+const plain = (name) => name.replace(/^node[-:]|[.-]?js$/gi, "").replace(/[^a-z0-9]/gi, "").toLowerCase();
 const isCalled = (name, specifier) => [specifier, ...specifier.split("/")].some((part) => plain(part) === plain(name));
 const has = (value, key) => Object(value) === value && key in value && !(key in Function.prototype && !Object.keys(value).includes(key));
 
@@ -63,6 +63,7 @@ async function lineFor(name, isOnlyOne) {
     ...standard(builtinModules.filter((known) => known === name)),
     ...standard(TEST_NAMES.includes(name) && !hasRunner ? ["test"] : []),
     ...plan.dependencies.filter((known) => isCalled(name, known) && !known.startsWith("@types/")),
+    ...(name === "React" ? ["react"] : []),
     ...(name === "expect" ? plan.dependencies.filter((known) => known === "chai") : []),
     // Short names, such as `open` or `format`, are too likely to be the reporter's own.
     ...standard(/[A-Z]|^(inspect|promisify)$/.test(name) ? STANDARD : []),
