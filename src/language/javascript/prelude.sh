@@ -7,12 +7,3 @@ export COREPACK_HOME="${COREPACK_HOME:-/usr/local/share/corepack}" COREPACK_ENAB
 if [ -f /workspace/.yarnrc.yml ]; then
     export YARN_NODE_LINKER=node-modules YARN_INSTALL_STATE_PATH=/workspace/node_modules/.yarn-install-state.gz
 fi
-reproforge_bind() {
-    set -- "/workspace/node_modules/$1" "$2"
-    # shellcheck disable=SC3013 # Every sh has -ef.
-    [ "$1" -ef "$2" ] || { rm -rf "$1" && mkdir -p "${1%/*}" && ln -s "$2" "$1"; }
-}
-reproforge_command() {
-    reproforge_bind ".bin/$1" "$2"
-    [ -x "$2" ] || [ ! -f "$2" ] || chmod +x "$2"
-}

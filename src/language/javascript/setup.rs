@@ -10,6 +10,7 @@ use crate::language::version::numbers;
 use crate::language::{Files, Setup, SetupRequest, WORKSPACE};
 
 const PRELUDE: &str = include_str!("prelude.sh");
+const BIND: &str = include_str!("bind.sh");
 const FUNCTIONS: &str = include_str!("setup.sh");
 const SETTINGS: [&str; 9] = [
     ".npmrc",
@@ -32,7 +33,7 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
     }
     if request.configured {
         // The configured steps may wipe `node_modules` at any time.
-        return Setup { prelude: prelude + &bindings(checkout, |_| true), ..Setup::default() };
+        return Setup { prelude: prelude + BIND + &bindings(checkout, |_| true), ..Setup::default() };
     }
     let decides = |path: &&String| SETTINGS.contains(&path.as_str()) || path.starts_with("patches/");
     let own = checkout.packages().map(|package| format!("{}package.json", package.folder));
@@ -47,7 +48,7 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
 }
 
 fn step(lines: &str, purpose: &str) -> Step {
-    Step::new(format!("{FUNCTIONS}{lines}")).purpose(purpose)
+    Step::new(format!("{BIND}{FUNCTIONS}{lines}")).purpose(purpose)
 }
 
 fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Vec<Step> {

@@ -23,18 +23,18 @@ pub struct Completed {
 
 type Edit = (Range<usize>, String);
 
-fn parse(text: &str) -> Option<Tree> {
+pub fn parse(text: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_rust::LANGUAGE.into()).ok()?;
     parser.parse(text, None)
 }
 
-fn parts(node: Node) -> Vec<Node> {
+pub fn parts(node: Node) -> Vec<Node> {
     let is_part = |node: &Node| !node.kind().ends_with("_comment") && node.kind() != "empty_statement";
     node.named_children(&mut node.walk()).filter(is_part).collect()
 }
 
-fn name<'a>(node: Node, text: &'a str) -> &'a str {
+pub fn name<'a>(node: Node, text: &'a str) -> &'a str {
     node.child_by_field_name("name").map_or("", |name| &text[name.byte_range()])
 }
 

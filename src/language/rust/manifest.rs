@@ -66,6 +66,12 @@ impl Crate {
         Some(Self { folder: folder.into(), name, library: has_library.then_some(library), binaries, manifest })
     }
 
+    /// Its library's top file, from the root of the checkout.
+    pub fn root_file(&self) -> String {
+        let inside = at(&self.manifest, &["lib", "path"]).and_then(Value::as_str).unwrap_or("src/lib.rs");
+        format!("{}{}", self.folder, inside.trim_start_matches("./"))
+    }
+
     pub fn has_feature(&self, feature: &str) -> bool {
         let is_optional = at(&self.manifest, &["dependencies", feature, "optional"]).is_some();
         is_name(feature) && (is_optional || at(&self.manifest, &["features", feature]).is_some())

@@ -2,6 +2,7 @@
 
 mod complete;
 mod detect;
+mod exports;
 mod manifest;
 mod observe;
 mod output;
@@ -56,6 +57,6 @@ impl Language for Rust {
     }
 
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
-        repair::repaired(&Checkout::read(files), snippet, execution)
+        repair::repaired(files, &Checkout::read(files), snippet, execution)
     }
 }

@@ -1,19 +1,25 @@
-//! Takes the imports and features that a snippet lacks from the compiler's own suggestions.
+//! Takes the imports and features that a snippet lacks from the compiler's errors and the project's exports.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::exports::exports;
 use super::manifest::Checkout;
 use super::program::FEATURE;
-use crate::language::{Execution, REPRODUCER_DIR, Snippet};
+use crate::language::{Execution, Files, REPRODUCER_DIR, Snippet};
 
-pub fn repaired(checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
     static SUGGESTED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$").expect("a valid pattern"));
     static GATED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"gated behind the `([\w-]+)` feature").expect("a valid pattern"));
+    static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
+        let wording =
+            r"^[^\n`]*(?:cannot find|use of undeclared|use of unresolved) [^\n`]*`(\w+)`(?: in this scope|\n)";
+        Regex::new(wording).expect("a valid pattern")
+    });
     let build = execution.build.last().filter(|build| !build.ending.is_success())?;
     let errors = build.stderr.split("\nerror").flat_map(|error| error.split("\nwarning").next());
     // The project's exports, then the standard library's, then a dependency's. Of those, the shortest path.
@@ -21,6 +27,7 @@ pub fn repaired(checkout: &Checkout, snippet: &Snippet, execution: &Execution) -
         let owner = path.split("::").next().unwrap_or_default();
         (!checkout.libraries().any(|(name, _)| name == owner), owner != "std", path.matches("::").count())
     };
+    let exported: Vec<_> = checkout.libraries().map(|(name, owner)| exports(files, name, &owner.root_file())).collect();
     let mut imports = BTreeMap::new();
     let mut found = Vec::new();
     for error in errors.filter(|error| error.contains(&format!("{REPRODUCER_DIR}/marked.rs"))) {
@@ -29,7 +36,9 @@ pub fn repaired(checkout: &Checkout, snippet: &Snippet, execution: &Execution) -
             found.extend(owner.map(|(_, owner)| format!("{FEATURE}{}/{}", owner.name, &feature[1])));
         }
         let suggested = SUGGESTED.captures_iter(error).filter_map(|line| line.get(1)).map(|path| path.as_str());
-        let best = suggested.filter(|path| !path.starts_with("crate::")).min_by_key(rank);
+        let undefined = UNDEFINED.captures(error);
+        let own = undefined.and_then(|name| exported.iter().find_map(|names| names.get(&name[1]))).map(String::as_str);
+        let best = suggested.chain(own).filter(|path| !path.starts_with("crate::")).min_by_key(rank);
         if error.contains("`crate::") || error.contains("in the crate root") || error.contains("`super::") {
             // Written for the project's own tree.
             found.extend(checkout.libraries().next().map(|(name, _)| format!("use {name}::*;")));

@@ -81,3 +81,15 @@ fn the_projects_export_is_preferred_among_suggestions() {
     assert_eq!(repaired.repairs, ["use my_shop::Duration;"]);
     assert_eq!(Rust.repair(&checkout(), &repaired, &execution), None);
 }
+
+#[test]
+fn exports_are_found_through_modules_globs_and_macros() {
+    let files = MemoryFiles::new(&[
+        ("src/lib.rs", "mod a;\nmod hidden;\npub mod b;\npub use a::*;\npub use b::{c::Deep as Near, Twice};\n"),
+        ("src/a.rs", "pub fn globbed() {}\npub(crate) fn inner() {}"),
+        ("src/hidden.rs", "pub struct Hidden;\n#[macro_export]\nmacro_rules! made { () => {} }"),
+        ("src/b/mod.rs", "pub struct Twice;\npub mod c { pub struct Deep; }"),
+    ]);
+    let paths: Vec<String> = exports::exports(&files, "x", "src/lib.rs").into_values().collect();
+    assert_eq!(paths, ["x::b::c::Deep", "x::Near", "x::Twice", "x::b", "x::b::c", "x::globbed", "x::made"]);
+}
