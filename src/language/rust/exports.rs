@@ -67,3 +67,17 @@ pub fn exports(files: &dyn Files, library: &str, root_file: &str) -> BTreeMap<St
     }
     found
 }
+
+/// The traits that declare a method.
+pub fn traits_with(files: &dyn Files, method: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for text in files.paths().iter().filter(|path| path.ends_with(".rs")).filter_map(|path| files.read(path)) {
+        let Some(tree) = text.contains(&format!("fn {method}")).then(|| parse(&text)).flatten() else { continue };
+        let declares = |item: &Node| {
+            let body = item.child_by_field_name("body").filter(|_| item.kind() == "trait_item");
+            body.is_some_and(|body| parts(body).iter().any(|member| name(*member, &text) == method))
+        };
+        names.extend(parts(tree.root_node()).into_iter().filter(declares).map(|item| name(item, &text).to_owned()));
+    }
+    names
+}

@@ -49,7 +49,7 @@ pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Progra
 fn main(checkout: &Checkout, completed: &Completed, drive: &Drive) -> String {
     let mut text = "mod reproforge_driver;\n".to_owned();
     // The compiler suggests traits only from crates that it has loaded.
-    text.extend(checkout.libraries().map(|(name, _)| format!("extern crate {name} as _;\n")));
+    text.extend(checkout.libraries().map(|(name, _)| format!("#[allow(unused_imports)] use {name} as _;\n")));
     let mut body = String::new();
     if let Some(limit) = drive.hang_after {
         text += "mod reproforge_hang;\n";

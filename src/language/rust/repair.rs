@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::exports::exports;
+use super::exports::{exports, traits_with};
 use super::manifest::Checkout;
 use super::program::FEATURE;
 use crate::language::{Execution, Files, REPRODUCER_DIR, Snippet};
@@ -20,6 +20,9 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
             r"^[^\n`]*(?:cannot find|use of undeclared|use of unresolved) [^\n`]*`(\w+)`(?: in this scope|\n)";
         Regex::new(wording).expect("a valid pattern")
     });
+    // A private method of the same name hides a trait's, and the compiler then suggests nothing.
+    static HIDDEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\[E0624\]: [a-z ]+`(\w+)` is private").expect("a valid pattern"));
     let build = execution.build.last().filter(|build| !build.ending.is_success())?;
     let errors = build.stderr.split("\nerror").flat_map(|error| error.split("\nwarning").next());
     // The project's exports, then the standard library's, then a dependency's. Of those, the shortest path.
@@ -36,8 +39,9 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
             found.extend(owner.map(|(_, owner)| format!("{FEATURE}{}/{}", owner.name, &feature[1])));
         }
         let suggested = SUGGESTED.captures_iter(error).filter_map(|line| line.get(1)).map(|path| path.as_str());
-        let undefined = UNDEFINED.captures(error);
-        let own = undefined.and_then(|name| exported.iter().find_map(|names| names.get(&name[1]))).map(String::as_str);
+        let mut wanted = HIDDEN.captures(error).map(|method| traits_with(files, &method[1])).unwrap_or_default();
+        wanted.extend(UNDEFINED.captures(error).map(|name| name[1].to_owned()));
+        let own = wanted.iter().find_map(|name| exported.iter().find_map(|names| names.get(name))).map(String::as_str);
         let best = suggested.chain(own).filter(|path| !path.starts_with("crate::")).min_by_key(rank);
         if error.contains("`crate::") || error.contains("in the crate root") || error.contains("`super::") {
             // Written for the project's own tree.
