@@ -115,3 +115,27 @@ fn only_a_function_that_needs_nothing_is_called() {
     assert!(added("function repro(input) {}").is_empty());
     assert!(added("function repro() {}\nrepro()").is_empty());
 }
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "\n", " ", "é", "(", ")", "{", "}", ";", "//", "'", "f()", "const a = ", "import ", "a", " from '../é'", "function g", "await ",
+    "<A/>", "require(", "not ok 1 - a\n  ---\n", "  error: ", "● a\n", "TypeError: ", "    at ", "a.js:1:1", "1 failing\n1) a\n",
+];
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        cases: 300,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn any_text_is_read_and_completed(parts in proptest::collection::vec(proptest::sample::select(PIECES), 0..14), echo: bool) {
+        let code = parts.concat();
+        proptest::prop_assert!(JavaScript.read_output(&code).failures.len() <= parts.len());
+        let snippet = Snippet { cells: vec![Cell { code, echo }], ..Snippet::default() };
+        let program = JavaScript.program(&MemoryFiles::default(), &snippet, &Drive::default());
+        proptest::prop_assert!(program.added_lines.iter().all(|line| program.files[0].text.contains(line)));
+    }
+}

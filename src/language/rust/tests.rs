@@ -93,3 +93,27 @@ fn exports_are_found_through_modules_globs_and_macros() {
     let paths: Vec<String> = exports::exports(&files, "x", "src/lib.rs").into_values().collect();
     assert_eq!(paths, ["x::b::c::Deep", "x::Near", "x::Twice", "x::b", "x::b::c", "x::globbed", "x::made"]);
 }
+
+#[rustfmt::skip]
+const PIECES: &[&str] = &[
+    "\n", " ", "é", "(", ")", "{", "}", ";", "//", "'", "f()", "let a = ", "fn main()", "fn g()", "mod m ", "#[test]", "?", "m!(é)",
+    "Ok(())", "# ", "thread 'a' panicked at ", "a.rs:1:1", "stack backtrace:\n", " 0: a\n", "error[E0001]: a\n --> ",
+];
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        cases: 300,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn any_text_is_read_and_completed(parts in proptest::collection::vec(proptest::sample::select(PIECES), 0..14), echo: bool) {
+        let code = parts.concat();
+        proptest::prop_assert!(Rust.read_output(&code).failures.len() <= parts.len());
+        let snippet = Snippet { cells: vec![Cell { code, echo }], ..Snippet::default() };
+        let program = Rust.program(&MemoryFiles::default(), &snippet, &Drive::default());
+        proptest::prop_assert!(program.added_lines.iter().all(|line| program.files[0].text.contains(line)));
+    }
+}
