@@ -159,7 +159,7 @@ fn entry_call(source: &Source, facts: &Facts) -> (Option<String>, Option<String>
     uncalled.retain(|function| !facts.used.contains(function.name));
     match uncalled.as_slice() {
         // To call a component is not to render it.
-        [only] if !only.needs_arguments && !(facts.has_jsx && only.name.starts_with(char::is_uppercase)) => {
+        [only] if !(only.needs_arguments || (facts.has_jsx && only.name.starts_with(char::is_uppercase))) => {
             (Some(format!("{}();", only.name)), None)
         }
         [first, ..] if !facts.acts => (None, Some(format!("it never calls `{}`", first.name))),
