@@ -27,7 +27,7 @@ pub fn starts_trace(text: &str) -> bool {
 pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
     let parsed = language::read_output(text).failures.into_iter().next().map(|failure| ClaimedFailure {
         kind: Some(failure.kind),
-        type_name: failure.type_name,
+        type_name: failure.type_name.filter(|name| name != "panic"),
         message: Some(failure.message),
         frames: failure.frames,
         ..ClaimedFailure::default()

@@ -17,7 +17,13 @@ fn shown(reading: &Reading) -> String {
         };
         writeln!(text, "run: {code}").unwrap();
         candidate.inputs.iter().for_each(|file| writeln!(text, "  with {}: {:?}", file.path, file.text).unwrap());
-        let claim = serde_json::to_string(&candidate.claim).unwrap();
+        let mut claim = candidate.claim.clone();
+        // The languages' parsers have tests of their own.
+        if let Claim::Failure(failure) = &mut claim {
+            failure.frames.retain(|frame| frame.origin == crate::verdict::Origin::Project);
+            failure.kind = failure.kind.filter(|_| failure.message.is_none());
+        }
+        let claim = serde_json::to_string(&claim).unwrap();
         writeln!(text, "  {}", pattern!(r#","\w+":(?:null|false|\[\])"#).replace_all(&claim, "")).unwrap();
     }
     if reading.installs != Installs::default() {
