@@ -8,8 +8,10 @@ mod git;
 mod github;
 mod issue;
 mod language;
+mod sandbox;
 mod search;
 mod verdict;
+mod workspace;
 
 /// Runs ReproForge with this process's arguments and environment, and returns its exit code.
 pub fn main() -> std::process::ExitCode {

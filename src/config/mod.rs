@@ -1,5 +1,88 @@
 //! `.reproforge.yml`, and the commands that it and the languages hand to the sandbox.
 
+mod commands;
+mod parse;
 mod step;
+mod template;
+#[cfg(test)]
+mod tests;
+mod values;
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use commands::Commands;
+pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use step::{Step, quote};
+pub use template::{Starter, starter};
+pub use values::{Bounded, Cpus, ImageName, Network, VariableName};
+
+use crate::verdict::Expectation;
+
+pub const FILE_NAME: &str = ".reproforge.yml";
+pub const MAX_ATTEMPTS: u64 = 1000;
+pub const MAX_TIMEOUT_SECONDS: u64 = 86_400;
+
+/// ReproForge's configuration. Every key is optional.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of keys such as `sandbox` and `setup`")]
+#[schemars(title = ".reproforge.yml")]
+pub struct Config {
+    pub sandbox: SandboxConfig,
+    /// Installs the project. Replaces the language's own way.
+    pub setup: Option<Commands>,
+    /// Builds the project, after set-up.
+    pub build: Option<Commands>,
+    /// The project's tests, run once as a baseline.
+    pub tests: Option<Commands>,
+    /// The reproducer for runs with no report.
+    pub reproduction: Option<Commands>,
+    /// What is true while the bug is present, for runs with no report.
+    pub expect: Option<Expectation>,
+    /// How often to run the reproducer. The default is 3.
+    pub reproduction_attempts: Option<Bounded<1, MAX_ATTEMPTS>>,
+    /// Variables for every command.
+    pub environment: BTreeMap<VariableName, String>,
+    /// Versions that the sandbox must have, such as `python: "3.12"`.
+    pub runtime_versions: BTreeMap<String, String>,
+    pub security: SecurityConfig,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of keys such as `image` and `network`")]
+pub struct SandboxConfig {
+    /// The image to run in. The default is the language's official image.
+    pub image: Option<ImageName>,
+    /// A Dockerfile of the repository to build, in place of `image`.
+    pub dockerfile: Option<String>,
+    /// The network of attempts. The default is none.
+    pub network: Option<Network>,
+    /// The network of set-up and build. The default is the same as `network`.
+    pub setup_network: Option<Network>,
+    /// Whether attempts have a read-only root file system. The default is true.
+    pub read_only_root: Option<bool>,
+    pub limits: LimitsConfig,
+}
+
+/// The limits of each attempt.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of keys such as `timeout_seconds` and `memory_mb`")]
+pub struct LimitsConfig {
+    /// The default is 600.
+    pub timeout_seconds: Option<Bounded<1, MAX_TIMEOUT_SECONDS>>,
+    /// The default is 2048.
+    pub memory_mb: Option<Bounded<16, 1_048_576>>,
+    /// The default is 2.
+    pub cpus: Option<Cpus>,
+    /// Processes and threads. The default is 256.
+    pub pids: Option<Bounded<8, 65_536>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of keys such as `forbidden_filesystem_paths`")]
+pub struct SecurityConfig {
+    /// Paths that a workspace may neither lie in nor contain, besides the built-in ones.
+    pub forbidden_filesystem_paths: Vec<String>,
+}

@@ -1,4 +1,13 @@
 //! Repositories, through git2.
 
+mod export;
 pub mod history;
+mod patch;
 pub mod remote;
+mod repository;
+#[cfg(test)]
+pub mod testing;
+
+pub use export::{Blob, FileMode};
+pub use patch::{FileChange, FileVersion, patch};
+pub use repository::{GitError, Repo};

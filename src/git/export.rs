@@ -1,0 +1,141 @@
+//! Lists a commit's files, its submodules' too, without checking anything out.
+
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use git2::{Oid, Repository};
+
+use super::repository::path_of;
+use super::{GitError, Repo};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileMode {
+    Plain = 0o100_644,
+    Executable = 0o100_755,
+    /// Its content is the path that it points to.
+    Link = 0o120_000,
+}
+
+/// A file's content, read when it is needed.
+#[derive(Clone)]
+pub struct Blob {
+    repo: Repo,
+    id: Oid,
+}
+
+impl Blob {
+    pub fn id(&self) -> String {
+        self.id.to_string()
+    }
+
+    pub fn size(&self) -> Result<u64, GitError> {
+        Ok(self.repo.lock().odb()?.read_header(self.id)?.0 as u64)
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, GitError> {
+        Ok(self.repo.lock().find_blob(self.id)?.content().into())
+    }
+}
+
+const FOLDER: i32 = 0o040_000;
+const SUBMODULE: i32 = 0o160_000;
+
+impl Repo {
+    /// The project's files at a commit, by their paths from its folder. It stops after `most`.
+    pub fn files_at(&self, commit: &str, most: usize) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
+        let repository = self.lock();
+        let root = repository.find_commit(commit.parse()?)?.tree()?;
+        let no_folder = || GitError::NoSuchFolder { commit: commit.into(), folder: self.prefix.display().to_string() };
+        let top = match self.prefix.as_os_str().is_empty() {
+            true => root.id(),
+            false => root.get_path(&self.prefix).map_err(|_| no_folder())?.id(),
+        };
+        let mut files = Vec::new();
+        let mut folders = vec![(PathBuf::new(), top)];
+        while let Some((folder, id)) = folders.pop().filter(|_| files.len() <= most) {
+            for entry in &repository.find_tree(id)? {
+                let name = path_of(entry.name_bytes());
+                if !matches!(name.components().collect::<Vec<_>>()[..], [Component::Normal(_)]) {
+                    continue;
+                }
+                let path = folder.join(name);
+                let blob = || Blob { repo: self.clone(), id: entry.id() };
+                match entry.filemode() {
+                    FOLDER => folders.push((path, entry.id())),
+                    SUBMODULE => {
+                        let at = self.prefix.join(&path);
+                        let Some(inner) = submodule(&repository, &root, &at, entry.id())? else { continue };
+                        let inside = inner.files_at(&entry.id().to_string(), most)?;
+                        files.extend(inside.into_iter().map(|(file, mode, blob)| (path.join(file), mode, blob)));
+                    }
+                    mode if mode == FileMode::Link as i32 => files.push((path, FileMode::Link, blob())),
+                    mode if mode == FileMode::Executable as i32 => files.push((path, FileMode::Executable, blob())),
+                    _ => files.push((path, FileMode::Plain, blob())),
+                }
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// The repository that holds a submodule's commit. `None` for a link that `.gitmodules` does not list, which git
+/// itself leaves empty.
+fn submodule(parent: &Repository, root: &git2::Tree, path: &Path, commit: Oid) -> Result<Option<Repo>, GitError> {
+    let Some((name, url)) = listed(parent, root, path)? else { return Ok(None) };
+    let shown = path.display().to_string();
+    let odd_name = !Path::new(&name).components().all(|part| matches!(part, Component::Normal(_)));
+    if odd_name || url.starts_with(['/', '~']) || url.to_lowercase().starts_with("file:") {
+        return Err(GitError::LocalSubmodule(shown));
+    }
+    let places = [Some(parent.commondir().join("modules").join(name)), parent.workdir().map(|top| top.join(path))];
+    let inner = places
+        .into_iter()
+        .flatten()
+        .filter(|place| place.canonicalize().is_ok_and(|real| real == *place))
+        .filter_map(|place| Repository::open(place).ok())
+        .find(|inner| inner.find_commit(commit).is_ok());
+    inner.map(|inner| Some(Repo::new(inner, PathBuf::new()))).ok_or(GitError::MissingSubmodule(shown))
+}
+
+/// The name and URL that the commit's `.gitmodules` gives for a path.
+fn listed(repository: &Repository, root: &git2::Tree, path: &Path) -> Result<Option<(String, String)>, GitError> {
+    let Some(entry) = root.get_name(".gitmodules") else { return Ok(None) };
+    let as_git_error = |error: std::io::Error| git2::Error::from_str(&error.to_string());
+    // libgit2 reads configuration from files only. Includes would read this machine's files, so they are defused.
+    let text = String::from_utf8_lossy(repository.find_blob(entry.id())?.content()).into_owned();
+    let text = regex::Regex::new(r"(?i)\[\s*include").expect("a valid pattern").replace_all(&text, "[unused");
+    let mut file = tempfile::NamedTempFile::new().map_err(as_git_error)?;
+    file.write_all(text.as_bytes()).map_err(as_git_error)?;
+    let modules = git2::Config::open(file.path())?;
+    let mut name = None;
+    modules.entries(Some(r"^submodule\..*\.path$"))?.for_each(|entry| {
+        if entry.has_value() && path_of(entry.value_bytes()) == path {
+            let key = String::from_utf8_lossy(entry.name_bytes());
+            name = key.strip_prefix("submodule.").and_then(|key| key.strip_suffix(".path")).map(String::from);
+        }
+    })?;
+    Ok(name.map(|name| {
+        let url = modules.get_string(&format!("submodule.{name}.url")).unwrap_or_default();
+        (name, url)
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::testing::Scratch;
+
+    #[test]
+    fn submodules_are_exported_unless_their_url_is_a_local_path() {
+        let (inner, outer) = (Scratch::new(), Scratch::new());
+        inner.commit(&[("inner.txt", "deep")]);
+        outer.git(&["-c", "protocol.file.allow=always", "submodule", "add", inner.path().to_str().unwrap(), "lib"]);
+        let local = outer.commit(&[]);
+        assert!(matches!(outer.repo().files_at(&local, 10), Err(GitError::LocalSubmodule(_))));
+
+        outer.git(&["config", "-f", ".gitmodules", "submodule.lib.url", "https://example.com/lib.git"]);
+        let files = outer.repo().files_at(&outer.commit(&[]), 10).unwrap();
+        let (_, _, blob) = files.iter().find(|(path, ..)| path == Path::new("lib/inner.txt")).unwrap();
+        assert_eq!(blob.read().unwrap(), b"deep");
+    }
+}

@@ -1,0 +1,147 @@
+//! A repository on this machine, seen from the folder of the project in it.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use git2::{DescribeFormatOptions, DescribeOptions, ErrorCode, Repository, StatusOptions};
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("the revision `{0}` is not in the repository; check its spelling, or fetch it first")]
+    UnknownRevision(String),
+    #[error("the commit {commit} has no folder `{folder}`; choose a revision that has it")]
+    NoSuchFolder { commit: String, folder: String },
+    #[error("the submodule `{0}` has a local path for its URL, which could expose this machine's files; give it an https URL")]
+    LocalSubmodule(String),
+    #[error("the submodule `{0}` is not fetched at this revision; run `git submodule update --init --recursive` there")]
+    MissingSubmodule(String),
+    #[error("git failed: {}; check the repository with `git fsck`", .0.message())]
+    Failed(#[from] git2::Error),
+}
+
+#[derive(Clone)]
+pub struct Repo {
+    inner: Arc<Mutex<Repository>>,
+    /// From the root of the work tree to the project. Empty for most.
+    pub(super) prefix: PathBuf,
+}
+
+impl Repo {
+    /// The repository that `folder`, a canonical path, is or is tracked in. A folder that merely lies inside
+    /// another project's work tree, as an unpacked download may, has none.
+    pub fn of_folder(folder: &Path) -> Result<Option<Self>, GitError> {
+        let repository = match Repository::discover(folder) {
+            Ok(repository) => repository,
+            Err(error) if error.code() == ErrorCode::NotFound => return Ok(None),
+            Err(error) => return Err(error.into()),
+        };
+        let root = repository.workdir().unwrap_or(repository.path()).canonicalize().unwrap_or_default();
+        let Ok(prefix) = folder.strip_prefix(root) else { return Ok(None) };
+        let inside_bare = repository.is_bare() && prefix != Path::new("");
+        let repo = Self::new(repository, prefix.into());
+        Ok((!inside_bare && (prefix == Path::new("") || !repo.tracked_paths()?.is_empty())).then_some(repo))
+    }
+
+    pub(super) fn new(repository: Repository, prefix: PathBuf) -> Self {
+        Self { inner: Arc::new(Mutex::new(repository)), prefix }
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Repository> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.lock().is_bare()
+    }
+
+    /// The full id of the commit that a branch, tag or abbreviation names.
+    pub fn resolve(&self, revision: &str) -> Result<String, GitError> {
+        let repository = self.lock();
+        let object =
+            repository.revparse_single(revision).or_else(|_| repository.revparse_single(&format!("origin/{revision}")));
+        let commit = object.and_then(|object| object.peel_to_commit());
+        commit.map(|commit| commit.id().to_string()).map_err(|_| GitError::UnknownRevision(revision.into()))
+    }
+
+    /// As `git describe --tags --long` has it, when a tag is in reach.
+    pub fn describe(&self, commit: &str) -> Option<String> {
+        let repository = self.lock();
+        let object = repository.revparse_single(commit).ok()?;
+        let description = object.describe(DescribeOptions::new().describe_tags()).ok()?;
+        description.format(Some(DescribeFormatOptions::new().always_use_long_format(true))).ok()
+    }
+
+    /// Whether the project's folder differs from `HEAD`, new files included.
+    pub fn is_dirty(&self) -> Result<bool, GitError> {
+        let mut options = StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true);
+        let repository = self.lock();
+        let statuses = repository.statuses(Some(&mut options))?;
+        Ok(statuses.iter().any(|entry| path_of(entry.path_bytes()).starts_with(&self.prefix)))
+    }
+
+    /// The paths in the index, from the project's folder.
+    pub fn tracked_paths(&self) -> Result<Vec<PathBuf>, GitError> {
+        let repository = self.lock();
+        if repository.is_bare() {
+            return Ok(Vec::new());
+        }
+        let index = repository.index()?;
+        Ok(index.iter().filter_map(|entry| Some(path_of(&entry.path).strip_prefix(&self.prefix).ok()?.into())).collect())
+    }
+
+    /// The URL of `origin`, without any user name or password in it. A local path is left out.
+    pub fn origin(&self) -> Option<String> {
+        let configured = self.lock().config().ok()?.get_string("remote.origin.url").ok()?;
+        let as_url = match configured.split_once(':') {
+            Some((host, path)) if !path.starts_with("//") => format!("ssh://{host}/{path}"),
+            _ => configured,
+        };
+        let url = url::Url::parse(&as_url).ok()?;
+        let host = url.host_str()?;
+        Some(match (url.scheme(), url.port()) {
+            (scheme @ ("http" | "https"), Some(port)) => format!("{scheme}://{host}:{port}{}", url.path()),
+            ("http", None) => format!("http://{host}{}", url.path()),
+            _ => format!("https://{host}{}", url.path()),
+        })
+    }
+}
+
+pub(super) fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(std::ffi::OsStr::from_bytes(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::testing::Scratch;
+
+    #[test]
+    fn a_folder_belongs_to_a_repository_only_when_it_is_tracked() {
+        let scratch = Scratch::new();
+        let commit = scratch.commit(&[("app/a.py", "1"), (".gitignore", "downloads\n")]);
+        scratch.write("downloads/b.py", "2");
+        assert!(Repo::of_folder(&scratch.path().join("downloads")).unwrap().is_none());
+        let app = Repo::of_folder(&scratch.path().join("app")).unwrap().unwrap();
+        assert_eq!(app.resolve("HEAD").unwrap(), commit);
+        assert!(matches!(app.resolve("v9"), Err(GitError::UnknownRevision(_))));
+        scratch.write("elsewhere.txt", "");
+        assert!(!app.is_dirty().unwrap());
+        scratch.write("app/new.py", "");
+        assert!(app.is_dirty().unwrap());
+    }
+
+    #[test]
+    fn the_origin_loses_its_credentials() {
+        let scratch = Scratch::new();
+        for (url, shown) in [
+            ("https://user:secret@example.com/a/b.git", Some("https://example.com/a/b.git")),
+            ("git@example.com:a/b.git", Some("https://example.com/a/b.git")),
+            ("/home/someone/b", None),
+        ] {
+            scratch.git(&["config", "remote.origin.url", url]);
+            assert_eq!(scratch.repo().origin().as_deref(), shown);
+        }
+    }
+}

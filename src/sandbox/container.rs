@@ -1,0 +1,86 @@
+//! The hardening that every container gets.
+
+use std::collections::HashMap;
+
+use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, Mount, ResourcesUlimits};
+use bollard::query_parameters::{CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions};
+
+use super::engine::unique_name;
+use super::script::HOME;
+use super::{Engine, Job, SandboxError};
+use crate::config::Network;
+use crate::language::WORKSPACE;
+
+pub(super) const HOSTNAME: &str = "sandbox";
+const CPU_PERIOD: f64 = 100_000.0;
+/// Volumes have no quota, so this is what stops one runaway file from filling the engine's disk.
+const MAX_FILE_BYTES: i64 = 4 << 30;
+
+/// `own_hosts` says that `mounts` brings an `/etc/hosts`, so that the engine's slow network set-up can be skipped.
+pub(super) fn hardened(image: &str, job: &Job, mounts: Vec<Mount>, own_hosts: bool) -> ContainerCreateBody {
+    let memory = (job.limits.memory_mb << 20).cast_signed();
+    let tmpfs = |mode: &str| format!("rw,exec,nosuid,nodev,mode={mode},size={memory}");
+    let ulimit = |name: &str, most| ResourcesUlimits { name: Some(name.into()), soft: Some(most), hard: Some(most) };
+    let host_config = HostConfig {
+        cap_drop: Some(vec!["ALL".into()]),
+        security_opt: Some(vec!["no-new-privileges".into()]),
+        readonly_rootfs: Some(!job.writable_root),
+        network_mode: Some(network_mode(job.network).into()),
+        memory: Some(memory),
+        memory_swap: Some(memory),
+        cpu_period: Some(CPU_PERIOD as i64),
+        cpu_quota: Some((job.limits.cpus * CPU_PERIOD) as i64),
+        pids_limit: Some(job.limits.pids.cast_signed()),
+        ulimits: Some(vec![ulimit("core", 0), ulimit("fsize", MAX_FILE_BYTES)]),
+        tmpfs: Some(HashMap::from([("/tmp".into(), tmpfs("1777")), (HOME.into(), tmpfs("700"))])),
+        mounts: Some(mounts),
+        // The script must be the first process, whatever the engine's default is.
+        init: Some(false),
+        log_config: Some(HostConfigLogConfig { typ: Some("none".into()), config: None }),
+        ..Default::default()
+    };
+    ContainerCreateBody {
+        image: Some(image.into()),
+        entrypoint: Some(vec!["/bin/sh".into()]),
+        cmd: Some(vec!["-s".into()]),
+        user: Some("0:0".into()),
+        hostname: Some(HOSTNAME.into()),
+        working_dir: Some(WORKSPACE.into()),
+        env: Some(vec![format!("HOME={HOME}")]),
+        attach_stdin: Some(true),
+        open_stdin: Some(true),
+        stdin_once: Some(true),
+        network_disabled: Some(own_hosts),
+        healthcheck: Some(HealthConfig { test: Some(vec!["NONE".into()]), ..Default::default() }),
+        host_config: Some(host_config),
+        ..Default::default()
+    }
+}
+
+pub(super) fn network_mode(network: Network) -> &'static str {
+    match network {
+        Network::None => "none",
+        Network::Bridge => "bridge",
+    }
+}
+
+impl Engine {
+    pub(super) async fn new_container(&self, body: ContainerCreateBody) -> Result<String, SandboxError> {
+        let options = CreateContainerOptionsBuilder::new().name(&format!("reproforge-{}", unique_name())).build();
+        let body = ContainerCreateBody { labels: Some(self.labels()), ..body };
+        let request = |docker: bollard::Docker| async move { docker.create_container(Some(options), body).await };
+        Ok(self.create("create a container", request).await?.id)
+    }
+
+    /// What cannot be removed now is left to a later sweep.
+    pub(super) async fn remove_container(&self, id: &str) -> bool {
+        let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
+        let removed = self.docker.remove_container(id, Some(options)).await;
+        removed.inspect_err(|error| tracing::debug!(id, %error, "container not removed")).is_ok()
+    }
+
+    pub(super) async fn remove_volume(&self, name: &str) -> bool {
+        let removed = self.docker.remove_volume(name, None::<RemoveVolumeOptions>).await;
+        removed.inspect_err(|error| tracing::debug!(name, %error, "volume not removed")).is_ok()
+    }
+}

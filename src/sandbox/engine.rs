@@ -1,0 +1,147 @@
+//! The connection to Docker, and the labels that say whose each container, volume and image is.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::errors::Error;
+use bollard::models::VolumeCreateRequest;
+use serde::{Deserialize, Serialize};
+use tokio::sync::RwLock;
+
+use super::Cache;
+
+pub(super) const STORE_LABEL: &str = "reproforge.store";
+pub(super) const OWNER_LABEL: &str = "reproforge.owner";
+pub(super) const CREATED_LABEL: &str = "reproforge.created";
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Uploading a large workspace, or committing a large set-up, is one request.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
+
+#[derive(Debug, thiserror::Error)]
+pub enum SandboxError {
+    #[error("No Docker engine answers at {host} ({cause}).")]
+    NoEngine { host: String, cause: String },
+    #[error("The image {name} is not on this engine, and pulling it failed ({cause}).")]
+    Pull { name: String, cause: String },
+    #[error("Docker could not start a container ({0}).")]
+    Start(String),
+    #[error("The container stopped answering ({0}).")]
+    Lost(String),
+    #[error("Docker could not {action} ({cause}).")]
+    Request { action: &'static str, cause: String },
+    #[error("The cache cannot be used ({0}).")]
+    Cache(#[from] std::io::Error),
+}
+
+impl SandboxError {
+    pub fn next_step(&self) -> &'static str {
+        match self {
+            Self::NoEngine { .. } => {
+                "Start Docker and check that `docker info` works for this user, or set DOCKER_HOST."
+            }
+            Self::Pull { .. } => {
+                "Check the name, `docker pull` it yourself if it needs a login, or name a local image with --image."
+            }
+            Self::Start(_) => "Check that the image has /bin/sh, and run `reproforge doctor`.",
+            Self::Lost(_) | Self::Request { .. } => "Run `reproforge doctor`, then try again.",
+            Self::Cache(_) => "Free some space, or set REPROFORGE_HOME to a folder that you can write.",
+        }
+    }
+}
+
+pub(super) fn cause(error: Error) -> String {
+    match error {
+        Error::DockerResponseServerError { message, .. } | Error::DockerStreamError { error: message } => message,
+        other => std::iter::successors(Some(&other as &dyn std::error::Error), |error| error.source())
+            .last()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
+    }
+}
+
+pub(super) fn failed_to(action: &'static str) -> impl FnOnce(Error) -> SandboxError {
+    move |error| SandboxError::Request { action, cause: cause(error) }
+}
+
+pub(super) fn is_missing(error: &Error) -> bool {
+    matches!(error, Error::DockerResponseServerError { status_code: 404, .. })
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Volume {
+    pub name: String,
+    /// On the engine's disk, which we never touch.
+    pub mountpoint: String,
+}
+
+#[derive(Clone)]
+pub struct Engine {
+    pub(super) docker: Docker,
+    pub cache: Arc<Cache>,
+    /// Such as `Docker 27.1.1`.
+    pub version: String,
+    pub kernel: String,
+    pub architecture: String,
+    /// Where this process runs, its id, and a name for this connection.
+    pub(super) owner: String,
+    /// Shared while something is being created, so that a sweep sees all of it.
+    pub(super) creating: Arc<RwLock<()>>,
+}
+
+impl Engine {
+    pub async fn connect(cache: Cache) -> Result<Self, SandboxError> {
+        let host = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
+        let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".into());
+        let connecting = async {
+            let docker = Docker::connect_with_host(&host)?.negotiate_version().await?;
+            Ok((docker.version().await?, docker))
+        };
+        let answer = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await.unwrap_or(Err(Error::RequestTimeoutError));
+        let (about, docker) = answer.map_err(|error| SandboxError::NoEngine { host, cause: cause(error) })?;
+        Ok(Self {
+            docker: docker.with_timeout(REQUEST_TIMEOUT),
+            cache: Arc::new(cache),
+            version: format!("Docker {}", about.version.unwrap_or_default()),
+            kernel: about.kernel_version.unwrap_or_default(),
+            architecture: about.arch.unwrap_or_default(),
+            owner: format!("{} {} {}", super::sweep::process_space(), std::process::id(), unique_name()),
+            creating: Arc::default(),
+        })
+    }
+
+    pub(super) fn labels(&self) -> HashMap<String, String> {
+        let now = jiff::Timestamp::now().as_second().to_string();
+        [(STORE_LABEL, self.cache.id.clone()), (OWNER_LABEL, self.owner.clone()), (CREATED_LABEL, now)]
+            .map(|(label, value)| (label.to_owned(), value))
+            .into()
+    }
+
+    /// Finishes the request even when the caller is cancelled. Otherwise the engine could make the thing after the
+    /// sweep that should remove it.
+    pub(super) async fn create<T, F>(&self, action: &'static str, request: impl FnOnce(Docker) -> F) -> Result<T, SandboxError>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        let (held, request) = (self.creating.clone().read_owned().await, request(self.docker.clone()));
+        let task = tokio::spawn(async move {
+            let _held = held;
+            request.await
+        });
+        task.await.map_err(|error| SandboxError::Request { action, cause: error.to_string() })?.map_err(failed_to(action))
+    }
+
+    pub(super) async fn new_volume(&self) -> Result<Volume, SandboxError> {
+        let name = Some(format!("reproforge-{}", unique_name()));
+        let request = VolumeCreateRequest { name, labels: Some(self.labels()), ..Default::default() };
+        let volume = self.create("create a volume", |docker| async move { docker.create_volume(request).await }).await?;
+        Ok(Volume { name: volume.name, mountpoint: volume.mountpoint })
+    }
+}
+
+pub(super) fn unique_name() -> String {
+    format!("{:016x}", fastrand::u64(..))
+}

@@ -1,0 +1,210 @@
+//! Prepared states of the sandbox, and the throwaway view of one that each container gets.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use bollard::models::{ContainerConfig, Mount, MountType, MountVolumeOptions, MountVolumeOptionsDriverConfig};
+use bollard::query_parameters::{CommitContainerOptionsBuilder, UploadToContainerOptionsBuilder};
+use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
+use tokio_util::io::ReaderStream;
+
+use super::container::{HOSTNAME, hardened};
+use super::engine::{Volume, failed_to, is_missing, unique_name};
+use super::script::{ORIGINALS, UPPER};
+use super::session::OnStep;
+use super::{Engine, Job, Ran, SandboxError};
+use crate::config::{Network, Step};
+use crate::language::{CACHE, WORKSPACE};
+
+/// Set to `copy`, it turns overlays off.
+const MODE_VARIABLE: &str = "REPROFORGE_WORKSPACE";
+
+/// An image with the volumes that make up the workspace and the cache, topmost first. Nothing ever changes one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layer {
+    pub(super) image: String,
+    workspace: Vec<Volume>,
+    cache: Vec<Volume>,
+}
+
+impl Layer {
+    pub fn of_image(id: &str) -> Self {
+        Self { image: id.into(), workspace: Vec::new(), cache: Vec::new() }
+    }
+
+    pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
+        self.workspace.iter().chain(&self.cache)
+    }
+}
+
+/// How a job makes a new layer.
+#[derive(Clone, Copy)]
+pub struct Growth<'a> {
+    /// A `.tar.gz` to unpack into the workspace first.
+    pub upload: Option<&'a Path>,
+    pub on_step: OnStep<'a>,
+}
+
+pub struct Sandbox {
+    pub engine: Engine,
+    /// Holds our `/etc/hosts`. It is there when the engine can mount overlays.
+    hosts: Option<Volume>,
+}
+
+/// One container's writable view of a stack of volumes.
+#[derive(Default)]
+struct Fork {
+    mounts: Vec<Mount>,
+    /// The stack with the container's writes on top.
+    stack: Vec<Volume>,
+    /// The overlay's own scratch space.
+    work: Option<Volume>,
+}
+
+impl Sandbox {
+    /// Finds out whether the engine can mount overlays, by writing the hosts file through one.
+    pub async fn open(engine: Engine, image_id: &str) -> Result<Self, SandboxError> {
+        let mut sandbox = Self { engine, hosts: None };
+        if std::env::var(MODE_VARIABLE).is_ok_and(|mode| mode.eq_ignore_ascii_case("copy")) {
+            return Ok(sandbox);
+        }
+        let key = super::Cache::key(&"hosts");
+        let _turn = sandbox.engine.cache.take_turn(&key).await?;
+        let mut probed = sandbox.cached(&key).await?;
+        if probed.is_none() {
+            let empty = Layer { workspace: vec![sandbox.engine.new_volume().await?], ..Layer::of_image(image_id) };
+            let write = format!(r"printf '127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n' >hosts");
+            let job = Job { steps: vec![Step::new(write)], ..Job::default() };
+            match sandbox.work(&empty, &job, Some(Growth { upload: None, on_step: &|_| {} }), true).await {
+                Ok((Some(layer), _)) => probed = Some(Layer { workspace: layer.workspace[..1].into(), ..layer }),
+                Ok((None, _)) | Err(SandboxError::Start(_)) => tracing::info!("no overlay mounts; copying workspaces"),
+                Err(error) => return Err(error),
+            }
+            probed.iter().try_for_each(|layer| sandbox.engine.cache.keep_layer(&key, layer))?;
+        }
+        sandbox.hosts = probed.and_then(|layer| layer.workspace.into_iter().next());
+        Ok(sandbox)
+    }
+
+    pub fn has_overlay(&self) -> bool {
+        self.hosts.is_some()
+    }
+
+    /// The layer that is kept under a key, unless something has since removed a part of it from the engine.
+    pub async fn cached(&self, key: &str) -> Result<Option<Layer>, SandboxError> {
+        let Some(layer) = self.engine.cache.layer(key) else { return Ok(None) };
+        let docker = &self.engine.docker;
+        let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
+        let (volumes, image) = tokio::join!(volumes, docker.inspect_image(&layer.image));
+        match volumes.into_iter().flatten().chain(image.err()).next() {
+            None => Ok(Some(layer)),
+            Some(error) if is_missing(&error) => Ok(None),
+            Some(error) => Err(failed_to("look up the cache")(error)),
+        }
+    }
+
+    /// Runs a job in a new container on a new workspace, and keeps nothing of either.
+    pub async fn run(&self, layer: &Layer, job: &Job) -> Result<Ran, SandboxError> {
+        Ok(self.work(layer, job, None, self.has_overlay()).await?.1)
+    }
+
+    /// Runs a job and, if all its steps succeed, keeps what it wrote as a new layer.
+    pub async fn grow(&self, layer: &Layer, job: &Job, growth: Growth<'_>) -> Result<(Option<Layer>, Ran), SandboxError> {
+        self.work(layer, job, Some(growth), self.has_overlay()).await
+    }
+
+    async fn work(
+        &self,
+        layer: &Layer,
+        job: &Job,
+        growth: Option<Growth<'_>>,
+        overlay: bool,
+    ) -> Result<(Option<Layer>, Ran), SandboxError> {
+        let cache = async { if job.uses_cache { self.fork(&layer.cache, CACHE, overlay).await } else { Ok(Fork::default()) } };
+        let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, overlay), cache)?;
+        let mut mounts = [workspace.mounts.clone(), cache.mounts.clone()].concat();
+        if job.collect && overlay {
+            mounts.extend(workspace.stack.first().map(|upper| volume_mount(upper, UPPER, true)));
+        }
+        // A committed image would keep the mount point in place of its own hosts file.
+        let hosts = self.hosts.as_ref().filter(|_| job.network == Network::None && !job.writable_root);
+        mounts.extend(hosts.map(|volume| Mount {
+            typ: Some(MountType::BIND),
+            source: Some(format!("{}/hosts", volume.mountpoint)),
+            target: Some("/etc/hosts".into()),
+            read_only: Some(true),
+            ..Default::default()
+        }));
+
+        let id = self.engine.new_container(hardened(&layer.image, job, mounts, hosts.is_some())).await?;
+        let outcome = self.drive(&id, layer, job, growth, overlay).await;
+        self.engine.remove_container(&id).await;
+        let is_kept = matches!(outcome, Ok((Some(_), _)));
+        let spent = [&workspace, &cache].map(|fork| [fork.work.as_ref(), fork.stack.first().filter(|_| !is_kept)]);
+        join_all(spent.into_iter().flatten().flatten().map(|volume| self.engine.remove_volume(&volume.name))).await;
+        let (image, ran) = outcome?;
+        Ok((image.map(|image| Layer { image, workspace: workspace.stack, cache: cache.stack }), ran))
+    }
+
+    /// Also returns the new layer's image, if there is to be one.
+    async fn drive(
+        &self,
+        id: &str,
+        layer: &Layer,
+        job: &Job,
+        growth: Option<Growth<'_>>,
+        overlay: bool,
+    ) -> Result<(Option<String>, Ran), SandboxError> {
+        let Some(growth) = growth else { return Ok((None, self.engine.converse(id, job, overlay, &|_| {}).await?)) };
+        if let Some(archive) = growth.upload {
+            let body = bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::open(archive).await?, 1 << 16));
+            let options = UploadToContainerOptionsBuilder::new().path(WORKSPACE).build();
+            self.engine.docker.upload_to_container(id, Some(options), body).await.map_err(failed_to("take the workspace"))?;
+        }
+        let ran = self.engine.converse(id, job, overlay, growth.on_step).await?;
+        if ran.failed_step().is_some() {
+            return Ok((None, ran));
+        }
+        if !job.writable_root {
+            return Ok((Some(layer.image.clone()), ran));
+        }
+        let options = CommitContainerOptionsBuilder::new().container(id).repo("reproforge-cache").tag(&unique_name()).build();
+        let commit = |docker: bollard::Docker| async move { docker.commit_container(options, ContainerConfig::default()).await };
+        Ok((Some(self.engine.create("keep the set-up", commit).await?.id), ran))
+    }
+
+    async fn fork(&self, stack: &[Volume], target: &str, overlay: bool) -> Result<Fork, SandboxError> {
+        if !overlay || stack.is_empty() {
+            let copy = self.engine.new_volume().await?;
+            let original = stack.first().map(|volume| volume_mount(volume, &format!("{ORIGINALS}{target}"), true));
+            let mounts = original.into_iter().chain([volume_mount(&copy, target, false)]).collect();
+            return Ok(Fork { mounts, stack: vec![copy], work: None });
+        }
+        let (upper, work) = tokio::try_join!(self.engine.new_volume(), self.engine.new_volume())?;
+        let lower = stack.iter().map(|volume| volume.mountpoint.as_str()).collect::<Vec<_>>().join(":");
+        let folders = format!("lowerdir={lower},upperdir={},workdir={}", upper.mountpoint, work.mountpoint);
+        let options = [("type", "overlay"), ("device", "overlay"), ("o", &folders)];
+        let options = Some(HashMap::from(options.map(|(name, value)| (name.into(), value.into()))));
+        // With no name, this volume goes when its container does.
+        let volume_options = MountVolumeOptions {
+            no_copy: Some(true),
+            labels: Some(self.engine.labels()),
+            driver_config: Some(MountVolumeOptionsDriverConfig { name: Some("local".into()), options }),
+            ..Default::default()
+        };
+        let mount = Mount { source: None, volume_options: Some(volume_options), ..volume_mount(&upper, target, false) };
+        Ok(Fork { mounts: vec![mount], stack: [&[upper], stack].concat(), work: Some(work) })
+    }
+}
+
+fn volume_mount(volume: &Volume, target: &str, read_only: bool) -> Mount {
+    Mount {
+        typ: Some(MountType::VOLUME),
+        source: Some(volume.name.clone()),
+        target: Some(target.into()),
+        read_only: Some(read_only),
+        volume_options: Some(MountVolumeOptions { no_copy: Some(true), ..Default::default() }),
+        ..Default::default()
+    }
+}

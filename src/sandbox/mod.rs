@@ -1,0 +1,21 @@
+//! Runs commands in locked-down containers, through bollard. No folder of this machine is ever mounted.
+
+mod cache;
+mod capture;
+mod changes;
+mod container;
+mod engine;
+mod image;
+mod job;
+mod layer;
+mod script;
+mod session;
+mod sweep;
+
+pub use cache::Cache;
+pub use changes::Changes;
+pub use engine::{Engine, SandboxError};
+pub use image::{Built, Image};
+pub use job::{Job, Limits, Ran, StepResult};
+pub use layer::{Growth, Layer, Sandbox};
+pub use sweep::Swept;

@@ -1,0 +1,160 @@
+//! Talks to the script in a container: sends it, follows its sections, and holds them to their time limits.
+
+use std::time::Duration;
+
+use bollard::container::{AttachContainerResults, LogOutput};
+use bollard::query_parameters::AttachContainerOptionsBuilder;
+use futures_util::StreamExt;
+use jiff::Timestamp;
+use tokio::io::AsyncWriteExt;
+use tokio::time::{Instant, timeout_at};
+
+use super::capture::{Clipped, Splitter};
+use super::changes::MAX_TOTAL_BYTES;
+use super::engine::{cause, failed_to, unique_name};
+use super::script::{SKIPPED, script};
+use super::{Changes, Engine, Job, Ran, SandboxError, StepResult};
+use crate::config::Step;
+use crate::verdict::Ending;
+
+/// For the script's own sections, which copy the workspace where there is no overlay.
+const HOUSEKEEPING_LIMIT: Duration = Duration::from_secs(900);
+/// How long a killed command may take to be gone.
+const KILL_GRACE: Duration = Duration::from_secs(20);
+const COLLECTED_SECTIONS: usize = 3;
+
+/// Called as each step begins.
+pub type OnStep<'a> = &'a (dyn Fn(&Step) + Sync);
+
+struct Transcript {
+    stdout: Splitter,
+    stderr: Splitter,
+    began: Instant,
+    began_at: Timestamp,
+    /// When each section ended.
+    ends: Vec<Instant>,
+    timed_out: Vec<usize>,
+}
+
+impl Engine {
+    /// Starts a created container and returns once it has stopped.
+    pub(super) async fn converse(&self, id: &str, job: &Job, overlay: bool, on_step: OnStep<'_>) -> Result<Ran, SandboxError> {
+        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
+        let AttachContainerResults { mut output, mut input } =
+            self.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
+        self.docker.start_container(id, None).await.map_err(|error| SandboxError::Start(cause(error)))?;
+
+        let marker = format!("reproforge{}", unique_name());
+        let lost = |error: std::io::Error| SandboxError::Lost(error.to_string());
+        input.write_all(script(job, &marker, overlay).as_bytes()).await.map_err(lost)?;
+        input.flush().await.map_err(lost)?;
+
+        let mut heard = Transcript::new(job, &marker);
+        let mut deadline = heard.deadline(job);
+        loop {
+            match timeout_at(deadline, output.next()).await {
+                Ok(None) => break,
+                Ok(Some(Err(error))) => return Err(SandboxError::Lost(cause(error))),
+                Ok(Some(Ok(LogOutput::StdErr { message }))) => heard.stderr.push(&message),
+                Ok(Some(Ok(chunk))) => heard.stdout.push(&chunk.into_bytes()),
+                Err(_) => {}
+            }
+            let section = heard.stdout.codes.len();
+            if section > heard.ends.len() {
+                heard.ends.resize(section, Instant::now());
+                deadline = heard.deadline(job);
+                job.steps.get(section - 1).filter(|_| heard.stdout.codes.last() == Some(&0)).map(on_step);
+            } else if Instant::now() >= deadline {
+                // Checked here, since a flood of output never lets the wait itself time out.
+                if heard.timed_out.contains(&section) {
+                    self.docker.kill_container(id, None).await.map_err(failed_to("kill a container"))?;
+                    break;
+                }
+                heard.timed_out.push(section);
+                deadline = Instant::now() + KILL_GRACE;
+                input.write_all(b"\n").await.map_err(lost)?;
+                input.flush().await.map_err(lost)?;
+            }
+        }
+        drop(input);
+        // The wait's error is only the container's exit code.
+        let _ = self.docker.wait_container(id, None).next().await;
+        let out_of_memory = !heard.all_succeeded() && self.was_out_of_memory(id).await?;
+        heard.into_ran(job, out_of_memory)
+    }
+
+    async fn was_out_of_memory(&self, id: &str) -> Result<bool, SandboxError> {
+        let container = self.docker.inspect_container(id, None).await.map_err(failed_to("inspect a container"))?;
+        Ok(container.state.and_then(|state| state.oom_killed).unwrap_or(false))
+    }
+}
+
+impl Transcript {
+    fn new(job: &Job, marker: &str) -> Self {
+        let logs = || (0..=job.steps.len()).map(|_| Clipped::default());
+        let collected = (0..COLLECTED_SECTIONS).map(|_| Clipped::whole_up_to(MAX_TOTAL_BYTES));
+        Self {
+            stdout: Splitter::new(marker, logs().chain(collected).collect()),
+            stderr: Splitter::new(marker, logs().collect()),
+            began: Instant::now(),
+            began_at: Timestamp::now(),
+            ends: Vec::new(),
+            timed_out: Vec::new(),
+        }
+    }
+
+    /// For the section that has just begun.
+    fn deadline(&self, job: &Job) -> Instant {
+        let now = Instant::now();
+        let step = self.ends.len().checked_sub(1).and_then(|index| job.steps.get(index));
+        let (Some(step), Some(&first_began)) = (step, self.ends.first()) else { return now + HOUSEKEEPING_LIMIT };
+        let for_all = first_began + Duration::from_secs(job.limits.timeout_seconds);
+        step.timeout_seconds.map_or(for_all, |own| for_all.min(now + Duration::from_secs(own)))
+    }
+
+    fn all_succeeded(&self) -> bool {
+        self.stdout.codes.len() > 1 && self.stdout.codes.iter().all(|&code| code == 0) && self.is_complete()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.stdout.codes.len() >= self.stderr.sections.len()
+    }
+
+    fn into_ran(mut self, job: &Job, out_of_memory: bool) -> Result<Ran, SandboxError> {
+        self.stdout.finish();
+        self.stderr.finish();
+        let codes = self.stdout.codes;
+        let mut stdout = self.stdout.sections.into_iter();
+        let mut logs = self.stderr.sections.into_iter().map(|stderr| (stdout.next().unwrap_or_default(), stderr));
+        let (_, complaints) = logs.next().unwrap_or_default();
+        if codes.first() != Some(&0) {
+            return Err(SandboxError::Start(format!("preparing it failed: {}", complaints.into_text().trim())));
+        }
+        let mut ran = Ran::default();
+        for ((section, step), (stdout, stderr)) in (1..).zip(&job.steps).zip(logs) {
+            let ending = match codes.get(section) {
+                Some(&SKIPPED) => continue,
+                None if section > codes.len() => continue,
+                None | Some(137) if self.timed_out.contains(&section) => Ending::TimedOut,
+                Some(0) => Ending::Exited(0),
+                _ if out_of_memory => Ending::OutOfMemory,
+                Some(&code) => Ending::Exited(code),
+                // Someone stopped the container or its engine, which says nothing about the command.
+                None => return Err(SandboxError::Lost(format!("it ended during `{}`", step.title()))),
+            };
+            let start = self.ends[section - 1];
+            let duration = self.ends.get(section).map_or_else(|| start.elapsed(), |end| *end - start);
+            let started_at = self.began_at.checked_add(start - self.began).unwrap_or(self.began_at);
+            let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
+            ran.steps.push(StepResult { step: step.clone(), ending, started_at, duration, stdout, stderr });
+        }
+        if job.collect {
+            let [record, listing, archive] = std::array::from_fn(|_| stdout.next().unwrap_or_default());
+            let is_good = |section: usize, data: &Clipped| data.is_whole() && codes.get(job.steps.len() + section) == Some(&0);
+            ran.record = String::from_utf8_lossy(record.head()).into_owned();
+            let listed = is_good(2, &listing).then(|| listing.head());
+            ran.changes = Changes::parse(listed, archive.head(), is_good(3, &archive));
+        }
+        Ok(ran)
+    }
+}
