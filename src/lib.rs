@@ -3,11 +3,15 @@
 //! The stable interface is the `reproforge` command and its `report.json`. The library only holds the entry point.
 
 mod action;
+mod bundle;
+mod cli;
 mod config;
 mod git;
 mod github;
 mod issue;
 mod language;
+mod report;
+mod run;
 mod sandbox;
 mod search;
 mod verdict;
@@ -15,5 +19,5 @@ mod workspace;
 
 /// Runs ReproForge with this process's arguments and environment, and returns its exit code.
 pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+    cli::main()
 }

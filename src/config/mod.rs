@@ -22,6 +22,8 @@ pub use values::{Bounded, Cpus, ImageName, Network, VariableName};
 use crate::verdict::Expectation;
 
 pub const FILE_NAME: &str = ".reproforge.yml";
+/// The other spelling is common, and ignoring it would be a silent surprise.
+pub const FILE_NAMES: [&str; 2] = [FILE_NAME, ".reproforge.yaml"];
 pub const MAX_ATTEMPTS: u64 = 1000;
 pub const MAX_TIMEOUT_SECONDS: u64 = 86_400;
 

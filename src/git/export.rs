@@ -42,7 +42,7 @@ const SUBMODULE: i32 = 0o160_000;
 
 impl Repo {
     /// The project's files at a commit, by their paths from its folder. It stops after `most`.
-    pub fn files_at(&self, commit: &str, most: usize) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
+    pub fn files_at(&self, commit: &str, most: usize, submodules: bool) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
         let repository = self.lock();
         let root = repository.find_commit(commit.parse()?)?.tree()?;
         let no_folder = || GitError::NoSuchFolder { commit: commit.into(), folder: self.prefix.display().to_string() };
@@ -62,10 +62,11 @@ impl Repo {
                 let blob = || Blob { repo: self.clone(), id: entry.id() };
                 match entry.filemode() {
                     FOLDER => folders.push((path, entry.id())),
+                    SUBMODULE if !submodules => {}
                     SUBMODULE => {
                         let at = self.prefix.join(&path);
                         let Some(inner) = submodule(&repository, &root, &at, entry.id())? else { continue };
-                        let inside = inner.files_at(&entry.id().to_string(), most)?;
+                        let inside = inner.files_at(&entry.id().to_string(), most, true)?;
                         files.extend(inside.into_iter().map(|(file, mode, blob)| (path.join(file), mode, blob)));
                     }
                     mode if mode == FileMode::Link as i32 => files.push((path, FileMode::Link, blob())),
@@ -131,10 +132,10 @@ mod tests {
         inner.commit(&[("inner.txt", "deep")]);
         outer.git(&["-c", "protocol.file.allow=always", "submodule", "add", inner.path().to_str().unwrap(), "lib"]);
         let local = outer.commit(&[]);
-        assert!(matches!(outer.repo().files_at(&local, 10), Err(GitError::LocalSubmodule(_))));
+        assert!(matches!(outer.repo().files_at(&local, 10, true), Err(GitError::LocalSubmodule(_))));
 
         outer.git(&["config", "-f", ".gitmodules", "submodule.lib.url", "https://example.com/lib.git"]);
-        let files = outer.repo().files_at(&outer.commit(&[]), 10).unwrap();
+        let files = outer.repo().files_at(&outer.commit(&[]), 10, true).unwrap();
         let (_, _, blob) = files.iter().find(|(path, ..)| path == Path::new("lib/inner.txt")).unwrap();
         assert_eq!(blob.read().unwrap(), b"deep");
     }

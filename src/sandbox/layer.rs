@@ -33,6 +33,10 @@ impl Layer {
         Self { image: id.into(), workspace: Vec::new(), cache: Vec::new() }
     }
 
+    pub fn image(&self) -> &str {
+        &self.image
+    }
+
     pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
         self.workspace.iter().chain(&self.cache)
     }
@@ -62,6 +66,21 @@ struct Fork {
     work: Option<Volume>,
 }
 
+impl Engine {
+    /// The layer that is kept under a key, unless something has since removed a part of it from the engine.
+    pub async fn cached(&self, key: &str) -> Result<Option<Layer>, SandboxError> {
+        let Some(layer) = self.cache.layer(key) else { return Ok(None) };
+        let docker = &self.docker;
+        let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
+        let (volumes, image) = tokio::join!(volumes, docker.inspect_image(&layer.image));
+        match volumes.into_iter().flatten().chain(image.err()).next() {
+            None => Ok(Some(layer)),
+            Some(error) if is_missing(&error) => Ok(None),
+            Some(error) => Err(failed_to("look up the cache")(error)),
+        }
+    }
+}
+
 impl Sandbox {
     /// Finds out whether the engine can mount overlays, by writing the hosts file through one.
     pub async fn open(engine: Engine, image_id: &str) -> Result<Self, SandboxError> {
@@ -71,7 +90,7 @@ impl Sandbox {
         }
         let key = super::Cache::key(&"hosts");
         let _turn = sandbox.engine.cache.take_turn(&key).await?;
-        let mut probed = sandbox.cached(&key).await?;
+        let mut probed = sandbox.engine.cached(&key).await?;
         if probed.is_none() {
             let empty = Layer { workspace: vec![sandbox.engine.new_volume().await?], ..Layer::of_image(image_id) };
             let write = format!(r"printf '127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n' >hosts");
@@ -89,19 +108,6 @@ impl Sandbox {
 
     pub fn has_overlay(&self) -> bool {
         self.hosts.is_some()
-    }
-
-    /// The layer that is kept under a key, unless something has since removed a part of it from the engine.
-    pub async fn cached(&self, key: &str) -> Result<Option<Layer>, SandboxError> {
-        let Some(layer) = self.engine.cache.layer(key) else { return Ok(None) };
-        let docker = &self.engine.docker;
-        let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
-        let (volumes, image) = tokio::join!(volumes, docker.inspect_image(&layer.image));
-        match volumes.into_iter().flatten().chain(image.err()).next() {
-            None => Ok(Some(layer)),
-            Some(error) if is_missing(&error) => Ok(None),
-            Some(error) => Err(failed_to("look up the cache")(error)),
-        }
     }
 
     /// Runs a job in a new container on a new workspace, and keeps nothing of either.

@@ -15,7 +15,7 @@ mod sweep;
 pub use cache::Cache;
 pub use changes::Changes;
 pub use engine::{Engine, SandboxError};
-pub use image::{Built, Image};
+pub use image::Image;
 pub use job::{Job, Limits, Ran, StepResult};
 pub use layer::{Growth, Layer, Sandbox};
 pub use sweep::Swept;

@@ -82,3 +82,10 @@ pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, WorkspaceError> {
     file.and_then(|mut file| file.read_to_end(&mut bytes)).map_err(unreadable(path))?;
     Ok(bytes)
 }
+
+/// The first of `names` that is in `folder`, a canonical path, and where it really lies.
+pub fn config_of_folder<'a>(folder: &Path, names: &[&'a str]) -> Result<Option<(&'a str, PathBuf)>, WorkspaceError> {
+    let Some(&name) = names.iter().find(|name| folder.join(name).symlink_metadata().is_ok()) else { return Ok(None) };
+    let real = folder.join(name).canonicalize().ok().filter(|real| real.starts_with(folder));
+    real.map(|real| Some((name, real))).ok_or_else(|| WorkspaceError::LinkOut(name.into()))
+}

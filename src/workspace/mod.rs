@@ -10,6 +10,7 @@ mod tree;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use folder::config_of_folder;
 pub use guard::{Refusal, check_allowed};
 pub use tree::Tree;
 

@@ -76,7 +76,15 @@ impl Tree {
     }
 
     pub fn of_commit(repo: &Repo, commit: &str) -> Result<Self, WorkspaceError> {
-        let entries = repo.files_at(commit, MAX_FILES)?.into_iter().map(|(path, mode, blob)| {
+        Self::of_blobs(repo.files_at(commit, MAX_FILES, true)?)
+    }
+
+    pub fn of_commit_without_submodules(repo: &Repo, commit: &str) -> Result<Self, WorkspaceError> {
+        Self::of_blobs(repo.files_at(commit, MAX_FILES, false)?)
+    }
+
+    fn of_blobs(files: Vec<(PathBuf, FileMode, Blob)>) -> Result<Self, WorkspaceError> {
+        let entries = files.into_iter().map(|(path, mode, blob)| {
             Ok(Entry { path, mode, size: blob.size()?, id: blob.id(), content: Content::Git(blob) })
         });
         Self::new(entries.collect::<Result<Vec<_>, WorkspaceError>>()?)

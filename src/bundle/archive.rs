@@ -1,0 +1,119 @@
+//! Every run's bundle and request, and the workspaces that they ran on.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+use super::draft::BUNDLE_FOLDER;
+use super::{BundleError, Draft, read_json, read_report, unreadable, unwritable};
+use crate::report::Report;
+
+const RUNS: &str = "runs";
+const WORKSPACES: &str = "workspaces";
+const SCRATCH: &str = "scratch";
+const REQUEST_FILE: &str = "request.json";
+/// Scratch folders this old belong to runs that were killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3 * 86_400);
+
+pub struct Archive {
+    root: PathBuf,
+}
+
+pub struct StoredRun {
+    pub id: String,
+    folder: PathBuf,
+}
+
+impl Archive {
+    pub fn open(root: &Path) -> Result<Self, BundleError> {
+        [RUNS, WORKSPACES, SCRATCH].iter().try_for_each(|part| fs::create_dir_all(root.join(part))).map_err(unwritable(root))?;
+        for entry in fs::read_dir(root.join(SCRATCH)).map_err(unreadable(root))?.flatten() {
+            let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > ABANDONED_AFTER) {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        Ok(Self { root: root.into() })
+    }
+
+    /// A folder that only this user can read, and that is removed when it is dropped.
+    pub fn scratch(&self) -> Result<TempDir, BundleError> {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        tempfile::Builder::new().permissions(private).tempdir_in(self.root.join(SCRATCH)).map_err(unwritable(&self.root))
+    }
+
+    pub fn draft(&self) -> Result<Draft, BundleError> {
+        Draft::new(self.scratch()?)
+    }
+
+    /// Where the tree with this key is, or is to be, packed. Runs of the same tree share it.
+    pub fn workspace(&self, key: &str) -> PathBuf {
+        self.root.join(WORKSPACES).join(format!("{key}.tar.gz"))
+    }
+
+    /// Finishes the bundle and moves it in, in one step. `request` stays beside it, out of what is shared.
+    pub fn keep(&self, draft: Draft, report: &Report, request: Option<&impl Serialize>) -> Result<StoredRun, BundleError> {
+        draft.seal(report)?;
+        let folder = self.root.join(RUNS).join(&report.run_id);
+        let keep = || {
+            if let Some(request) = request {
+                fs::write(draft.run.path().join(REQUEST_FILE), serde_json::to_vec_pretty(request)?)?;
+            }
+            fs::rename(draft.run.path(), &folder)
+        };
+        keep().map_err(unwritable(&folder))?;
+        Ok(StoredRun { id: report.run_id.clone(), folder })
+    }
+
+    /// Newest first.
+    pub fn runs(&self) -> Result<Vec<StoredRun>, BundleError> {
+        let entries = fs::read_dir(self.root.join(RUNS)).map_err(unreadable(&self.root))?.flatten();
+        let runs = entries.map(|entry| StoredRun { id: entry.file_name().to_string_lossy().into(), folder: entry.path() });
+        let mut runs: Vec<StoredRun> = runs.filter(|run| run.folder.is_dir()).collect();
+        runs.sort_by(|a, b| b.id.cmp(&a.id));
+        Ok(runs)
+    }
+
+    /// By its id, the start of its id, or `latest`.
+    pub fn find(&self, name: &str) -> Result<StoredRun, BundleError> {
+        let is_latest = name.eq_ignore_ascii_case("latest");
+        let mut found = self.runs()?.into_iter().filter(|run| is_latest || run.id.starts_with(&name.to_lowercase()));
+        match (found.next(), found.next()) {
+            (Some(_), Some(_)) if !is_latest => Err(BundleError::AmbiguousRun(name.into())),
+            (Some(run), _) => Ok(run),
+            (None, _) => Err(BundleError::UnknownRun(name.into())),
+        }
+    }
+
+    /// Removes every run and stored workspace, and returns how many runs that was.
+    pub fn empty(&self) -> Result<usize, BundleError> {
+        let runs = self.runs()?.len();
+        let empty = |part: &&str| -> io::Result<()> {
+            fs::remove_dir_all(self.root.join(part))?;
+            fs::create_dir(self.root.join(part))
+        };
+        [RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
+        Ok(runs)
+    }
+}
+
+impl StoredRun {
+    pub fn bundle(&self) -> PathBuf {
+        self.folder.join(BUNDLE_FOLDER)
+    }
+
+    pub fn report(&self) -> Result<Report, BundleError> {
+        read_report(&self.bundle())
+    }
+
+    /// `None` for a run that never read its workspace.
+    pub fn request<T: DeserializeOwned>(&self) -> Result<Option<T>, BundleError> {
+        let path = self.folder.join(REQUEST_FILE);
+        path.exists().then(|| read_json(&path)).transpose()
+    }
+}

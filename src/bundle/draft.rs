@@ -1,0 +1,71 @@
+//! A bundle while its run is going on. It lies in the archive's scratch space, and vanishes unless it is finished.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, unreadable, unwritable};
+use crate::report::{Report, document};
+
+pub(super) const BUNDLE_FOLDER: &str = "bundle";
+
+pub struct Draft {
+    /// Becomes the run's folder in the archive.
+    pub(super) run: TempDir,
+    folder: PathBuf,
+}
+
+impl Draft {
+    pub(super) fn new(run: TempDir) -> Result<Self, BundleError> {
+        let draft = Self { folder: run.path().join(BUNDLE_FOLDER), run };
+        draft.put(".gitignore", "*\n")?;
+        draft.put("attempts.jsonl", "")?;
+        draft.put("commands.jsonl", "")?;
+        Ok(draft)
+    }
+
+    /// Writes a file, and returns the path that it got: a name from a sandbox or a report is made harmless first.
+    pub fn put(&self, path: &str, content: impl AsRef<[u8]>) -> Result<String, BundleError> {
+        let path = portable(path);
+        let file = self.folder.join(&path);
+        fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(&file, content)).map_err(unwritable(&file))?;
+        Ok(path)
+    }
+
+    pub fn put_json(&self, path: &str, value: &impl Serialize) -> Result<(), BundleError> {
+        let text = serde_json::to_string_pretty(value).map_err(io::Error::from).map_err(unwritable(Path::new(path)))?;
+        self.put(path, text + "\n").map(drop)
+    }
+
+    /// Adds a line to one of the JSON Lines files.
+    pub fn append(&self, path: &str, value: &impl Serialize) -> Result<(), BundleError> {
+        let file = self.folder.join(path);
+        let append = || fs::File::options().append(true).open(&file)?.write_all((serde_json::to_string(value)? + "\n").as_bytes());
+        append().map_err(unwritable(&file))
+    }
+
+    /// Adds the report in each of its forms, and then the hashes of all files.
+    pub(super) fn seal(&self, report: &Report) -> Result<(), BundleError> {
+        self.put_json(REPORT_FILE, report)?;
+        self.put("report.md", document(report))?;
+        let mut sums = String::new();
+        for path in files_in(&self.folder)? {
+            let content = fs::read(self.folder.join(&path)).map_err(unreadable(&self.folder))?;
+            sums += &format!("{}  {path}\n", hex::encode(Sha256::digest(content)));
+        }
+        self.put(SUMS_FILE, sums).map(drop)
+    }
+}
+
+/// A path that stays in the bundle, and that `sha256sum`, Windows and GitHub's artifacts all take.
+fn portable(path: &str) -> String {
+    let part = |part: &str| -> String {
+        let name: String = part.chars().map(|c| if c.is_control() || r#"\":<>|*?"#.contains(c) { '_' } else { c }).collect();
+        if ["", ".", "..", ".git"].contains(&name.as_str()) { format!("_{name}") } else { name }
+    };
+    path.split('/').map(part).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,25 @@
+//! A bundle as one file.
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::Path;
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::{BundleError, files_in, unwritable};
+
+/// The bundle's files lie at the top of the zip, so `sha256sum -c SHA256SUMS` works where it is unpacked.
+pub fn zip(bundle: &Path, writer: impl Write + Seek) -> Result<(), BundleError> {
+    let files = files_in(bundle)?;
+    let write = || -> io::Result<()> {
+        let mut zip = ZipWriter::new(writer);
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).unix_permissions(0o644);
+        for file in &files {
+            zip.start_file(file, options)?;
+            io::copy(&mut File::open(bundle.join(file))?, &mut zip)?;
+        }
+        zip.finish()?.flush()
+    };
+    write().map_err(unwritable(Path::new("the zip")))
+}

@@ -1,0 +1,40 @@
+//! All that can end a command early, and the exit code of each.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::bundle::BundleError;
+use crate::run::RunError;
+use crate::sandbox::SandboxError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CliError {
+    #[error(transparent)]
+    Run(#[from] RunError),
+    #[error("{0} {next_step}", next_step = .0.next_step())]
+    Sandbox(#[from] SandboxError),
+    #[error("{} exists; pass --force to replace it", .0.display())]
+    Exists(PathBuf),
+    #[error("{0} Run this in a folder that holds the project alone.")]
+    Refused(#[from] crate::workspace::Refusal),
+    #[error("cannot write {}: {source}; choose a place that you can write to", .path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot start: {0}; check this user's limits on threads and open files")]
+    Start(io::Error),
+}
+
+impl From<BundleError> for CliError {
+    fn from(error: BundleError) -> Self {
+        Self::Run(error.into())
+    }
+}
+
+impl CliError {
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Run(error) => error.exit_code(),
+            Self::Sandbox(_) | Self::Start(_) => 1,
+            Self::Exists(_) | Self::Refused(_) | Self::Write { .. } => 2,
+        }
+    }
+}

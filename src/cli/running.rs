@@ -1,0 +1,70 @@
+//! `local` and `resume`, and how any run ends.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::progress::TerminalProgress;
+use super::{CliError, terminal};
+use crate::issue::{IssueText, MAX_REPORT_BYTES};
+use crate::run::{self, ConfigSource, Finished, Request, RunError, RunOptions, Source};
+
+#[derive(Args)]
+pub struct Local {
+    /// The project's folder
+    path: PathBuf,
+    /// A bug report in Markdown or plain text, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    issue: Option<PathBuf>,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// The run's id, the start of it, or `latest`
+    run_id: String,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl Local {
+    pub async fn run(self) -> Result<ExitCode, CliError> {
+        let request = Request {
+            source: Source { path: self.path, remote: None },
+            issue: self.issue.map(|path| read_report(&path, "--issue")).transpose()?,
+            config: ConfigSource::Tree,
+            options: self.options.clone(),
+            stranger: false,
+        };
+        let finished = run::execute(request, &TerminalProgress::new()).await?;
+        Ok(conclude(&finished, &self.options))
+    }
+}
+
+impl Resume {
+    pub async fn run(self) -> Result<ExitCode, CliError> {
+        let finished = run::resume(&self.run_id, self.options.clone(), &TerminalProgress::new()).await?;
+        Ok(conclude(&finished, &self.options))
+    }
+}
+
+pub fn read_report(path: &Path, flag: &'static str) -> Result<IssueText, RunError> {
+    let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+    Ok(IssueText { body: run::read_text(path, flag, MAX_REPORT_BYTES)?, ..IssueText::default() })
+}
+
+/// Prints the result and gives the exit code.
+pub fn conclude(finished: &Finished, options: &RunOptions) -> ExitCode {
+    let Finished { report, bundle, not_placed } = finished;
+    if options.json {
+        terminal::print_json(report);
+        report.problem.iter().for_each(|problem| terminal::complain(&format!("{} {}", problem.message, problem.next_step)));
+    } else {
+        let here = std::env::current_dir().unwrap_or_default();
+        terminal::print(&terminal::verdict(report, bundle.strip_prefix(here).unwrap_or(bundle)));
+    }
+    not_placed.iter().for_each(|error| terminal::complain(&format!("{error}. The bundle is in {}", bundle.display())));
+    ExitCode::from(u8::from(options.fails_on(report) || not_placed.is_some()))
+}

@@ -1,0 +1,83 @@
+//! What a person reads in the terminal. A stranger's text gets there only as plain, single lines.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+
+use console::{Color, style};
+
+use crate::report::{Report, one_line};
+use crate::verdict::Status;
+
+const MAX_LINE: usize = 400;
+
+/// A reader that went away, as `head` does, is no error.
+pub fn print(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+}
+
+pub fn print_json(value: &impl serde::Serialize) {
+    print(&serde_json::to_string_pretty(value).expect("reports are plain data"));
+}
+
+pub fn complain(error: &impl Display) {
+    let text: String = error.to_string().chars().filter(|&c| !c.is_control() || c == '\n').collect();
+    let _ = writeln!(std::io::stderr(), "{} {text}", style("error:").for_stderr().red().bold());
+}
+
+/// The short verdict, with the next useful command.
+pub fn verdict(report: &Report, bundle: &Path) -> String {
+    let colour = match report.status {
+        Status::Reproduced | Status::Flaky | Status::ProbablyReproduced => Color::Magenta,
+        Status::NotReproduced | Status::AlreadyFixed => Color::Green,
+        Status::SetupFailure | Status::InfrastructureFailure => Color::Red,
+        _ => Color::Yellow,
+    };
+    let mut rows: Vec<(&str, String)> = Vec::new();
+    if !report.attempts.is_empty() && report.problem.is_none() {
+        rows.extend(report.claim.clone().map(|claim| ("Claimed", claim)));
+        rows.extend(report.failure.iter().map(|failure| ("Observed", failure.headline())));
+        rows.extend(report.failure.iter().filter_map(|failure| Some(("At", failure.location()?))));
+        rows.extend(report.rule.clone().map(|rule| ("Rule", rule)));
+    }
+    let output = report.problem.iter().filter_map(|problem| problem.output.as_deref());
+    rows.extend(output.flat_map(str::lines).map(|line| ("", format!("| {line}"))));
+    rows.extend(report.baseline.iter().map(|baseline| ("Baseline", baseline.in_words())));
+    rows.extend(report.questions.iter().map(|question| ("Ask", question.clone())));
+    rows.extend(report.notes.iter().map(|note| ("Note", note.clone())));
+    rows.extend(report.revision.iter().map(|_| ("Revision", report.revision_in_words())));
+    rows.extend(report.image.iter().map(|image| ("Image", format!("{} ({})", image.name, image.reason))));
+    rows.push(("Run", report.run_id.clone()));
+    rows.push(("Evidence", bundle.join("report.md").display().to_string()));
+    rows.push(("Next", next_step(report)));
+
+    let headline = format!("{}: {}\n", style(report.status.name()).fg(colour).bold(), one_line(&report.summary(), MAX_LINE));
+    let rows = rows.iter().map(|(name, text)| format!("\n  {:9} {}", style(name).dim(), one_line(text, MAX_LINE)));
+    headline + &rows.collect::<String>()
+}
+
+fn next_step(report: &Report) -> String {
+    let id = &report.run_id;
+    match (&report.problem, report.status) {
+        (Some(problem), _) => problem.next_step.clone(),
+        (_, Status::NotReproduced) => format!("reproforge resume {id} --attempts 30"),
+        (_, Status::InsufficientInformation | Status::InvalidReport | Status::Inconclusive) => {
+            format!("reproforge resume {id} --command 'A LINE THAT SHOWS THE BUG'")
+        }
+        _ => format!("reproforge export {id}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::samples;
+    use crate::verdict::Outcome;
+
+    #[test]
+    fn the_verdict_is_short_and_obeys_no_escape_codes() {
+        let mut report = samples::report(Status::Reproduced, &[Outcome::Matched; 3]);
+        report.notes.push("a title\u{1b}]0;x\u{7}\nwith two lines".into());
+        insta::assert_snapshot!(console::strip_ansi_codes(&verdict(&report, Path::new(".reproforge"))));
+    }
+}

@@ -1,0 +1,1 @@
+//! The comment on an issue.

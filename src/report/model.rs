@@ -1,0 +1,244 @@
+//! `report.json`. Fields may be added within a schema version, but never removed or given another meaning.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::issue::Ledger;
+use crate::language::Project;
+use crate::verdict::{Failure, Outcome, Status, rate_interval, rate_ruled_out};
+
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// What one run of ReproForge found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "report.json")]
+pub struct Report {
+    pub schema_version: u32,
+    pub run_id: String,
+    pub status: Status,
+    /// The full id of the commit under test. Null outside git.
+    pub revision: Option<String>,
+    /// Whether the tested files differed from that commit.
+    pub dirty: bool,
+    pub project: ProjectFacts,
+    pub image: Option<ImageFacts>,
+    /// What is said to go wrong, in words.
+    pub claim: Option<String>,
+    /// What went wrong, as observed.
+    pub failure: Option<ObservedFailure>,
+    /// The rule of the predicate that decided the most telling attempt.
+    pub rule: Option<String>,
+    pub reproducer: Option<ReproducerFacts>,
+    pub attempts: Vec<AttemptFacts>,
+    /// The share of attempts that matched.
+    #[schemars(range(min = 0, max = 1))]
+    pub reproduction_rate: f64,
+    /// The rate's 95% interval, for a flaky bug.
+    pub rate_interval: Option<[f64; 2]>,
+    /// For a bug that was absent: the rate from which it would have shown, with 95% confidence.
+    pub rate_ruled_out: Option<f64>,
+    /// Whether all attempts ended alike.
+    pub deterministic: bool,
+    /// What to ask the reporter.
+    pub questions: Vec<String>,
+    /// Why the run reached no verdict on the bug.
+    pub problem: Option<Problem>,
+    /// Whatever else a reader should know.
+    pub notes: Vec<String>,
+    pub setup: Option<SetupFacts>,
+    pub baseline: Option<Baseline>,
+    /// The reporter's facts. Null for a run with no report.
+    pub ledger: Option<Ledger>,
+    /// Null: this version does not bisect.
+    pub bisect: (),
+    /// Null: this version checks no fix.
+    pub fix: (),
+    /// Null: this version does not minimise.
+    pub minimized: (),
+    /// Null: this version runs no agent.
+    pub interpretation: (),
+    /// The run whose workspace and request this one started from.
+    pub resumed_from: Option<String>,
+    /// RFC 3339, in UTC.
+    pub started_at: String,
+    pub duration_ms: u64,
+    pub reproforge_version: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ProjectFacts {
+    /// As its manifest has it, else its folder's name.
+    pub name: String,
+    /// The URL of the repository, without credentials.
+    pub remote: Option<String>,
+    pub languages: Vec<String>,
+    pub tools: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ImageFacts {
+    pub name: String,
+    pub id: String,
+    /// Null for an image that came from no registry.
+    pub digest: Option<String>,
+    /// Why this image was used.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ObservedFailure {
+    #[serde(flatten)]
+    pub failure: Failure,
+    pub fingerprint: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReproducerOrigin {
+    Report,
+    CommandLine,
+    Configuration,
+    ProjectTests,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ReproducerFacts {
+    pub origin: ReproducerOrigin,
+    /// Where it stands, in words.
+    pub place: String,
+    /// For a snippet, which runs under a driver. Null for shell commands, which are judged on exit code and text.
+    pub language: Option<String>,
+    /// The completed snippet, or the shell lines.
+    pub source: String,
+    /// The lines of the snippet that the reporter did not write.
+    pub added_lines: Vec<String>,
+    /// What each attempt ran.
+    pub commands: Vec<String>,
+    /// Its files in the bundle.
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AttemptFacts {
+    pub outcome: Outcome,
+    /// Of its last command. A time-out is 124.
+    pub exit_code: i32,
+    pub fingerprint: Option<String>,
+    /// The rule of the predicate that gave the outcome.
+    pub rule: String,
+    pub duration_ms: u64,
+    /// The folder of its logs in the bundle.
+    pub logs: String,
+    /// Its changes to the workspace in the bundle, if it made any.
+    pub patch: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub message: String,
+    pub next_step: String,
+    /// The end of the output of the command that failed.
+    pub output: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Ran,
+    Cached,
+    NotNeeded,
+}
+
+/// What each level of set-up cost this run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SetupFacts {
+    pub dependencies: Level,
+    pub checkout: Level,
+}
+
+/// The project's own tests, before any attempt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Baseline {
+    pub passed: bool,
+    pub exit_code: i32,
+    pub timed_out: bool,
+    pub tests_run: Option<u32>,
+    pub failing_tests: Vec<String>,
+    /// Whether the result is from an earlier run on the same tree.
+    pub cached: bool,
+}
+
+impl Report {
+    /// A report of a run that has concluded nothing yet.
+    pub fn new(run_id: String, started_at: String) -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            run_id,
+            status: Status::InfrastructureFailure,
+            revision: None,
+            dirty: false,
+            project: ProjectFacts::default(),
+            image: None,
+            claim: None,
+            failure: None,
+            rule: None,
+            reproducer: None,
+            attempts: Vec::new(),
+            reproduction_rate: 0.0,
+            rate_interval: None,
+            rate_ruled_out: None,
+            deterministic: false,
+            questions: Vec::new(),
+            problem: None,
+            notes: Vec::new(),
+            setup: None,
+            baseline: None,
+            ledger: None,
+            bisect: (),
+            fix: (),
+            minimized: (),
+            interpretation: (),
+            resumed_from: None,
+            started_at,
+            duration_ms: 0,
+            reproforge_version: env!("CARGO_PKG_VERSION").into(),
+        }
+    }
+
+    /// Sets the status, the attempts and all that follows from them.
+    pub fn conclude(&mut self, status: Status, attempts: Vec<AttemptFacts>) {
+        (self.status, self.attempts) = (status, attempts);
+        let (matched, total) = (self.count(Outcome::Matched), self.attempts.len());
+        self.reproduction_rate = matched as f64 / total.max(1) as f64;
+        self.rate_interval = (status == Status::Flaky).then(|| rate_interval(matched, total).into());
+        self.rate_ruled_out = (status == Status::NotReproduced).then(|| rate_ruled_out(total));
+        let alike = |pair: &[AttemptFacts]| pair[0].outcome == pair[1].outcome && pair[0].fingerprint == pair[1].fingerprint;
+        self.deterministic = total > 0 && self.attempts.windows(2).all(alike);
+    }
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.attempts.iter().filter(|attempt| attempt.outcome == outcome).count()
+    }
+}
+
+impl ProjectFacts {
+    pub fn describe(&mut self, projects: &[Project]) {
+        self.languages = projects.iter().map(|project| project.language.clone()).collect();
+        self.tools = projects.iter().flat_map(|project| project.tools.clone()).collect();
+        if let Some(name) = projects.iter().find_map(|project| project.name.clone()) {
+            self.name = name;
+        }
+    }
+}
+
+impl From<Failure> for ObservedFailure {
+    fn from(failure: Failure) -> Self {
+        Self { fingerprint: failure.fingerprint(), failure }
+    }
+}
+
+impl Problem {
+    pub fn new(message: impl ToString, next_step: impl Into<String>) -> Self {
+        Self { message: message.to_string(), next_step: next_step.into(), output: None }
+    }
+}

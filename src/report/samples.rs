@@ -1,0 +1,42 @@
+//! Reports for the tests of every form.
+
+use super::*;
+use crate::issue::Ledger;
+use crate::verdict::{Failure, FailureKind, Frame, Origin, Outcome, Status};
+
+/// A run of a Python snippet whose attempts had these outcomes.
+pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
+    let mut failure = Failure::new(FailureKind::Exception, Some("KeyError"), "'total'");
+    failure.frames.push(Frame { file: "src/shop/cart.py".into(), line: Some(12), function: None, origin: Origin::Project });
+    let observed = ObservedFailure { failure, fingerprint: "v1:0123456789abcdef".into() };
+    let attempts = (1..).zip(outcomes).map(|(number, &outcome)| AttemptFacts {
+        outcome,
+        exit_code: i32::from(outcome != Outcome::Absent),
+        fingerprint: (outcome != Outcome::Absent).then(|| observed.fingerprint.clone()),
+        rule: "The type and the message are the reported ones.".into(),
+        duration_ms: 240,
+        logs: format!("logs/attempt-{number}"),
+        patch: None,
+    });
+    let mut report = Report::new("20260102-030405-abcd".into(), "2026-01-02T03:04:05Z".into());
+    report.conclude(status, attempts.collect());
+    report.reproforge_version = "1.0.0".into();
+    report.revision = Some("5f".repeat(20));
+    report.project = ProjectFacts { name: "shop".into(), remote: None, languages: vec!["python".into()], tools: vec!["pip".into()] };
+    let (name, reason) = ("python:3.12-slim".into(), "the reporter runs Python 3.12".into());
+    report.image = Some(ImageFacts { name, id: format!("sha256:{}", "ab".repeat(32)), digest: None, reason });
+    report.ledger = Some(Ledger::default());
+    report.claim = Some("KeyError: 'total'".into());
+    report.rule = report.attempts.first().map(|attempt| attempt.rule.clone());
+    report.failure = outcomes.iter().any(|&outcome| outcome != Outcome::Absent).then_some(observed);
+    report.reproducer = Some(ReproducerFacts {
+        origin: ReproducerOrigin::Report,
+        place: "the code at lines 5 to 6".into(),
+        language: Some("python".into()),
+        source: "from shop import Cart\nCart().total()\n".into(),
+        added_lines: vec!["from shop import Cart".into()],
+        commands: vec!["python repro.py".into()],
+        files: vec!["reproduction/repro.py".into()],
+    });
+    report
+}

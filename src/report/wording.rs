@@ -1,0 +1,78 @@
+//! Sentences that every form of the report shares. They are plain text, which each form escapes in its own way.
+
+use super::{Baseline, ObservedFailure, Report};
+use crate::verdict::{Outcome, Status};
+
+/// Anyone's text as one line of at most `most` characters, with nothing in it that a terminal would obey.
+pub fn one_line(text: &str, most: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    console::truncate_str(&words.collect::<Vec<_>>().join(" "), most, "…").into_owned()
+}
+
+fn percent(rate: f64) -> String {
+    format!("{:.0}%", rate * 100.0)
+}
+
+impl Report {
+    /// What the status means for this run.
+    pub fn summary(&self) -> String {
+        let (matched, total) = (self.count(Outcome::Matched), self.attempts.len());
+        let attempts = if total == 1 { "1 attempt".into() } else { format!("{total} attempts") };
+        let failure = if self.ledger.is_some() { "The reported failure" } else { "The failure" };
+        match (self.status, &self.problem) {
+            (_, Some(problem)) => problem.message.clone(),
+            (Status::Reproduced, _) => format!("{failure} happened in {matched} of {attempts}."),
+            (Status::Flaky, _) => {
+                let [rate, low, high] = self.rate_interval.map_or([0.0; 3], |[low, high]| [self.reproduction_rate, low, high]).map(percent);
+                format!("{failure} happened in {matched} of {attempts}: a rate of {rate} (95% interval {low} to {high}).")
+            }
+            (Status::ProbablyReproduced, _) => {
+                "Every attempt failed the same way inside the project, but the report names no failure to compare with.".into()
+            }
+            (Status::NotReproduced, _) => {
+                let rate = percent(self.rate_ruled_out.unwrap_or(1.0));
+                format!("{failure} was absent in {attempts}, which rules out a rate of {rate} or more (95% confidence).")
+            }
+            (Status::AlreadyFixed, _) => format!("{failure} happens at the reporter's version, but no longer here."),
+            (Status::Inconclusive, _) => format!("{failure} was neither seen nor shown to be absent in {attempts}."),
+            (Status::InsufficientInformation, _) => "There is not enough to tell whether the bug is present.".into(),
+            (Status::InvalidReport, _) => "This does not read as a bug report.".into(),
+            (Status::SetupFailure | Status::InfrastructureFailure, _) => "The reproducer could not be run.".into(),
+        }
+    }
+
+    pub fn revision_in_words(&self) -> String {
+        match (&self.revision, self.dirty) {
+            (Some(commit), true) => format!("{commit} with uncommitted changes"),
+            (Some(commit), false) => commit.clone(),
+            (None, _) => "none (no commit)".into(),
+        }
+    }
+}
+
+impl ObservedFailure {
+    /// Such as `KeyError: 'a'`.
+    pub fn headline(&self) -> String {
+        let failure = &self.failure;
+        let name = failure.type_name.as_deref().unwrap_or(failure.kind.name());
+        if failure.message.is_empty() { name.into() } else { format!("{name}: {}", failure.message) }
+    }
+
+    /// The innermost place in the project's own code, such as `src/cart.py:12`.
+    pub fn location(&self) -> Option<String> {
+        let frame = self.failure.project_frames().next()?;
+        Some(frame.line.map_or_else(|| frame.file.clone(), |line| format!("{}:{line}", frame.file)))
+    }
+}
+
+impl Baseline {
+    pub fn in_words(&self) -> String {
+        let count = self.tests_run.map(|count| format!(" ({count} ran)")).unwrap_or_default();
+        match (self.passed, self.timed_out) {
+            (true, _) => format!("the project's tests pass{count}"),
+            (_, true) => "the project's tests ran out of time".into(),
+            _ if self.failing_tests.is_empty() => format!("the project's tests exit {}{count}", self.exit_code),
+            _ => format!("the project's tests fail{count}: {}", one_line(&self.failing_tests.join(", "), 300)),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the files to test and the configuration that goes with them.
+
+use std::path::{Path, PathBuf};
+
+use super::error::Halt;
+use super::{ConfigSource, Request, RunError, read_text};
+use crate::bundle::Archive;
+use crate::config::{self, Config, MAX_CONFIG_BYTES};
+use crate::git::Repo;
+use crate::report::Problem;
+use crate::workspace::{Tree, WorkspaceError, check_allowed, config_of_folder};
+
+#[derive(Clone)]
+pub(super) struct Checkout {
+    pub tree: Tree,
+    /// [`Tree::key`], worked out once.
+    pub key: String,
+    pub revision: Option<String>,
+    pub dirty: bool,
+    /// What `git describe` says, for tools that would ask git for the version.
+    pub describe: Option<String>,
+}
+
+/// A configuration, and the text that it was read from.
+#[derive(Default)]
+pub struct Configured {
+    pub config: Config,
+    pub text: String,
+}
+
+impl Checkout {
+    pub fn of_commit(repo: &Repo, revision: &str) -> Result<Self, Halt> {
+        let commit = repo.resolve(revision)?;
+        let tree = Tree::of_commit(repo, &commit)?;
+        Ok(Self { key: tree.key(), tree, describe: repo.describe(&commit), revision: Some(commit), dirty: false })
+    }
+
+    fn of_work_tree(folder: &Path, repo: Option<&Repo>) -> Result<Self, Halt> {
+        let tree = Tree::of_folder(folder, repo)?;
+        let revision = repo.and_then(|repo| repo.resolve("HEAD").ok());
+        let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| repo.describe(commit));
+        let dirty = repo.map(Repo::is_dirty).transpose()?.unwrap_or(false);
+        Ok(Self { key: tree.key(), tree, revision, dirty, describe })
+    }
+
+    /// Stores the files in the archive, unless they are there.
+    pub fn pack(&self, archive: &Archive) -> Result<PathBuf, WorkspaceError> {
+        let path = archive.workspace(&self.key);
+        if !path.exists() {
+            self.tree.pack(&path)?;
+        }
+        Ok(path)
+    }
+}
+
+impl Configured {
+    pub fn parse(text: String, name: &str) -> Result<Self, RunError> {
+        Ok(Self { config: Config::parse(&text, name)?, text })
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self, RunError> {
+        Self::parse(read_text(path, "--config", MAX_CONFIG_BYTES)?, &path.display().to_string())
+    }
+
+    fn of_tree(tree: &Tree) -> Result<Self, RunError> {
+        for name in config::FILE_NAMES {
+            if let Some(text) = tree.text(name)? {
+                return Self::parse(text, name);
+            }
+        }
+        Ok(Self::default())
+    }
+
+    /// The file on disk, which holds even where git ignores it.
+    pub fn of_folder(folder: &Path) -> Result<Option<Self>, RunError> {
+        let found = config_of_folder(folder, &config::FILE_NAMES)?;
+        found.map(|(name, path)| Self::parse(read_text(&path, "the project", MAX_CONFIG_BYTES)?, name)).transpose()
+    }
+}
+
+/// `Err` means that the folder must not be read or written.
+pub(super) fn guard(folder: &Path, forbidden: &[String]) -> Result<(), Problem> {
+    let next_step = "Run ReproForge on a folder that holds the project alone.";
+    check_allowed(folder, forbidden).map_err(|refusal| Problem::new(refusal, next_step))
+}
+
+/// The configuration that can be known without reading the project: the named file, else the one in its folder.
+pub(super) fn early_configuration(request: &Request, folder: &Path) -> Result<Option<Configured>, RunError> {
+    match (&request.options.config, &request.config) {
+        (Some(path), _) => Configured::of_file(path).map(Some),
+        (None, ConfigSource::Tree) => Configured::of_folder(folder),
+        (None, ConfigSource::Revision(_)) => Ok(None),
+    }
+}
+
+pub(super) fn check_out(request: &Request, folder: &Path, repo: Option<&Repo>) -> Result<Checkout, Halt> {
+    match (repo, &request.options.revision) {
+        (Some(repo), Some(revision)) => Checkout::of_commit(repo, revision),
+        (Some(repo), None) if repo.is_bare() => Checkout::of_commit(repo, "HEAD"),
+        (None, Some(revision)) => Err(RunError::NoRepository { path: folder.into(), revision: revision.clone() }.into()),
+        (repo, None) => Checkout::of_work_tree(folder, repo),
+    }
+}
+
+/// The configuration in a commit, for when [`early_configuration`] found none.
+pub(super) fn committed_configuration(request: &Request, repo: Option<&Repo>, checkout: &Checkout) -> Result<Configured, Halt> {
+    Ok(match (&request.config, repo) {
+        (ConfigSource::Revision(revision), Some(repo)) => {
+            Configured::of_tree(&Tree::of_commit_without_submodules(repo, &repo.resolve(revision)?)?)?
+        }
+        _ => Configured::of_tree(&checkout.tree)?,
+    })
+}

@@ -1,0 +1,245 @@
+//! The stages in their order.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::checkout::{self, Checkout, Configured};
+use super::environment::Environment;
+use super::error::Halt;
+use super::image::{self, ImageStage};
+use super::lab::{Lab, Settings};
+use super::plan::plan;
+use super::recorder::Recorder;
+use super::request::StoredRequest;
+use super::{ConfigSource, Home, Progress, Request, RunError, RunOptions, Source, interruptible};
+use crate::bundle::{BundleError, Destination, Draft};
+use crate::git::Repo;
+use crate::issue::{self, Reading};
+use crate::language;
+use crate::report::{Problem, Report, ReproducerOrigin};
+use crate::sandbox::{Engine, Sandbox};
+use crate::verdict::Status;
+use crate::workspace::Tree;
+
+const DEFAULT_OUTPUT: &str = ".reproforge";
+
+pub struct Finished {
+    pub report: Report,
+    /// Where the user finds the bundle: in the archive, if it was not to be written elsewhere or could not be.
+    pub bundle: PathBuf,
+    /// Why it could not be.
+    pub not_placed: Option<BundleError>,
+}
+
+/// A run's state, which outlives the stages however they end.
+struct Run<'a> {
+    home: Home,
+    request: Request,
+    progress: &'a dyn Progress,
+    report: Report,
+    draft: Draft,
+    started: Instant,
+    destination: Option<Destination>,
+    stored: Option<StoredRequest>,
+    engine: Option<Engine>,
+}
+
+pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finished, RunError> {
+    let path = &request.source.path;
+    let folder = path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.clone()))?;
+    let mut run = Run::new(Home::open()?, request, progress)?;
+    run.request.source.path = folder;
+    let ended = interruptible(run.start_from_source(None)).await;
+    run.finish(ended).await
+}
+
+/// A new run from a stored run's workspace and request. With `--revision`, the files come from its repository.
+pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) -> Result<Finished, RunError> {
+    let home = Home::open()?;
+    let earlier = home.archive.find(run_id)?;
+    let stored = earlier.request::<StoredRequest>()?.filter(|stored| home.archive.workspace(&stored.workspace).exists());
+    let stored = stored.ok_or_else(|| RunError::NotResumable(earlier.id.clone()))?;
+    let configured = match &options.config {
+        Some(path) => Configured::of_file(path)?,
+        None => Configured::parse(stored.config.clone(), "the stored configuration")?,
+    };
+    let request = Request {
+        source: stored.source.clone(),
+        issue: stored.issue.clone(),
+        config: ConfigSource::Tree,
+        options: options.over(stored.options.clone()),
+        stranger: stored.stranger,
+    };
+    let mut run = Run::new(home, request, progress)?;
+    run.report.resumed_from = Some(earlier.id);
+    let ended = match run.request.options.revision {
+        Some(_) => interruptible(run.start_from_source(Some(configured))).await,
+        None => interruptible(run.start_from_archive(stored, configured)).await,
+    };
+    run.finish(ended).await
+}
+
+impl<'a> Run<'a> {
+    fn new(home: Home, request: Request, progress: &'a dyn Progress) -> Result<Self, RunError> {
+        let now = jiff::Timestamp::now();
+        // Ids sort by time.
+        let id = format!("{}-{:03}{:03x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), fastrand::u16(..0x1000));
+        let (mut report, draft) = (Report::new(id, format!("{now:.0}")), home.archive.draft()?);
+        report.project.name = name_of(&request.source);
+        Ok(Self { home, request, progress, report, draft, started: Instant::now(), destination: None, stored: None, engine: None })
+    }
+
+    async fn start_from_source(&mut self, configured: Option<Configured>) -> Result<(), Halt> {
+        let folder = self.request.source.path.clone();
+        checkout::guard(&folder, &[]).map_err(Halt::infrastructure)?;
+        let early = configured.map_or_else(|| checkout::early_configuration(&self.request, &folder), |given| Ok(Some(given)))?;
+        let forbidden = early.as_ref().map_or([].as_slice(), |early| &early.config.security.forbidden_filesystem_paths);
+        checkout::guard(&folder, forbidden).map_err(Halt::infrastructure)?;
+        self.choose_destination(&folder)?;
+
+        self.progress.stage("Reading the project");
+        let repo = Repo::of_folder(&folder)?;
+        let checkout = checkout::check_out(&self.request, &folder, repo.as_ref())?;
+        let configured = early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
+        self.request.source.remote = self.request.source.remote.take().or_else(|| repo.as_ref()?.origin());
+        self.stages(checkout, configured).await
+    }
+
+    async fn start_from_archive(&mut self, stored: StoredRequest, configured: Configured) -> Result<(), Halt> {
+        self.choose_destination(&stored.source.path)?;
+        self.progress.stage("Unpacking the stored workspace");
+        let unpacked = self.home.archive.scratch()?;
+        let tree = Tree::unpack(&self.home.archive.workspace(&stored.workspace), unpacked.path())?;
+        let StoredRequest { workspace, revision, dirty, describe, .. } = stored;
+        self.stages(Checkout { tree, key: workspace, revision, dirty, describe }, configured).await
+    }
+
+    fn choose_destination(&mut self, project: &Path) -> Result<(), BundleError> {
+        let in_project = !self.request.stranger && project.is_dir();
+        let default = if in_project { project.join(DEFAULT_OUTPUT) } else { DEFAULT_OUTPUT.into() };
+        self.destination = Some(Destination::new(self.request.options.output.as_ref().unwrap_or(&default), project)?);
+        Ok(())
+    }
+
+    async fn stages(&mut self, checkout: Checkout, configured: Configured) -> Result<(), Halt> {
+        let settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
+        let projects = language::detect(&checkout.tree);
+        let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
+        let plan = plan(&self.request.options, &settings.config, reading.as_ref(), &projects);
+        self.report.project.describe(&projects);
+        self.record_request(&checkout, configured.text, reading.as_ref())?;
+        if plan.reproducers.is_empty() {
+            return self.decline(reading.as_ref());
+        }
+
+        let ledger = reading.as_ref().map(|reading| &reading.ledger);
+        let image = image::choose(&self.request.options, &settings, &plan.languages, &checkout, ledger)?;
+        let engine = self.engine.insert(self.home.engine().await?);
+        let stage = ImageStage { engine, home: &self.home, settings: &settings, draft: &self.draft, progress: self.progress };
+        let (image, facts) = stage.obtain(image, &checkout).await?;
+        self.report.image = Some(facts);
+        let lab = Lab {
+            sandbox: Sandbox::open(engine.clone(), &image.id).await?,
+            image,
+            settings: &settings,
+            languages: &plan.languages,
+            installs: reading.as_ref().map(|reading| reading.installs.clone()).unwrap_or_default(),
+            repository: self.request.source.path.to_string_lossy().into(),
+            home: &self.home,
+            recorder: Recorder::new(&self.draft),
+            progress: self.progress,
+        };
+        self.draft.put_json("environment.json", &lab.bare_environment())?;
+
+        let prepared = lab.prepare(checkout).await?;
+        self.report.setup = Some(prepared.facts);
+        let environment = lab.environment(&prepared).await?;
+        self.draft.put_json("environment.json", &environment)?;
+        environment.check(&settings.config.runtime_versions).map_err(Halt::setup)?;
+
+        let tests_are_the_reproducer = plan.reproducers.iter().any(|reproducer| reproducer.origin == ReproducerOrigin::ProjectTests);
+        if let Some(tests) = settings.config.tests.as_ref().filter(|tests| !tests.0.is_empty() && !tests_are_the_reproducer) {
+            self.report.baseline = Some(lab.baseline(&prepared, &tests.0).await?);
+        }
+        lab.decide(&prepared, plan.reproducers, &mut self.report).await?;
+        self.ask(reading.as_ref());
+        Ok(())
+    }
+
+    /// Writes down all that is known before anything runs.
+    fn record_request(&mut self, checkout: &Checkout, config: String, reading: Option<&Reading>) -> Result<(), Halt> {
+        let Request { source, issue, options, stranger, .. } = self.request.clone();
+        let Checkout { key: workspace, revision, dirty, describe, .. } = checkout.clone();
+        checkout.pack(&self.home.archive)?;
+        (self.report.revision, self.report.dirty) = (revision.clone(), dirty);
+        self.report.project.remote.clone_from(&source.remote);
+        self.draft.put_json("environment.json", &Environment::default())?;
+        if let Some((text, reading)) = issue.as_ref().zip(reading) {
+            let parts: Vec<&str> = [&text.body].into_iter().chain(&text.replies).chain(&text.maintainer_note).map(String::as_str).collect();
+            self.draft.put("issue.md", parts.join("\n\n---\n\n"))?;
+            self.draft.put_json("env-ledger.json", &reading.ledger)?;
+            self.report.ledger = Some(reading.ledger.clone());
+            self.report.claim = Some(reading.claim.describe());
+        }
+        self.stored = Some(StoredRequest { source, workspace, revision, dirty, describe, issue, config, options, stranger });
+        Ok(())
+    }
+
+    /// Ends a run that has nothing to run.
+    fn decline(&mut self, reading: Option<&Reading>) -> Result<(), Halt> {
+        self.report.status = Status::InsufficientInformation;
+        match reading.map(|reading| &reading.invalid) {
+            Some(Some(reason)) => {
+                self.report.status = Status::InvalidReport;
+                self.report.notes.push(reason.clone());
+            }
+            Some(None) => self.ask(reading),
+            None => {
+                self.report.questions.push("Which command shows the bug?".into());
+                let next_step = "Pass a report with --issue or a reproducer with --command, or set `reproduction` in .reproforge.yml.";
+                self.report.problem = Some(Problem::new("There is no report, no reproducer and no test to run.", next_step));
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks the reporter for what is missing, unless the bug was seen all the same.
+    fn ask(&mut self, reading: Option<&Reading>) {
+        let (report, Some(reading)) = (&mut self.report, reading) else { return };
+        if !reading.ledger.missing.is_empty() {
+            report.notes.push(format!("The report does not give: {}.", reading.ledger.missing.join(", ")));
+        }
+        if !matches!(report.status, Status::Reproduced | Status::Flaky) {
+            report.questions.extend(reading.questions.iter().cloned().chain(reading.ledger.questions()));
+        }
+        if report.status == Status::InsufficientInformation && report.questions.is_empty() {
+            report.questions.push("Could you post a short, complete example that shows the problem, with its output?".into());
+        }
+    }
+
+    async fn finish(mut self, ended: Result<Result<(), Halt>, RunError>) -> Result<Finished, RunError> {
+        if let Some(engine) = &self.engine
+            && let Err(error) = engine.release().await
+        {
+            tracing::warn!("{error} A later run, or `reproforge clean`, removes what is left.");
+        }
+        match ended? {
+            Ok(()) => {}
+            Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::Status(status, problem)) => (self.report.status, self.report.problem) = (status, Some(problem)),
+        }
+        self.report.duration_ms = self.started.elapsed().as_millis() as u64;
+        let archived = self.home.archive.keep(self.draft, &self.report, self.stored.as_ref())?.bundle();
+        let (bundle, not_placed) = match self.destination.map(|destination| (destination.place(&archived), destination.path)) {
+            Some((Ok(()), path)) => (path, None),
+            Some((Err(error), _)) => (archived, Some(error)),
+            None => (archived, None),
+        };
+        Ok(Finished { report: self.report, bundle, not_placed })
+    }
+}
+
+fn name_of(source: &Source) -> String {
+    let path = source.remote.as_ref().map_or_else(|| source.path.canonicalize().unwrap_or_default(), PathBuf::from);
+    path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".git").into()
+}

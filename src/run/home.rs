@@ -1,0 +1,33 @@
+//! `REPROFORGE_HOME`: the archive and the caches.
+
+use std::env;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use super::RunError;
+use crate::bundle::{Archive, BundleError};
+use crate::sandbox::{Cache, Engine, SandboxError};
+
+pub struct Home {
+    pub path: PathBuf,
+    pub archive: Archive,
+}
+
+impl Home {
+    pub fn open() -> Result<Self, RunError> {
+        let named = env::var_os("REPROFORGE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = named.or_else(|| Some(env::home_dir()?.join(".reproforge"))).ok_or(RunError::NoHome)?;
+        if !path.exists() {
+            // It holds copies of private code. The ignore file keeps it out of a project that it may lie in.
+            let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
+            let made = made.and_then(|()| std::fs::write(path.join(".gitignore"), "*\n"));
+            made.map_err(|source| BundleError::Write { path: path.clone(), source })?;
+        }
+        Ok(Self { archive: Archive::open(&path)?, path })
+    }
+
+    /// Connects to Docker with this home's cache.
+    pub async fn engine(&self) -> Result<Engine, SandboxError> {
+        Engine::connect(Cache::open(&self.path.join("cache"))?).await
+    }
+}

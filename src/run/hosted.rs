@@ -1,0 +1,1 @@
+//! Runs a report that is hosted on GitHub.

@@ -1,0 +1,85 @@
+//! All that stays the same for every commit and attempt of one run.
+
+use std::time::Duration;
+
+use super::recorder::Recorder;
+use super::{Home, Progress, RunError, RunOptions};
+use crate::config::{Config, Network};
+use crate::language::{Installs, Language};
+use crate::sandbox::{Image, Limits, Sandbox};
+
+const DEFAULT_ATTEMPTS: u64 = 3;
+/// Most of an attempt is waiting for the engine, so this pays even on two cores.
+const DEFAULT_JOBS: u64 = 4;
+
+/// The options, laid over the configuration, laid over the defaults.
+pub(super) struct Settings {
+    pub config: Config,
+    pub attempts: usize,
+    pub jobs: usize,
+    pub limits: Limits,
+    pub network: Network,
+    pub setup_network: Network,
+    pub no_cache: bool,
+}
+
+pub(super) struct Lab<'a> {
+    pub sandbox: Sandbox,
+    pub image: Image,
+    pub settings: &'a Settings,
+    pub languages: &'a [&'static dyn Language],
+    pub installs: Installs,
+    /// Keeps one repository's set-up from serving another.
+    pub repository: String,
+    pub home: &'a Home,
+    pub recorder: Recorder<'a>,
+    pub progress: &'a dyn Progress,
+}
+
+impl Settings {
+    pub fn new(config: Config, options: &RunOptions, stranger: bool) -> Result<Self, RunError> {
+        let sandbox = &config.sandbox;
+        let network = sandbox.network.unwrap_or_default();
+        let configured_for_setup = sandbox.setup_network.unwrap_or(network);
+        let asks_for_network = network != Network::None || (options.setup_network.is_none() && configured_for_setup != Network::None);
+        if stranger && asks_for_network && !options.allow_network {
+            return Err(RunError::NetworkNotAllowed);
+        }
+        let (given, default) = (&sandbox.limits, Limits::default());
+        Ok(Self {
+            attempts: options.attempts.or(config.reproduction_attempts.map(|n| n.0)).unwrap_or(DEFAULT_ATTEMPTS) as usize,
+            jobs: options.jobs.unwrap_or(DEFAULT_JOBS) as usize,
+            limits: Limits {
+                timeout_seconds: options.timeout.or(given.timeout_seconds.map(|n| n.0)).unwrap_or(default.timeout_seconds),
+                memory_mb: given.memory_mb.map_or(default.memory_mb, |n| n.0),
+                cpus: given.cpus.map_or(default.cpus, |n| n.0),
+                pids: given.pids.map_or(default.pids, |n| n.0),
+            },
+            network,
+            setup_network: options.setup_network.unwrap_or(configured_for_setup),
+            no_cache: options.no_cache,
+            config,
+        })
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.limits.timeout_seconds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strangers_configuration_cannot_open_the_network_by_itself() {
+        let settings = |text: &str, options: RunOptions| Settings::new(Config::parse(text, "").unwrap(), &options, true);
+        let (for_setup, for_attempts) = ("sandbox: {setup_network: bridge}", "sandbox: {network: bridge}");
+        let operator = || RunOptions { setup_network: Some(Network::Bridge), ..RunOptions::default() };
+        assert!(settings(for_setup, RunOptions::default()).is_err());
+        assert!(settings(for_attempts, operator()).is_err());
+        assert_eq!(settings(for_setup, operator()).unwrap().network, Network::None);
+        let allowed = settings(for_attempts, RunOptions { allow_network: true, ..RunOptions::default() }).unwrap();
+        assert_eq!((allowed.network, allowed.setup_network), (Network::Bridge, Network::Bridge));
+    }
+}

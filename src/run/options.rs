@@ -1,0 +1,100 @@
+//! The options that every command that runs something takes.
+
+use std::path::PathBuf;
+
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{ImageName, MAX_ATTEMPTS, MAX_TIMEOUT_SECONDS, Network};
+use crate::report::Report;
+use crate::verdict::Status;
+
+/// Those that are not skipped are stored with a run, and hold again when it is resumed.
+#[derive(Debug, Clone, Default, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Run options", about = None, long_about = None)]
+pub struct RunOptions {
+    /// Test this commit, branch or tag, without uncommitted changes
+    #[arg(long, value_name = "REV")]
+    #[serde(skip)]
+    pub revision: Option<String>,
+    /// The image to run in [default: the configuration's, else the language's official image]
+    #[arg(long)]
+    pub image: Option<ImageName>,
+    /// Read this configuration in place of the project's .reproforge.yml
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
+    /// The reproducer. Repeat it for a sequence, which stops at the first line that fails
+    #[arg(long, value_name = "SHELL_LINE", value_parser = NonEmptyStringValueParser::new())]
+    pub command: Vec<String>,
+    /// How often to run the reproducer [default: 3]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_ATTEMPTS))]
+    pub attempts: Option<u64>,
+    /// How many attempts run side by side [default: 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=64))]
+    pub jobs: Option<u64>,
+    /// The time limit of each attempt [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_TIMEOUT_SECONDS))]
+    pub timeout: Option<u64>,
+    /// The network of set-up: none, or bridge to download dependencies [default: none]
+    #[arg(long, value_name = "MODE")]
+    pub setup_network: Option<Network>,
+    /// Let the configuration of a stranger's repository turn the network on
+    #[arg(long)]
+    pub allow_network: bool,
+    /// Write the bundle here [default: .reproforge in the project]
+    #[arg(long, value_name = "DIR")]
+    #[serde(skip)]
+    pub output: Option<PathBuf>,
+    /// Set up from nothing, and leave the cache as it is
+    #[arg(long)]
+    #[serde(skip)]
+    pub no_cache: bool,
+    /// Exit 1 on these statuses [default: setup-failure,infrastructure-failure]
+    #[arg(long, value_name = "STATUS,...", value_delimiter = ',', ignore_case = true, value_parser = StatusNames)]
+    #[serde(skip)]
+    pub fail_on: Vec<String>,
+    /// Print report.json, and nothing else, on stdout
+    #[arg(long)]
+    #[serde(skip)]
+    pub json: bool,
+}
+
+impl RunOptions {
+    /// These options, with those of a stored run where none was given.
+    pub(super) fn over(self, stored: Self) -> Self {
+        Self {
+            image: self.image.or(stored.image),
+            command: if self.command.is_empty() { stored.command } else { self.command },
+            attempts: self.attempts.or(stored.attempts),
+            jobs: self.jobs.or(stored.jobs),
+            timeout: self.timeout.or(stored.timeout),
+            setup_network: self.setup_network.or(stored.setup_network),
+            allow_network: self.allow_network || stored.allow_network,
+            ..self
+        }
+    }
+
+    /// Whether the process should exit 1 for this report.
+    pub fn fails_on(&self, report: &Report) -> bool {
+        match self.fail_on.as_slice() {
+            [] => matches!(report.status, Status::SetupFailure | Status::InfrastructureFailure),
+            names => names.iter().any(|name| name == report.status.name()),
+        }
+    }
+}
+
+/// Takes a list as people type it, with spaces after its commas and in any letter case.
+#[derive(Clone)]
+struct StatusNames;
+
+impl TypedValueParser for StatusNames {
+    type Value = String;
+
+    fn parse_ref(&self, command: &clap::Command, arg: Option<&clap::Arg>, value: &std::ffi::OsStr) -> Result<String, clap::Error> {
+        let name = value.to_string_lossy().trim().to_lowercase();
+        PossibleValuesParser::new(Status::ALL.map(Status::name)).parse_ref(command, arg, name.as_ref())
+    }
+}

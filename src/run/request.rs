@@ -1,0 +1,65 @@
+//! What a run is asked to do, and the form in which that is stored for `resume`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{RunError, RunOptions};
+use crate::issue::IssueText;
+use crate::workspace::decode;
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub source: Source,
+    pub issue: Option<IssueText>,
+    /// Where the configuration is, unless `options.config` names a file.
+    pub config: ConfigSource,
+    /// `options.revision` chooses the commit; without it, the work tree is tested as it is.
+    pub options: RunOptions,
+    /// Whether the repository is somebody else's, so that its configuration cannot open the network by itself.
+    pub stranger: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Source {
+    /// The project's folder, or a bare repository.
+    pub path: PathBuf,
+    /// The repository's URL, where `origin` does not tell it.
+    pub remote: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub enum ConfigSource {
+    /// The files under test.
+    #[default]
+    Tree,
+    /// Another commit of the repository, such as the base of a pull request.
+    Revision(String),
+}
+
+/// Kept beside the bundle, never in it, since it names paths of this machine.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct StoredRequest {
+    pub source: Source,
+    /// The key of the stored workspace.
+    pub workspace: String,
+    pub revision: Option<String>,
+    pub dirty: bool,
+    pub describe: Option<String>,
+    pub issue: Option<IssueText>,
+    /// The configuration's text.
+    pub config: String,
+    pub options: RunOptions,
+    pub stranger: bool,
+}
+
+/// The text of a file that `flag` names. A file past `limit` is refused without being read to its end.
+pub fn read_text(path: &Path, flag: &'static str, limit: usize) -> Result<String, RunError> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    match read.map_err(|source| RunError::Unreadable { path: path.into(), flag, source })? {
+        length if length > limit => Err(RunError::Oversized { path: path.into(), flag, limit }),
+        _ => Ok(decode(&bytes)),
+    }
+}
