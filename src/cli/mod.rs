@@ -5,6 +5,7 @@ mod clean;
 mod doctor;
 mod error;
 mod init;
+mod issue;
 mod ledger;
 mod progress;
 mod running;

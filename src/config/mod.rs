@@ -49,7 +49,17 @@ pub struct Config {
     pub environment: BTreeMap<VariableName, String>,
     /// Versions that the sandbox must have, such as `python: "3.12"`.
     pub runtime_versions: BTreeMap<String, String>,
+    pub minimization: MinimizationConfig,
     pub security: SecurityConfig,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, expecting = "a mapping of the keys `enabled` and `max_trials`")]
+pub struct MinimizationConfig {
+    /// Whether every run minimises, as with `--minimize`. The default is false.
+    pub enabled: Option<bool>,
+    /// How many candidates may be tried. The default is 200.
+    pub max_trials: Option<Bounded<1, 10_000>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! Repositories, through git2.
 
+pub mod apply;
 mod export;
 pub mod history;
 mod patch;

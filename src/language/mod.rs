@@ -5,7 +5,9 @@ mod go;
 mod javascript;
 mod observe;
 mod origin;
+pub mod parts;
 mod project;
+pub mod regression;
 mod python;
 mod rust;
 mod snippet;
@@ -30,7 +32,7 @@ pub const REPRODUCER_DIR: &str = "_reproforge";
 /// The variable that names the file in which a driver records what it saw.
 pub const RECORD_VARIABLE: &str = "REPROFORGE_RECORD";
 
-pub const LANGUAGES: &[&dyn Language] = &[];
+pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
 
 /// The language with this [`Language::id`].
 pub fn by_id(id: &str) -> Option<&'static dyn Language> {

@@ -14,6 +14,10 @@ pub fn document(report: &Report) -> String {
         parts.extend(problem.output.iter().map(|output| fence("text", output, MAX_BLOCK)));
     }
     parts.extend(comparison(report));
+    for finding in report.findings() {
+        parts.extend([format!("## {}", finding.title), text(&finding.summary)]);
+        parts.extend(finding.body_in_markdown(MAX_BLOCK));
+    }
     parts.extend(list("Questions for the reporter", &report.questions));
     parts.extend(report.reproducer.iter().flat_map(reproducer));
     parts.extend(attempts(report));

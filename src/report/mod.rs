@@ -2,7 +2,12 @@
 
 pub mod comment;
 mod document;
+mod finding;
+pub mod fix;
+pub mod history;
 pub mod markdown;
+pub mod minimized;
+pub mod regression;
 mod model;
 #[cfg(test)]
 pub mod samples;
@@ -11,5 +16,6 @@ mod tests;
 mod wording;
 
 pub use document::document;
+pub use finding::Finding;
 pub use model::*;
 pub use wording::one_line;

@@ -3,6 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fix::Fix;
+use super::history::{Bisect, ReportedVersion};
+use super::minimized::Minimized;
+use super::regression::RegressionTest;
 use crate::issue::Ledger;
 use crate::language::Project;
 use crate::verdict::{Failure, Outcome, Status, rate_interval, rate_ruled_out};
@@ -49,12 +53,13 @@ pub struct Report {
     pub baseline: Option<Baseline>,
     /// The reporter's facts. Null for a run with no report.
     pub ledger: Option<Ledger>,
-    /// Null: this version does not bisect.
-    pub bisect: (),
-    /// Null: this version checks no fix.
-    pub fix: (),
-    /// Null: this version does not minimise.
-    pub minimized: (),
+    pub reported_version: Option<ReportedVersion>,
+    pub bisect: Option<Bisect>,
+    pub fix: Option<Fix>,
+    pub minimized: Option<Minimized>,
+    pub regression_test: Option<RegressionTest>,
+    /// The follow-ups that could not be carried out.
+    pub unanswered: Vec<Unanswered>,
     /// Null: this version runs no agent.
     pub interpretation: (),
     /// The run whose workspace and request this one started from.
@@ -149,6 +154,15 @@ pub enum Level {
     NotNeeded,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unanswered {
+    /// `history`, `fix`, `minimize` or `regression-test`.
+    pub follow_up: String,
+    pub problem: Problem,
+    /// What it makes the command's exit code: 2 for bad input, 1 for a failure of Docker or git, else 0.
+    pub exit_code: u8,
+}
+
 /// What each level of set-up cost this run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SetupFacts {
@@ -194,9 +208,7 @@ impl Report {
             setup: None,
             baseline: None,
             ledger: None,
-            bisect: (),
-            fix: (),
-            minimized: (),
+            reported_version: None, bisect: None, fix: None, minimized: None, regression_test: None, unanswered: Vec::new(),
             interpretation: (),
             resumed_from: None,
             started_at,
@@ -238,6 +250,17 @@ impl From<Failure> for ObservedFailure {
 }
 
 impl Problem {
+    /// From one of our errors, which read "what is wrong; what to do".
+    pub fn of_error(error: &impl std::error::Error) -> Self {
+        let sentence = |text: &str| {
+            let mut letters = text.chars();
+            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect::<String>()
+        };
+        let text = error.to_string();
+        let (what, next_step) = text.rsplit_once("; ").unwrap_or((&text, "try again"));
+        Self::new(sentence(what), sentence(next_step))
+    }
+
     pub fn new(message: impl ToString, next_step: impl Into<String>) -> Self {
         Self { message: message.to_string(), next_step: next_step.into(), output: None }
     }

@@ -63,6 +63,8 @@ impl RunError {
 #[derive(Debug)]
 pub(super) enum Halt {
     Status(Status, Problem),
+    /// For follow-ups: what the user gave cannot be used.
+    BadInput(Problem),
     Error(RunError),
 }
 
@@ -87,9 +89,7 @@ impl From<GitError> for Halt {
         if matches!(error, GitError::UnknownRevision(_) | GitError::NoSuchFolder { .. }) {
             return Self::Error(error.into());
         }
-        let text = error.to_string();
-        let (what, next_step) = text.rsplit_once("; ").unwrap_or((&text, "try again"));
-        Self::infrastructure(Problem::new(format!("The files could not be read: {what}."), format!("To mend it, {next_step}.")))
+        Self::infrastructure(Problem::of_error(&error))
     }
 }
 

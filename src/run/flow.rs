@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::checkout::{self, Checkout, Configured};
 use super::environment::Environment;
 use super::error::Halt;
+use super::follow_up::Case;
 use super::image::{self, ImageStage};
 use super::lab::{Lab, Settings};
 use super::plan::plan;
@@ -69,6 +70,7 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
         config: ConfigSource::Tree,
         options: options.over(stored.options.clone()),
         stranger: stored.stranger,
+deepen: None,
     };
     let mut run = Run::new(home, request, progress)?;
     run.report.resumed_from = Some(earlier.id);
@@ -102,7 +104,7 @@ impl<'a> Run<'a> {
         let checkout = checkout::check_out(&self.request, &folder, repo.as_ref())?;
         let configured = early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
         self.request.source.remote = self.request.source.remote.take().or_else(|| repo.as_ref()?.origin());
-        self.stages(checkout, configured).await
+        self.stages(checkout, configured, repo).await
     }
 
     async fn start_from_archive(&mut self, stored: StoredRequest, configured: Configured) -> Result<(), Halt> {
@@ -110,8 +112,9 @@ impl<'a> Run<'a> {
         self.progress.stage("Unpacking the stored workspace");
         let unpacked = self.home.archive.scratch()?;
         let tree = Tree::unpack(&self.home.archive.workspace(&stored.workspace), unpacked.path())?;
+        let repo = Repo::of_folder(&stored.source.path).ok().flatten();
         let StoredRequest { workspace, revision, dirty, describe, .. } = stored;
-        self.stages(Checkout { tree, key: workspace, revision, dirty, describe }, configured).await
+        self.stages(Checkout { tree, key: workspace, revision, dirty, describe }, configured, repo).await
     }
 
     fn choose_destination(&mut self, project: &Path) -> Result<(), BundleError> {
@@ -121,7 +124,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    async fn stages(&mut self, checkout: Checkout, configured: Configured) -> Result<(), Halt> {
+    async fn stages(&mut self, checkout: Checkout, configured: Configured, repo: Option<Repo>) -> Result<(), Halt> {
         let settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
         let projects = language::detect(&checkout.tree);
         let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
@@ -161,7 +164,11 @@ impl<'a> Run<'a> {
         if let Some(tests) = settings.config.tests.as_ref().filter(|tests| !tests.0.is_empty() && !tests_are_the_reproducer) {
             self.report.baseline = Some(lab.baseline(&prepared, &tests.0).await?);
         }
-        lab.decide(&prepared, plan.reproducers, &mut self.report).await?;
+        if let Some(verdict) = lab.decide(&prepared, plan.reproducers, &mut self.report).await? {
+            let Request { options, deepen, .. } = &self.request;
+            let case = Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };
+            lab.follow_up(&case, &mut self.report).await?;
+        }
         self.ask(reading.as_ref());
         Ok(())
     }
@@ -209,7 +216,7 @@ impl<'a> Run<'a> {
         if !reading.ledger.missing.is_empty() {
             report.notes.push(format!("The report does not give: {}.", reading.ledger.missing.join(", ")));
         }
-        if !matches!(report.status, Status::Reproduced | Status::Flaky) {
+        if !matches!(report.status, Status::Reproduced | Status::Flaky | Status::AlreadyFixed) {
             report.questions.extend(reading.questions.iter().cloned().chain(reading.ledger.questions()));
         }
         if report.status == Status::InsufficientInformation && report.questions.is_empty() {
@@ -226,6 +233,7 @@ impl<'a> Run<'a> {
         match ended? {
             Ok(()) => {}
             Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::BadInput(problem)) => self.report.problem = Some(problem),
             Err(Halt::Status(status, problem)) => (self.report.status, self.report.problem) = (status, Some(problem)),
         }
         self.report.duration_ms = self.started.elapsed().as_millis() as u64;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{ImageName, MAX_ATTEMPTS, MAX_TIMEOUT_SECONDS, Network};
 use crate::report::Report;
+use crate::report::fix::FIX_STATUSES;
 use crate::verdict::Status;
 
 /// Those that are not skipped are stored with a run, and hold again when it is resumed.
@@ -44,6 +45,19 @@ pub struct RunOptions {
     /// Let the configuration of a stranger's repository turn the network on
     #[arg(long)]
     pub allow_network: bool,
+    /// Shrink the reproducer while it fails the same way
+    #[arg(long)]
+    pub minimize: bool,
+    /// Find the commit that caused the bug or, if it is already fixed, the one that fixed it
+    #[arg(long)]
+    pub bisect: bool,
+    /// A revision without the bug, to bisect from [default: the report's last good version, else an earlier release]
+    #[arg(long, value_name = "REV")]
+    pub good: Option<String>,
+    /// Check whether this revision or patch file cures the bug
+    #[arg(long, value_name = "REV_OR_PATCH")]
+    #[serde(skip)]
+    pub fix: Option<String>,
     /// Write the bundle here [default: .reproforge in the project]
     #[arg(long, value_name = "DIR")]
     #[serde(skip)]
@@ -52,7 +66,7 @@ pub struct RunOptions {
     #[arg(long)]
     #[serde(skip)]
     pub no_cache: bool,
-    /// Exit 1 on these statuses [default: setup-failure,infrastructure-failure]
+    /// Exit 1 on these statuses or fix statuses [default: setup-failure,infrastructure-failure]
     #[arg(long, value_name = "STATUS,...", value_delimiter = ',', ignore_case = true, value_parser = StatusNames)]
     #[serde(skip)]
     pub fail_on: Vec<String>,
@@ -73,16 +87,21 @@ impl RunOptions {
             timeout: self.timeout.or(stored.timeout),
             setup_network: self.setup_network.or(stored.setup_network),
             allow_network: self.allow_network || stored.allow_network,
+            minimize: self.minimize || stored.minimize,
+            bisect: self.bisect || stored.bisect,
+            good: self.good.or(stored.good),
             ..self
         }
     }
 
-    /// Whether the process should exit 1 for this report.
-    pub fn fails_on(&self, report: &Report) -> bool {
-        match self.fail_on.as_slice() {
+    /// The process's exit code for this report.
+    pub fn exit_code(&self, report: &Report) -> u8 {
+        let fix = report.fix.as_ref().map(|fix| fix.status_name());
+        let fails = match self.fail_on.as_slice() {
             [] => matches!(report.status, Status::SetupFailure | Status::InfrastructureFailure),
-            names => names.iter().any(|name| name == report.status.name()),
-        }
+            names => names.iter().any(|name| name == report.status.name() || Some(name.as_str()) == fix),
+        };
+        report.unanswered.iter().map(|unanswered| unanswered.exit_code).fold(fails.into(), u8::max)
     }
 }
 
@@ -95,6 +114,6 @@ impl TypedValueParser for StatusNames {
 
     fn parse_ref(&self, command: &clap::Command, arg: Option<&clap::Arg>, value: &std::ffi::OsStr) -> Result<String, clap::Error> {
         let name = value.to_string_lossy().trim().to_lowercase();
-        PossibleValuesParser::new(Status::ALL.map(Status::name)).parse_ref(command, arg, name.as_ref())
+        PossibleValuesParser::new(Status::ALL.map(Status::name).into_iter().chain(FIX_STATUSES)).parse_ref(command, arg, name.as_ref())
     }
 }

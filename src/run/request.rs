@@ -3,13 +3,16 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 use serde::{Deserialize, Serialize};
 
 use super::{RunError, RunOptions};
 use crate::issue::IssueText;
+use crate::report::Problem;
 use crate::workspace::decode;
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Request {
     pub source: Source,
     pub issue: Option<IssueText>,
@@ -19,6 +22,22 @@ pub struct Request {
     pub options: RunOptions,
     /// Whether the repository is somebody else's, so that its configuration cannot open the network by itself.
     pub stranger: bool,
+    /// For a shallow clone of ours.
+    pub deepen: Option<Deepen>,
+}
+
+/// Fetches all history and tags into the source's repository. Only a follow-up that needs them calls it.
+#[derive(Clone)]
+pub struct Deepen(Shared<BoxFuture<'static, Result<(), Problem>>>);
+
+impl Deepen {
+    pub fn new(fetch: impl Future<Output = Result<(), Problem>> + Send + 'static) -> Self {
+        Self(fetch.boxed().shared())
+    }
+
+    pub(super) async fn fetch(&self) -> Result<(), Problem> {
+        self.0.clone().await
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

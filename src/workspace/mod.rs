@@ -1,5 +1,6 @@
 //! The files under test: read from a folder or a commit, named by their content, and packed for the sandbox.
 
+mod edit;
 mod folder;
 mod guard;
 mod pack;

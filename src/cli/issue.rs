@@ -1,0 +1,1 @@
+//! `issue`: runs a report that is on GitHub.

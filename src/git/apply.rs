@@ -1,0 +1,1 @@
+//! Applies a patch to a commit or a folder, in memory.

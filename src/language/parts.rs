@@ -1,0 +1,1 @@
+//! The parts of a snippet that minimising may take away.

@@ -1,0 +1,1 @@
+//! Writes a reproducer as a test in the project's own framework.

@@ -1,0 +1,50 @@
+//! The answers to follow-ups, in one shape that the report, the terminal and the comment each lay out.
+
+use super::markdown::{fence, text};
+use super::{Report, Unanswered};
+
+/// All its texts are plain, and may hold a stranger's words.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    /// A word or two, such as `Bisect`.
+    pub title: &'static str,
+    /// The answer, in a sentence or two.
+    pub summary: String,
+    /// For the longer forms.
+    pub details: Vec<String>,
+    /// A language and code in it.
+    pub code: Option<(String, String)>,
+}
+
+impl Finding {
+    pub fn new(title: &'static str, summary: impl Into<String>) -> Self {
+        Self { title, summary: summary.into(), details: Vec::new(), code: None }
+    }
+
+    /// All but the title and the summary, with at most about `most` characters of code.
+    pub fn body_in_markdown(&self, most: usize) -> Vec<String> {
+        let details: Vec<String> = self.details.iter().map(|detail| format!("- {}", text(detail))).collect();
+        let details = (!details.is_empty()).then(|| details.join("\n"));
+        details.into_iter().chain(self.code.iter().map(|(language, code)| fence(language, code, most))).collect()
+    }
+}
+
+impl Unanswered {
+    fn finding(&self) -> Finding {
+        let finding = Finding::new("No answer", format!("{} {}", self.problem.message, self.problem.next_step));
+        Finding { code: self.problem.output.clone().map(|output| ("text".into(), output)), ..finding }
+    }
+}
+
+impl Report {
+    pub fn findings(&self) -> Vec<Finding> {
+        let answers = [
+            self.reported_version.as_ref().map(|answer| answer.finding()),
+            self.bisect.as_ref().map(|answer| answer.finding()),
+            self.fix.as_ref().map(|answer| answer.finding()),
+            self.minimized.as_ref().map(|answer| answer.finding()),
+            self.regression_test.as_ref().map(|answer| answer.finding()),
+        ];
+        answers.into_iter().flatten().chain(self.unanswered.iter().map(Unanswered::finding)).collect()
+    }
+}

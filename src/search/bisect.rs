@@ -1,0 +1,1 @@
+//! Finds the commit at which a bug came or went.

@@ -1,0 +1,1 @@
+//! Shrinks a list while it stays interesting.

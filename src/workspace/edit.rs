@@ -1,0 +1,1 @@
+//! A tree with some files changed.
