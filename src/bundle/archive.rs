@@ -31,7 +31,10 @@ pub struct StoredRun {
 
 impl Archive {
     pub fn open(root: &Path) -> Result<Self, BundleError> {
-        [RUNS, WORKSPACES, SCRATCH].iter().try_for_each(|part| fs::create_dir_all(root.join(part))).map_err(unwritable(root))?;
+        [RUNS, WORKSPACES, SCRATCH]
+            .iter()
+            .try_for_each(|part| fs::create_dir_all(root.join(part)))
+            .map_err(unwritable(root))?;
         for entry in fs::read_dir(root.join(SCRATCH)).map_err(unreadable(root))?.flatten() {
             let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|time| time.elapsed().ok());
             if age.is_some_and(|age| age > ABANDONED_AFTER) {
@@ -44,7 +47,10 @@ impl Archive {
     /// A folder that only this user can read, and that is removed when it is dropped.
     pub fn scratch(&self) -> Result<TempDir, BundleError> {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        tempfile::Builder::new().permissions(private).tempdir_in(self.root.join(SCRATCH)).map_err(unwritable(&self.root))
+        tempfile::Builder::new()
+            .permissions(private)
+            .tempdir_in(self.root.join(SCRATCH))
+            .map_err(unwritable(&self.root))
     }
 
     pub fn draft(&self) -> Result<Draft, BundleError> {
@@ -57,7 +63,12 @@ impl Archive {
     }
 
     /// Finishes the bundle and moves it in, in one step. `request` stays beside it, out of what is shared.
-    pub fn keep(&self, draft: Draft, report: &Report, request: Option<&impl Serialize>) -> Result<StoredRun, BundleError> {
+    pub fn keep(
+        &self,
+        draft: Draft,
+        report: &Report,
+        request: Option<&impl Serialize>,
+    ) -> Result<StoredRun, BundleError> {
         draft.seal(report)?;
         let folder = self.root.join(RUNS).join(&report.run_id);
         let keep = || {
@@ -73,7 +84,8 @@ impl Archive {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>, BundleError> {
         let entries = fs::read_dir(self.root.join(RUNS)).map_err(unreadable(&self.root))?.flatten();
-        let runs = entries.map(|entry| StoredRun { id: entry.file_name().to_string_lossy().into(), folder: entry.path() });
+        let runs =
+            entries.map(|entry| StoredRun { id: entry.file_name().to_string_lossy().into(), folder: entry.path() });
         let mut runs: Vec<StoredRun> = runs.filter(|run| run.folder.is_dir()).collect();
         runs.sort_by(|a, b| b.id.cmp(&a.id));
         Ok(runs)

@@ -23,8 +23,11 @@ impl Destination {
     }
 
     fn check(&self) -> Result<(), BundleError> {
-        let in_project = |path: &Path| path.with_file_name("").canonicalize().is_ok_and(|real| real.starts_with(&self.untrusted));
-        if let Some(link) = self.path.ancestors().find(|path| path.is_symlink() && (*path == self.path || in_project(path))) {
+        let in_project =
+            |path: &Path| path.with_file_name("").canonicalize().is_ok_and(|real| real.starts_with(&self.untrusted));
+        if let Some(link) =
+            self.path.ancestors().find(|path| path.is_symlink() && (*path == self.path || in_project(path)))
+        {
             return Err(BundleError::Link(link.into()));
         }
         let occupied = |path: &Path, problem: String| Err(BundleError::Occupied { path: path.into(), problem });
@@ -35,12 +38,15 @@ impl Destination {
             return Ok(());
         }
         let sums = self.path.join(SUMS_FILE);
-        let sums = sums.symlink_metadata().is_ok_and(|file| file.is_file()).then(|| fs::read_to_string(sums).ok()).flatten();
-        let listed: HashSet<&str> = sums.iter().flat_map(|sums| sums.lines()).filter_map(|line| line.get(66..)).collect();
+        let sums =
+            sums.symlink_metadata().is_ok_and(|file| file.is_file()).then(|| fs::read_to_string(sums).ok()).flatten();
+        let listed: HashSet<&str> =
+            sums.iter().flat_map(|sums| sums.lines()).filter_map(|line| line.get(66..)).collect();
         if !listed.contains(REPORT_FILE) || !listed.contains("commands.jsonl") {
             return occupied(&self.path, "is not empty".into());
         }
-        let is_foreign = |file: &&String| *file != SUMS_FILE && !listed.contains(file.as_str()) && !file.ends_with(".DS_Store");
+        let is_foreign =
+            |file: &&String| *file != SUMS_FILE && !listed.contains(file.as_str()) && !file.ends_with(".DS_Store");
         match files_in(&self.path)?.iter().find(is_foreign) {
             Some(file) => occupied(&self.path, format!("holds `{file}`, which is not the bundle's")),
             None => Ok(()),

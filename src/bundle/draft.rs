@@ -32,7 +32,9 @@ impl Draft {
     pub fn put(&self, path: &str, content: impl AsRef<[u8]>) -> Result<String, BundleError> {
         let path = portable(path);
         let file = self.folder.join(&path);
-        fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(&file, content)).map_err(unwritable(&file))?;
+        fs::create_dir_all(file.with_file_name(""))
+            .and_then(|()| fs::write(&file, content))
+            .map_err(unwritable(&file))?;
         Ok(path)
     }
 
@@ -44,7 +46,9 @@ impl Draft {
     /// Adds a line to one of the JSON Lines files.
     pub fn append(&self, path: &str, value: &impl Serialize) -> Result<(), BundleError> {
         let file = self.folder.join(path);
-        let append = || fs::File::options().append(true).open(&file)?.write_all((serde_json::to_string(value)? + "\n").as_bytes());
+        let append = || {
+            fs::File::options().append(true).open(&file)?.write_all((serde_json::to_string(value)? + "\n").as_bytes())
+        };
         append().map_err(unwritable(&file))
     }
 
@@ -64,7 +68,8 @@ impl Draft {
 /// A path that stays in the bundle, and that `sha256sum`, Windows and GitHub's artifacts all take.
 fn portable(path: &str) -> String {
     let part = |part: &str| -> String {
-        let name: String = part.chars().map(|c| if c.is_control() || r#"\":<>|*?"#.contains(c) { '_' } else { c }).collect();
+        let name: String =
+            part.chars().map(|c| if c.is_control() || r#"\":<>|*?"#.contains(c) { '_' } else { c }).collect();
         if ["", ".", "..", ".git"].contains(&name.as_str()) { format!("_{name}") } else { name }
     };
     path.split('/').map(part).collect::<Vec<_>>().join("/")

@@ -22,7 +22,9 @@ fn hostile_names_stay_inside_and_the_sums_hold_after_zipping() {
     let unpacked = root.path().join("unpacked");
     ::zip::ZipArchive::new(zipped).unwrap().extract(&unpacked).unwrap();
     assert!(unpacked.join("artifacts/_../_../a_b_c_d").is_file());
-    assert!(Command::new("sha256sum").args(["--quiet", "-c", SUMS_FILE]).current_dir(&unpacked).status().unwrap().success());
+    assert!(
+        Command::new("sha256sum").args(["--quiet", "-c", SUMS_FILE]).current_dir(&unpacked).status().unwrap().success()
+    );
     assert_eq!(read_report(&unpacked).unwrap(), samples::report(Status::Reproduced, &[Outcome::Matched]));
 }
 

@@ -14,7 +14,8 @@ pub fn zip(bundle: &Path, writer: impl Write + Seek) -> Result<(), BundleError> 
     let files = files_in(bundle)?;
     let write = || -> io::Result<()> {
         let mut zip = ZipWriter::new(writer);
-        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).unix_permissions(0o644);
+        let options =
+            SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).unix_permissions(0o644);
         for file in &files {
             zip.start_file(file, options)?;
             io::copy(&mut File::open(bundle.join(file))?, &mut zip)?;

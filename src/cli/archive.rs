@@ -47,14 +47,20 @@ impl Inspect {
 
 /// One damaged run does not hide the others.
 fn reports(archive: &Archive) -> Result<Vec<Report>, CliError> {
-    Ok(archive.runs()?.iter().filter_map(|run| run.report().inspect_err(|error| tracing::warn!("{error}")).ok()).collect())
+    Ok(archive
+        .runs()?
+        .iter()
+        .filter_map(|run| run.report().inspect_err(|error| tracing::warn!("{error}")).ok())
+        .collect())
 }
 
 fn table(reports: &[Report]) -> String {
     if reports.is_empty() {
         return "No runs yet. Start one with `reproforge local . --issue bug.md`.".into();
     }
-    let row = |cells: [&str; 4]| format!("{:22}  {:24}  {:20}  {}\n", cells[0], cells[1], cells[2], cells[3]).trim_end().to_owned();
+    let row = |cells: [&str; 4]| {
+        format!("{:22}  {:24}  {:20}  {}\n", cells[0], cells[1], cells[2], cells[3]).trim_end().to_owned()
+    };
     let rows = reports.iter().map(|report| {
         let failure = report.failure.as_ref().map(|failure| one_line(&failure.headline(), 50)).unwrap_or_default();
         row([&report.run_id, report.status.name(), &one_line(&report.project.name, 20), &failure])

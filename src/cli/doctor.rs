@@ -43,11 +43,14 @@ impl Doctor {
         let folder = self.path.canonicalize().map_err(|_| RunError::NotAFolder(self.path.clone()))?;
         let mut findings = Findings::new();
         let configured = Configured::of_folder(&folder);
-        findings.push(("configuration", match &configured {
-            Ok(Some(_)) => Finding::Good("it is valid".into()),
-            Ok(None) => Finding::Good("there is none, so the defaults hold".into()),
-            Err(error) => Finding::Bad(error.to_string()),
-        }));
+        findings.push((
+            "configuration",
+            match &configured {
+                Ok(Some(_)) => Finding::Good("it is valid".into()),
+                Ok(None) => Finding::Good("there is none, so the defaults hold".into()),
+                Err(error) => Finding::Bad(error.to_string()),
+            },
+        ));
         let image = self.image.or_else(|| configured.ok()??.config.sandbox.image).map(|name| name.0);
         let image = image.or_else(|| init::detect(&folder).ok()?.image);
 
@@ -113,13 +116,27 @@ async fn check_sandbox(engine: &Engine, name: &str, findings: &mut Findings) -> 
     let ran = sandbox.run(&Layer::of_image(&image.id), &job).await?;
     findings.push(("image", Finding::Good(format!("{name} starts"))));
 
-    let titles = |held: bool| ran.steps.iter().filter(|result| result.ending.is_success() == held).map(|result| result.step.title()).collect::<Vec<_>>().join(", ");
+    let titles = |held: bool| {
+        ran.steps
+            .iter()
+            .filter(|result| result.ending.is_success() == held)
+            .map(|result| result.step.title())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let mend = "Turn on the kernel's cgroup controllers (for a rootless engine, delegate them); `docker info` names what is missing.";
-    findings.push(("limits", match ran.failed_step() {
-        None => Finding::Good(format!("enforced: {}", titles(true))),
-        Some(_) => Finding::Bad(format!("Not enforced: {}. {mend}", titles(false))),
-    }));
-    let workspace = if sandbox.has_overlay() { "each attempt gets an overlay" } else { "each attempt gets a copy, which is slower than an overlay" };
+    findings.push((
+        "limits",
+        match ran.failed_step() {
+            None => Finding::Good(format!("enforced: {}", titles(true))),
+            Some(_) => Finding::Bad(format!("Not enforced: {}. {mend}", titles(false))),
+        },
+    ));
+    let workspace = if sandbox.has_overlay() {
+        "each attempt gets an overlay"
+    } else {
+        "each attempt gets a copy, which is slower than an overlay"
+    };
     findings.push(("workspace", Finding::Good(workspace.into())));
     Ok(())
 }

@@ -27,13 +27,18 @@ pub struct Init {
 impl Init {
     pub fn run(self) -> Result<ExitCode, CliError> {
         let project = detect(&self.path)?;
-        let existing = FILE_NAMES.map(|name| self.path.join(name)).into_iter().find(|path| path.symlink_metadata().is_ok());
+        let existing =
+            FILE_NAMES.map(|name| self.path.join(name)).into_iter().find(|path| path.symlink_metadata().is_ok());
         let path = existing.clone().unwrap_or_else(|| self.path.join(FILE_NAME));
         if existing.is_some() && !self.force {
             return Err(CliError::Exists(path));
         }
         // Removed first, so that a link is replaced and not written through.
-        let write = || existing.map_or(Ok(()), fs::remove_file).and_then(|()| fs::File::create_new(&path)?.write_all(starter(&project).as_bytes()));
+        let write = || {
+            existing
+                .map_or(Ok(()), fs::remove_file)
+                .and_then(|()| fs::File::create_new(&path)?.write_all(starter(&project).as_bytes()))
+        };
         write().map_err(|source| CliError::Write { path: path.clone(), source })?;
         let detected = project.detected.as_deref().unwrap_or("a project of no known language");
         terminal::print(&format!("Wrote {} for {detected}.\nNext: reproforge doctor", path.display()));
@@ -43,13 +48,15 @@ impl Init {
 
 /// The image and tests are those of the first language found.
 pub fn detect(path: &Path) -> Result<Starter, CliError> {
-    let folder = path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.into()))?;
+    let folder =
+        path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.into()))?;
     check_allowed(&folder, &[])?;
     let repo = Repo::of_folder(&folder).map_err(RunError::from)?;
     let tree = Tree::of_folder(&folder, repo.as_ref()).map_err(RunError::from)?;
     let projects = language::detect(&tree);
     let Some(first) = projects.first() else { return Ok(Starter::default()) };
-    let names: Vec<String> = projects.iter().map(|project| format!("{} ({})", project.language, project.tools.join(", "))).collect();
+    let names: Vec<String> =
+        projects.iter().map(|project| format!("{} ({})", project.language, project.tools.join(", "))).collect();
     let image = language::by_id(&first.language).map(|language| language.image(&tree, None).name);
     Ok(Starter { detected: Some(names.join(" and ")), image, tests: first.tests.clone() })
 }

@@ -23,7 +23,8 @@ impl Ledger {
     pub fn run(self) -> Result<ExitCode, CliError> {
         let ledger = issue::ledger(&read_report(&self.report, "`ledger`")?, &[]);
         let questions: String = ledger.questions().iter().map(|question| format!("\n- {question}")).collect();
-        let questions = (!ledger.missing.is_empty()).then(|| format!("The report is incomplete. Ask the reporter:{questions}"));
+        let questions =
+            (!ledger.missing.is_empty()).then(|| format!("The report is incomplete. Ask the reporter:{questions}"));
         if self.json {
             terminal::print_json(&ledger);
             questions.iter().for_each(terminal::complain);

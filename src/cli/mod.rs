@@ -98,5 +98,10 @@ fn start_logging(verbosity: u8) {
     let level = ["warn", "info", "debug"][usize::from(verbosity.min(2))];
     let filter = EnvFilter::try_from_env("REPROFORGE_LOG").unwrap_or_else(|_| format!("reproforge={level}").into());
     let colour = std::io::stderr().is_terminal() && console::colors_enabled_stderr();
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_ansi(colour).with_target(false).init();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(colour)
+        .with_target(false)
+        .init();
 }

@@ -12,7 +12,8 @@ pub struct TerminalProgress(ProgressBar);
 
 impl TerminalProgress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix:.bold} {wide_msg:.dim}").expect("a valid template");
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix:.bold} {wide_msg:.dim}")
+            .expect("a valid template");
         let bar = ProgressBar::new_spinner().with_style(style);
         bar.enable_steady_tick(Duration::from_millis(100));
         Self(bar)

@@ -37,7 +37,7 @@ impl Local {
             config: ConfigSource::Tree,
             options: self.options.clone(),
             stranger: false,
-deepen: None,
+            deepen: None,
         };
         let finished = run::execute(request, &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &self.options))
@@ -61,7 +61,11 @@ pub fn conclude(finished: &Finished, options: &RunOptions) -> ExitCode {
     let Finished { report, bundle, not_placed } = finished;
     if options.json {
         terminal::print_json(report);
-        report.problem.iter().chain(report.unanswered.iter().map(|unanswered| &unanswered.problem)).for_each(|problem| terminal::complain(&format!("{} {}", problem.message, problem.next_step)));
+        report
+            .problem
+            .iter()
+            .chain(report.unanswered.iter().map(|unanswered| &unanswered.problem))
+            .for_each(|problem| terminal::complain(&format!("{} {}", problem.message, problem.next_step)));
     } else {
         let here = std::env::current_dir().unwrap_or_default();
         terminal::print(&terminal::verdict(report, bundle.strip_prefix(here).unwrap_or(bundle)));

@@ -52,7 +52,8 @@ pub fn verdict(report: &Report, bundle: &Path) -> String {
     rows.push(("Evidence", bundle.join("report.md").display().to_string()));
     rows.push(("Next", next_step(report)));
 
-    let headline = format!("{}: {}\n", style(report.status.name()).fg(colour).bold(), one_line(&report.summary(), MAX_LINE));
+    let headline =
+        format!("{}: {}\n", style(report.status.name()).fg(colour).bold(), one_line(&report.summary(), MAX_LINE));
     let rows = rows.iter().map(|(name, text)| format!("\n  {:9} {}", style(name).dim(), one_line(text, MAX_LINE)));
     headline + &rows.collect::<String>()
 }

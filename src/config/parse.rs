@@ -10,8 +10,7 @@ use super::Config;
 pub const MAX_CONFIG_BYTES: usize = 64 << 10;
 
 /// Keys of features that this version lacks. Ignoring one would promise something that does not happen.
-const UNAVAILABLE_KEYS: [&str; 4] =
-    ["harness", "allowed_environment", "allowed_secrets", "allowed_network_domains"];
+const UNAVAILABLE_KEYS: [&str; 4] = ["harness", "allowed_environment", "allowed_secrets", "allowed_network_domains"];
 
 /// Keys that people put at the wrong depth, and the section that each belongs in.
 const SECTIONS: [(&str, &[&str]); 4] = [

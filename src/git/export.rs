@@ -42,7 +42,12 @@ const SUBMODULE: i32 = 0o160_000;
 
 impl Repo {
     /// The project's files at a commit, by their paths from its folder. It stops after `most`.
-    pub fn files_at(&self, commit: &str, most: usize, submodules: bool) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
+    pub fn files_at(
+        &self,
+        commit: &str,
+        most: usize,
+        submodules: bool,
+    ) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
         let repository = self.lock();
         let root = repository.find_commit(commit.parse()?)?.tree()?;
         let no_folder = || GitError::NoSuchFolder { commit: commit.into(), folder: self.prefix.display().to_string() };

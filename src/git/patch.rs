@@ -45,8 +45,20 @@ fn tree<'repository, 'change>(
         let never = IndexTime::new(0, 0);
         let (id, mode, path) = (repository.blob(content)?, *mode as u32, path.clone().into_bytes());
         let (dev, ino, uid, gid, file_size, flags, flags_extended) = Default::default();
-        let entry =
-            IndexEntry { ctime: never, mtime: never, dev, ino, mode, uid, gid, file_size, id, flags, flags_extended, path };
+        let entry = IndexEntry {
+            ctime: never,
+            mtime: never,
+            dev,
+            ino,
+            mode,
+            uid,
+            gid,
+            file_size,
+            id,
+            flags,
+            flags_extended,
+            path,
+        };
         index.add(&entry)?;
     }
     repository.find_tree(index.write_tree_to(repository)?)

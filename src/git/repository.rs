@@ -12,7 +12,9 @@ pub enum GitError {
     UnknownRevision(String),
     #[error("the commit {commit} has no folder `{folder}`; choose a revision that has it")]
     NoSuchFolder { commit: String, folder: String },
-    #[error("the submodule `{0}` has a local path for its URL, which could expose this machine's files; give it an https URL")]
+    #[error(
+        "the submodule `{0}` has a local path for its URL, which could expose this machine's files; give it an https URL"
+    )]
     LocalSubmodule(String),
     #[error("the submodule `{0}` is not fetched at this revision; run `git submodule update --init --recursive` there")]
     MissingSubmodule(String),
@@ -88,7 +90,10 @@ impl Repo {
             return Ok(Vec::new());
         }
         let index = repository.index()?;
-        Ok(index.iter().filter_map(|entry| Some(path_of(&entry.path).strip_prefix(&self.prefix).ok()?.into())).collect())
+        Ok(index
+            .iter()
+            .filter_map(|entry| Some(path_of(&entry.path).strip_prefix(&self.prefix).ok()?.into()))
+            .collect())
     }
 
     /// The URL of `origin`, without any user name or password in it. A local path is left out.

@@ -63,7 +63,8 @@ fn reported_path(printed: &str, files: &dyn Files, packages: &[String]) -> Optio
     }
     // In the reporter's own clone. Bare and conventional names could as well be files of their program.
     let common = ["src/main.rs", "src/lib.rs", "src/index.js", "src/index.ts"];
-    let foreign = installed.is_some() || ["/registry/src/", "/pkg/mod/", "/rustc/"].iter().any(|at| printed.contains(at));
+    let foreign =
+        installed.is_some() || ["/registry/src/", "/pkg/mod/", "/rustc/"].iter().any(|at| printed.contains(at));
     (0..parts.len().saturating_sub(1))
         .map(|at| parts[at..].join("/"))
         .find(|tail| !foreign && files.has(tail) && !common.contains(&tail.as_str()))

@@ -38,7 +38,11 @@ fn comparison(report: &Report) -> Vec<String> {
         Some(observed) => {
             let place = observed.location().map(|place| format!(" at {}", code(&place))).unwrap_or_default();
             parts.push(fence("text", &observed.headline(), MAX_BLOCK));
-            parts.push(format!("Kind {}{place}, fingerprint {}.", code(observed.failure.kind.name()), code(&observed.fingerprint)));
+            parts.push(format!(
+                "Kind {}{place}, fingerprint {}.",
+                code(observed.failure.kind.name()),
+                code(&observed.fingerprint)
+            ));
         }
         None => parts.push("No failure.".into()),
     }
@@ -71,9 +75,14 @@ fn attempts(report: &Report) -> Option<String> {
             Outcome::Different => "different",
         };
         let fingerprint = attempt.fingerprint.as_deref().map(cell_code).unwrap_or_default();
-        let evidence: Vec<String> = [&attempt.logs].into_iter().chain(&attempt.patch).map(|path| cell_code(path)).collect();
+        let evidence: Vec<String> =
+            [&attempt.logs].into_iter().chain(&attempt.patch).map(|path| cell_code(path)).collect();
         let seconds = attempt.duration_ms as f64 / 1000.0;
-        format!("\n| {number} | {outcome} | {} | {seconds:.1} s | {fingerprint} | {} |", attempt.exit_code, evidence.join(", "))
+        format!(
+            "\n| {number} | {outcome} | {} | {seconds:.1} s | {fingerprint} | {} |",
+            attempt.exit_code,
+            evidence.join(", ")
+        )
     });
     let header = "## Attempts\n\n| | Outcome | Exit | Time | Fingerprint | Evidence |\n|---|---|---|---|---|---|";
     let more = if report.attempts.len() > MAX_ATTEMPT_ROWS { "\n\nThe rest are in `attempts.jsonl`." } else { "" };
@@ -92,7 +101,12 @@ fn facts(report: &Report) -> String {
         lines.push(format!("- Image: {} ({}), {}", code(&image.name), text(&image.reason), code(pin)));
     }
     lines.extend(report.baseline.iter().map(|baseline| format!("- Baseline: {}", text(&baseline.in_words()))));
-    lines.push(format!("- Run: {}, started {}, by ReproForge {}", code(&report.run_id), text(&report.started_at), text(&report.reproforge_version)));
+    lines.push(format!(
+        "- Run: {}, started {}, by ReproForge {}",
+        code(&report.run_id),
+        text(&report.started_at),
+        text(&report.reproforge_version)
+    ));
     lines.push("- To check this bundle: `sha256sum -c SHA256SUMS`".into());
     lines.join("\n")
 }

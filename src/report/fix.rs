@@ -15,7 +15,8 @@ impl Fix {
 }
 
 /// The values of `fix.status`, as `--fail-on` takes them.
-pub const FIX_STATUSES: [&str; 5] = ["fixed", "not-fixed", "fails-differently", "not-reproduced-before", "breaks-tests"];
+pub const FIX_STATUSES: [&str; 5] =
+    ["fixed", "not-fixed", "fails-differently", "not-reproduced-before", "breaks-tests"];
 
 impl Fix {
     pub fn status_name(&self) -> &'static str {

@@ -7,8 +7,8 @@ pub mod fix;
 pub mod history;
 pub mod markdown;
 pub mod minimized;
-pub mod regression;
 mod model;
+pub mod regression;
 #[cfg(test)]
 pub mod samples;
 #[cfg(test)]

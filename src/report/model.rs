@@ -208,7 +208,12 @@ impl Report {
             setup: None,
             baseline: None,
             ledger: None,
-            reported_version: None, bisect: None, fix: None, minimized: None, regression_test: None, unanswered: Vec::new(),
+            reported_version: None,
+            bisect: None,
+            fix: None,
+            minimized: None,
+            regression_test: None,
+            unanswered: Vec::new(),
             interpretation: (),
             resumed_from: None,
             started_at,
@@ -224,7 +229,8 @@ impl Report {
         self.reproduction_rate = matched as f64 / total.max(1) as f64;
         self.rate_interval = (status == Status::Flaky).then(|| rate_interval(matched, total).into());
         self.rate_ruled_out = (status == Status::NotReproduced).then(|| rate_ruled_out(total));
-        let alike = |pair: &[AttemptFacts]| pair[0].outcome == pair[1].outcome && pair[0].fingerprint == pair[1].fingerprint;
+        let alike =
+            |pair: &[AttemptFacts]| pair[0].outcome == pair[1].outcome && pair[0].fingerprint == pair[1].fingerprint;
         self.deterministic = total > 0 && self.attempts.windows(2).all(alike);
     }
 

@@ -7,7 +7,12 @@ use crate::verdict::{Failure, FailureKind, Frame, Origin, Outcome, Status};
 /// A run of a Python snippet whose attempts had these outcomes.
 pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
     let mut failure = Failure::new(FailureKind::Exception, Some("KeyError"), "'total'");
-    failure.frames.push(Frame { file: "src/shop/cart.py".into(), line: Some(12), function: None, origin: Origin::Project });
+    failure.frames.push(Frame {
+        file: "src/shop/cart.py".into(),
+        line: Some(12),
+        function: None,
+        origin: Origin::Project,
+    });
     let observed = ObservedFailure { failure, fingerprint: "v1:0123456789abcdef".into() };
     let attempts = (1..).zip(outcomes).map(|(number, &outcome)| AttemptFacts {
         outcome,
@@ -22,7 +27,8 @@ pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
     report.conclude(status, attempts.collect());
     report.reproforge_version = "1.0.0".into();
     report.revision = Some("5f".repeat(20));
-    report.project = ProjectFacts { name: "shop".into(), remote: None, languages: vec!["python".into()], tools: vec!["pip".into()] };
+    report.project =
+        ProjectFacts { name: "shop".into(), remote: None, languages: vec!["python".into()], tools: vec!["pip".into()] };
     let (name, reason) = ("python:3.12-slim".into(), "the reporter runs Python 3.12".into());
     report.image = Some(ImageFacts { name, id: format!("sha256:{}", "ab".repeat(32)), digest: None, reason });
     report.ledger = Some(Ledger::default());

@@ -23,15 +23,21 @@ impl Report {
             (_, Some(problem)) => problem.message.clone(),
             (Status::Reproduced, _) => format!("{failure} happened in {matched} of {attempts}."),
             (Status::Flaky, _) => {
-                let [rate, low, high] = self.rate_interval.map_or([0.0; 3], |[low, high]| [self.reproduction_rate, low, high]).map(percent);
-                format!("{failure} happened in {matched} of {attempts}: a rate of {rate} (95% interval {low} to {high}).")
+                let [rate, low, high] =
+                    self.rate_interval.map_or([0.0; 3], |[low, high]| [self.reproduction_rate, low, high]).map(percent);
+                format!(
+                    "{failure} happened in {matched} of {attempts}: a rate of {rate} (95% interval {low} to {high})."
+                )
             }
             (Status::ProbablyReproduced, _) => {
-                "Every attempt failed the same way inside the project, but the report names no failure to compare with.".into()
+                "Every attempt failed the same way inside the project, but the report names no failure to compare with."
+                    .into()
             }
             (Status::NotReproduced, _) => {
                 let rate = percent(self.rate_ruled_out.unwrap_or(1.0));
-                format!("{failure} was absent in {attempts}, which rules out a rate of {rate} or more (95% confidence).")
+                format!(
+                    "{failure} was absent in {attempts}, which rules out a rate of {rate} or more (95% confidence)."
+                )
             }
             (Status::AlreadyFixed, _) => format!("{failure} happens at the reporter's version, but no longer here."),
             (Status::Inconclusive, _) => format!("{failure} was neither seen nor shown to be absent in {attempts}."),

@@ -39,7 +39,11 @@ impl Trial {
 
 impl Lab<'_> {
     /// Tries a snippet until its errors ask for no more repairs. The last trial counts as an attempt.
-    pub async fn complete(&self, prepared: &Prepared, mut reproducer: Reproducer) -> Result<(Reproducer, Attempt), Halt> {
+    pub async fn complete(
+        &self,
+        prepared: &Prepared,
+        mut reproducer: Reproducer,
+    ) -> Result<(Reproducer, Attempt), Halt> {
         let tree = &prepared.checkout.tree;
         let mut repairs = 0;
         loop {
@@ -55,7 +59,13 @@ impl Lab<'_> {
     }
 
     /// Runs `count` attempts side by side, and files their evidence under `phase`.
-    pub async fn attempts(&self, prepared: &Prepared, reproducer: &Reproducer, count: usize, phase: &str) -> Result<Vec<Attempt>, Halt> {
+    pub async fn attempts(
+        &self,
+        prepared: &Prepared,
+        reproducer: &Reproducer,
+        count: usize,
+        phase: &str,
+    ) -> Result<Vec<Attempt>, Halt> {
         let program = reproducer.program(&prepared.checkout.tree, self.settings.timeout());
         let trial = || self.trial(prepared, reproducer, &program);
         let shares_cpu = count > 1 && self.settings.jobs > 1;
@@ -89,7 +99,8 @@ impl Lab<'_> {
         let tree = &prepared.checkout.tree;
         let changes = differences(tree, &program.files, &ran.changes)?;
         let (build, run) = ran.steps.split_at(program.build.len().min(ran.steps.len()));
-        let text_of = |change: &FileChange| Some((change.path.clone(), String::from_utf8(change.after.clone()?.content).ok()?));
+        let text_of =
+            |change: &FileChange| Some((change.path.clone(), String::from_utf8(change.after.clone()?.content).ok()?));
         let execution = Execution {
             build: build.iter().map(plain_output).collect(),
             run: run.iter().map(plain_output).collect(),

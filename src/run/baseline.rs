@@ -17,7 +17,8 @@ impl Lab<'_> {
     pub async fn baseline(&self, prepared: &Prepared, tests: &[Step]) -> Result<Baseline, Halt> {
         self.progress.stage("Running the project's tests");
         let timeout_seconds = tests.iter().map(|step| step.timeout_seconds.unwrap_or(BUDGET_SECONDS)).sum();
-        let limited = |step: &Step| Step { timeout_seconds: step.timeout_seconds.or(Some(BUDGET_SECONDS)), ..step.clone() };
+        let limited =
+            |step: &Step| Step { timeout_seconds: step.timeout_seconds.or(Some(BUDGET_SECONDS)), ..step.clone() };
         let limits = Limits { timeout_seconds, ..prepared.job.limits };
         let job = Job { steps: tests.iter().map(limited).collect(), limits, ..prepared.job.clone() };
         let (steps, cached) = self.remembered(prepared, &job).await?;
@@ -34,7 +35,11 @@ impl Lab<'_> {
             exit_code: ending.exit_code(),
             timed_out: ending == Ending::TimedOut,
             tests_run: seen.iter().filter_map(|seen| seen.tests_run).reduce(u32::saturating_add),
-            failing_tests: seen.iter().flat_map(|seen| &seen.failures).filter_map(|failure| failure.test.clone()).collect(),
+            failing_tests: seen
+                .iter()
+                .flat_map(|seen| &seen.failures)
+                .filter_map(|failure| failure.test.clone())
+                .collect(),
             cached,
         })
     }

@@ -97,13 +97,19 @@ pub(super) fn check_out(request: &Request, folder: &Path, repo: Option<&Repo>) -
     match (repo, &request.options.revision) {
         (Some(repo), Some(revision)) => Checkout::of_commit(repo, revision),
         (Some(repo), None) if repo.is_bare() => Checkout::of_commit(repo, "HEAD"),
-        (None, Some(revision)) => Err(RunError::NoRepository { path: folder.into(), revision: revision.clone() }.into()),
+        (None, Some(revision)) => {
+            Err(RunError::NoRepository { path: folder.into(), revision: revision.clone() }.into())
+        }
         (repo, None) => Checkout::of_work_tree(folder, repo),
     }
 }
 
 /// The configuration in a commit, for when [`early_configuration`] found none.
-pub(super) fn committed_configuration(request: &Request, repo: Option<&Repo>, checkout: &Checkout) -> Result<Configured, Halt> {
+pub(super) fn committed_configuration(
+    request: &Request,
+    repo: Option<&Repo>,
+    checkout: &Checkout,
+) -> Result<Configured, Halt> {
     Ok(match (&request.config, repo) {
         (ConfigSource::Revision(revision), Some(repo)) => {
             Configured::of_tree(&Tree::of_commit_without_submodules(repo, &repo.resolve(revision)?)?)?

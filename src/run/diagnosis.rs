@@ -10,8 +10,7 @@ use crate::sandbox::Ran;
 use crate::verdict::{Ending, Obstacle};
 
 const OUTPUT_LINES: usize = 20;
-const OPEN_THE_NETWORK: &str =
-    "Set-up had no network. Run again with `--setup-network bridge` to let it download, or use an image that has the dependencies.";
+const OPEN_THE_NETWORK: &str = "Set-up had no network. Run again with `--setup-network bridge` to let it download, or use an image that has the dependencies.";
 
 /// What pip, uv, npm, Cargo, Go, apt, curl and git say when they reach no registry.
 static WANTS_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,9 +31,15 @@ pub(super) fn failed_setup(ran: &Ran, network: Network) -> Problem {
     };
     let message = format!("Set-up failed: `{}` {how}.", one_line(failed.step.title(), 100));
     let mend = match failed.ending {
-        Ending::Exited(126 | 127) => "Use an image that has the command, or install it with `setup` in .reproforge.yml.",
-        Ending::Exited(_) => "Mend what its output names, or say how to set the project up with `setup` in .reproforge.yml.",
-        _ => "Raise the limit under `sandbox.limits` in .reproforge.yml, or give the command a longer `timeout_seconds`.",
+        Ending::Exited(126 | 127) => {
+            "Use an image that has the command, or install it with `setup` in .reproforge.yml."
+        }
+        Ending::Exited(_) => {
+            "Mend what its output names, or say how to set the project up with `setup` in .reproforge.yml."
+        }
+        _ => {
+            "Raise the limit under `sandbox.limits` in .reproforge.yml, or give the command a longer `timeout_seconds`."
+        }
     };
     with_output(message, &format!("{}{}", failed.stdout, failed.stderr), network, mend)
 }
@@ -59,8 +64,15 @@ pub(super) fn obstructed(obstacle: &Obstacle, setup_network: Network) -> Option<
     let offline = setup_network == Network::None;
     Some(match obstacle {
         Obstacle::MissingCommand(name) => {
-            let or_network = if offline { " If it is one of the project's dependencies, pass `--setup-network bridge`." } else { "" };
-            Problem::new(format!("The reproducer needs `{name}`, which is not in the sandbox."), format!("{install}{or_network}"))
+            let or_network = if offline {
+                " If it is one of the project's dependencies, pass `--setup-network bridge`."
+            } else {
+                ""
+            };
+            Problem::new(
+                format!("The reproducer needs `{name}`, which is not in the sandbox."),
+                format!("{install}{or_network}"),
+            )
         }
         Obstacle::MissingDependency(name) => {
             let message = format!("The reproducer needs the dependency `{name}`, which is not installed.");
@@ -76,7 +88,8 @@ mod tests {
 
     #[test]
     fn the_network_is_suggested_only_when_its_lack_is_the_cause() {
-        let suggests = |log: &str, network| failed_dockerfile("exit 1", log, network).next_step.contains("--setup-network bridge");
+        let suggests =
+            |log: &str, network| failed_dockerfile("exit 1", log, network).next_step.contains("--setup-network bridge");
         for log in [
             "Failed to establish a new connection: [Errno -3] Temporary failure in name resolution",
             "npm ERR! code EAI_AGAIN",

@@ -59,7 +59,12 @@ impl Lab<'_> {
             engine: Some(engine.version.clone()),
             kernel: Some(engine.kernel.clone()),
             architecture: Some(engine.architecture.clone()),
-            sandbox: Some(Confinement { network: settings.network, setup_network: settings.setup_network, limits: settings.limits, workspace }),
+            sandbox: Some(Confinement {
+                network: settings.network,
+                setup_network: settings.setup_network,
+                limits: settings.limits,
+                workspace,
+            }),
             ..Environment::default()
         }
     }
@@ -79,9 +84,19 @@ impl Lab<'_> {
             Some(text.trim().to_owned()).filter(|text| result.ending.is_success() && !text.is_empty())
         });
         let [os, cpu, time_zone, locale] = std::array::from_fn(|_| outputs.next().flatten());
-        let tools = tools.into_keys().zip(&mut outputs).filter_map(|(name, text)| Some((name, version_in(&text?)?))).collect();
-        let listed = |text: String| text.lines().filter_map(|line| line.split_once(' ')).map(|(name, version)| (name.into(), version.trim().into())).collect();
-        let packages = self.languages.iter().zip(outputs).map(|(language, text)| (language.id().into(), listed(text.unwrap_or_default())));
+        let tools =
+            tools.into_keys().zip(&mut outputs).filter_map(|(name, text)| Some((name, version_in(&text?)?))).collect();
+        let listed = |text: String| {
+            text.lines()
+                .filter_map(|line| line.split_once(' '))
+                .map(|(name, version)| (name.into(), version.trim().into()))
+                .collect()
+        };
+        let packages = self
+            .languages
+            .iter()
+            .zip(outputs)
+            .map(|(language, text)| (language.id().into(), listed(text.unwrap_or_default())));
         Ok(Environment { os, cpu, time_zone, locale, tools, packages: packages.collect(), ..self.bare_environment() })
     }
 }
@@ -106,13 +121,18 @@ fn version_line(name: &str) -> String {
     let name = name.to_lowercase();
     let known = LANGUAGES.iter().find_map(|language| {
         let versions = language.tools().versions;
-        versions.iter().find(|(tool, _)| *tool == name).or(versions.first().filter(|_| language.id() == name)).map(|(_, line)| *line)
+        versions
+            .iter()
+            .find(|(tool, _)| *tool == name)
+            .or(versions.first().filter(|_| language.id() == name))
+            .map(|(_, line)| *line)
     });
     known.map_or_else(|| format!("{} --version", quote(&name)), Into::into)
 }
 
 fn version_in(text: &str) -> Option<String> {
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9]+(\.[0-9]+)+[\w.+-]*").expect("a valid pattern"));
+    static VERSION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[0-9]+(\.[0-9]+)+[\w.+-]*").expect("a valid pattern"));
     VERSION.find(text).map(|found| found.as_str().into())
 }
 
@@ -122,7 +142,10 @@ mod tests {
 
     #[test]
     fn a_wanted_version_is_met_by_whole_parts() {
-        let environment = Environment { tools: [("go".into(), version_in("go version go1.19.8 linux").unwrap())].into(), ..Environment::default() };
+        let environment = Environment {
+            tools: [("go".into(), version_in("go version go1.19.8 linux").unwrap())].into(),
+            ..Environment::default()
+        };
         let meets = |tool: &str, version: &str| environment.check(&[(tool.into(), version.into())].into()).is_ok();
         assert!(meets("go", "1") && meets("go", "v1.19") && meets("go", "1.19.8"));
         assert!(!meets("go", "1.1") && !meets("go", "1.19.80") && !meets("node", "1"));

@@ -26,7 +26,9 @@ pub enum RunError {
     NoImage(String),
     #[error("the Dockerfile `{0}` is not in the project; correct `sandbox.dockerfile`, or pass --image")]
     NoDockerfile(String),
-    #[error("the repository's configuration asks for a network; pass --allow-network if you trust it, or --setup-network none")]
+    #[error(
+        "the repository's configuration asks for a network; pass --allow-network if you trust it, or --setup-network none"
+    )]
     NetworkNotAllowed,
     #[error("the run {0} has no stored workspace; start a new one with `reproforge local`")]
     NotResumable(String),

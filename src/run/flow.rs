@@ -47,7 +47,8 @@ struct Run<'a> {
 
 pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finished, RunError> {
     let path = &request.source.path;
-    let folder = path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.clone()))?;
+    let folder =
+        path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.clone()))?;
     let mut run = Run::new(Home::open()?, request, progress)?;
     run.request.source.path = folder;
     let ended = interruptible(run.start_from_source(None)).await;
@@ -58,7 +59,8 @@ pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finish
 pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) -> Result<Finished, RunError> {
     let home = Home::open()?;
     let earlier = home.archive.find(run_id)?;
-    let stored = earlier.request::<StoredRequest>()?.filter(|stored| home.archive.workspace(&stored.workspace).exists());
+    let stored =
+        earlier.request::<StoredRequest>()?.filter(|stored| home.archive.workspace(&stored.workspace).exists());
     let stored = stored.ok_or_else(|| RunError::NotResumable(earlier.id.clone()))?;
     let configured = match &options.config {
         Some(path) => Configured::of_file(path)?,
@@ -70,7 +72,7 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
         config: ConfigSource::Tree,
         options: options.over(stored.options.clone()),
         stranger: stored.stranger,
-deepen: None,
+        deepen: None,
     };
     let mut run = Run::new(home, request, progress)?;
     run.report.resumed_from = Some(earlier.id);
@@ -85,16 +87,28 @@ impl<'a> Run<'a> {
     fn new(home: Home, request: Request, progress: &'a dyn Progress) -> Result<Self, RunError> {
         let now = jiff::Timestamp::now();
         // Ids sort by time.
-        let id = format!("{}-{:03}{:03x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), fastrand::u16(..0x1000));
+        let id =
+            format!("{}-{:03}{:03x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), fastrand::u16(..0x1000));
         let (mut report, draft) = (Report::new(id, format!("{now:.0}")), home.archive.draft()?);
         report.project.name = name_of(&request.source);
-        Ok(Self { home, request, progress, report, draft, started: Instant::now(), destination: None, stored: None, engine: None })
+        Ok(Self {
+            home,
+            request,
+            progress,
+            report,
+            draft,
+            started: Instant::now(),
+            destination: None,
+            stored: None,
+            engine: None,
+        })
     }
 
     async fn start_from_source(&mut self, configured: Option<Configured>) -> Result<(), Halt> {
         let folder = self.request.source.path.clone();
         checkout::guard(&folder, &[]).map_err(Halt::infrastructure)?;
-        let early = configured.map_or_else(|| checkout::early_configuration(&self.request, &folder), |given| Ok(Some(given)))?;
+        let early = configured
+            .map_or_else(|| checkout::early_configuration(&self.request, &folder), |given| Ok(Some(given)))?;
         let forbidden = early.as_ref().map_or([].as_slice(), |early| &early.config.security.forbidden_filesystem_paths);
         checkout::guard(&folder, forbidden).map_err(Halt::infrastructure)?;
         self.choose_destination(&folder)?;
@@ -102,7 +116,8 @@ impl<'a> Run<'a> {
         self.progress.stage("Reading the project");
         let repo = Repo::of_folder(&folder)?;
         let checkout = checkout::check_out(&self.request, &folder, repo.as_ref())?;
-        let configured = early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
+        let configured =
+            early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
         self.request.source.remote = self.request.source.remote.take().or_else(|| repo.as_ref()?.origin());
         self.stages(checkout, configured, repo).await
     }
@@ -138,7 +153,8 @@ impl<'a> Run<'a> {
         let ledger = reading.as_ref().map(|reading| &reading.ledger);
         let image = image::choose(&self.request.options, &settings, &plan.languages, &checkout, ledger)?;
         let engine = self.engine.insert(self.home.engine().await?);
-        let stage = ImageStage { engine, home: &self.home, settings: &settings, draft: &self.draft, progress: self.progress };
+        let stage =
+            ImageStage { engine, home: &self.home, settings: &settings, draft: &self.draft, progress: self.progress };
         let (image, facts) = stage.obtain(image, &checkout).await?;
         self.report.image = Some(facts);
         let lab = Lab {
@@ -160,13 +176,17 @@ impl<'a> Run<'a> {
         self.draft.put_json("environment.json", &environment)?;
         environment.check(&settings.config.runtime_versions).map_err(Halt::setup)?;
 
-        let tests_are_the_reproducer = plan.reproducers.iter().any(|reproducer| reproducer.origin == ReproducerOrigin::ProjectTests);
-        if let Some(tests) = settings.config.tests.as_ref().filter(|tests| !tests.0.is_empty() && !tests_are_the_reproducer) {
+        let tests_are_the_reproducer =
+            plan.reproducers.iter().any(|reproducer| reproducer.origin == ReproducerOrigin::ProjectTests);
+        if let Some(tests) =
+            settings.config.tests.as_ref().filter(|tests| !tests.0.is_empty() && !tests_are_the_reproducer)
+        {
             self.report.baseline = Some(lab.baseline(&prepared, &tests.0).await?);
         }
         if let Some(verdict) = lab.decide(&prepared, plan.reproducers, &mut self.report).await? {
             let Request { options, deepen, .. } = &self.request;
-            let case = Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };
+            let case =
+                Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };
             lab.follow_up(&case, &mut self.report).await?;
         }
         self.ask(reading.as_ref());
@@ -182,13 +202,19 @@ impl<'a> Run<'a> {
         self.report.project.remote.clone_from(&source.remote);
         self.draft.put_json("environment.json", &Environment::default())?;
         if let Some((text, reading)) = issue.as_ref().zip(reading) {
-            let parts: Vec<&str> = [&text.body].into_iter().chain(&text.replies).chain(&text.maintainer_note).map(String::as_str).collect();
+            let parts: Vec<&str> = [&text.body]
+                .into_iter()
+                .chain(&text.replies)
+                .chain(&text.maintainer_note)
+                .map(String::as_str)
+                .collect();
             self.draft.put("issue.md", parts.join("\n\n---\n\n"))?;
             self.draft.put_json("env-ledger.json", &reading.ledger)?;
             self.report.ledger = Some(reading.ledger.clone());
             self.report.claim = Some(reading.claim.describe());
         }
-        self.stored = Some(StoredRequest { source, workspace, revision, dirty, describe, issue, config, options, stranger });
+        self.stored =
+            Some(StoredRequest { source, workspace, revision, dirty, describe, issue, config, options, stranger });
         Ok(())
     }
 
@@ -204,7 +230,8 @@ impl<'a> Run<'a> {
             None => {
                 self.report.questions.push("Which command shows the bug?".into());
                 let next_step = "Pass a report with --issue or a reproducer with --command, or set `reproduction` in .reproforge.yml.";
-                self.report.problem = Some(Problem::new("There is no report, no reproducer and no test to run.", next_step));
+                self.report.problem =
+                    Some(Problem::new("There is no report, no reproducer and no test to run.", next_step));
             }
         }
         Ok(())
@@ -220,7 +247,9 @@ impl<'a> Run<'a> {
             report.questions.extend(reading.questions.iter().cloned().chain(reading.ledger.questions()));
         }
         if report.status == Status::InsufficientInformation && report.questions.is_empty() {
-            report.questions.push("Could you post a short, complete example that shows the problem, with its output?".into());
+            report
+                .questions
+                .push("Could you post a short, complete example that shows the problem, with its output?".into());
         }
     }
 
@@ -238,11 +267,12 @@ impl<'a> Run<'a> {
         }
         self.report.duration_ms = self.started.elapsed().as_millis() as u64;
         let archived = self.home.archive.keep(self.draft, &self.report, self.stored.as_ref())?.bundle();
-        let (bundle, not_placed) = match self.destination.map(|destination| (destination.place(&archived), destination.path)) {
-            Some((Ok(()), path)) => (path, None),
-            Some((Err(error), _)) => (archived, Some(error)),
-            None => (archived, None),
-        };
+        let (bundle, not_placed) =
+            match self.destination.map(|destination| (destination.place(&archived), destination.path)) {
+                Some((Ok(()), path)) => (path, None),
+                Some((Err(error), _)) => (archived, Some(error)),
+                None => (archived, None),
+            };
         Ok(Finished { report: self.report, bundle, not_placed })
     }
 }

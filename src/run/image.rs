@@ -47,7 +47,9 @@ pub(super) fn choose(
 /// The ledger's runtime version, unless it is another runtime's, such as a browser's.
 fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&'a str> {
     let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
-    let is_ours = runtime.is_empty() || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool)) || runtime.contains(language.id());
+    let is_ours = runtime.is_empty()
+        || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
+        || runtime.contains(language.id());
     ledger.runtime_version.as_deref().filter(|_| is_ours)
 }
 
@@ -85,7 +87,8 @@ impl ImageStage<'_> {
         }
         let job = Job { network: setup_network, limits: limits.for_setup(), ..Job::default() };
         let context = checkout.pack(&self.home.archive)?;
-        let built = self.engine.build_image(&context, dockerfile, &job, no_cache, &|text| self.progress.detail(text)).await?;
+        let built =
+            self.engine.build_image(&context, dockerfile, &job, no_cache, &|text| self.progress.detail(text)).await?;
         self.draft.put("build.log", &built.log)?;
         let id = built.image.map_err(|cause| Halt::setup(failed_dockerfile(&cause, &built.log, setup_network)))?;
         if !no_cache {

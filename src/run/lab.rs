@@ -41,16 +41,21 @@ impl Settings {
         let sandbox = &config.sandbox;
         let network = sandbox.network.unwrap_or_default();
         let configured_for_setup = sandbox.setup_network.unwrap_or(network);
-        let asks_for_network = network != Network::None || (options.setup_network.is_none() && configured_for_setup != Network::None);
+        let asks_for_network =
+            network != Network::None || (options.setup_network.is_none() && configured_for_setup != Network::None);
         if stranger && asks_for_network && !options.allow_network {
             return Err(RunError::NetworkNotAllowed);
         }
         let (given, default) = (&sandbox.limits, Limits::default());
         Ok(Self {
-            attempts: options.attempts.or(config.reproduction_attempts.map(|n| n.0)).unwrap_or(DEFAULT_ATTEMPTS) as usize,
+            attempts: options.attempts.or(config.reproduction_attempts.map(|n| n.0)).unwrap_or(DEFAULT_ATTEMPTS)
+                as usize,
             jobs: options.jobs.unwrap_or(DEFAULT_JOBS) as usize,
             limits: Limits {
-                timeout_seconds: options.timeout.or(given.timeout_seconds.map(|n| n.0)).unwrap_or(default.timeout_seconds),
+                timeout_seconds: options
+                    .timeout
+                    .or(given.timeout_seconds.map(|n| n.0))
+                    .unwrap_or(default.timeout_seconds),
                 memory_mb: given.memory_mb.map_or(default.memory_mb, |n| n.0),
                 cpus: given.cpus.map_or(default.cpus, |n| n.0),
                 pids: given.pids.map_or(default.pids, |n| n.0),
@@ -73,7 +78,8 @@ mod tests {
 
     #[test]
     fn a_strangers_configuration_cannot_open_the_network_by_itself() {
-        let settings = |text: &str, options: RunOptions| Settings::new(Config::parse(text, "").unwrap(), &options, true);
+        let settings =
+            |text: &str, options: RunOptions| Settings::new(Config::parse(text, "").unwrap(), &options, true);
         let (for_setup, for_attempts) = ("sandbox: {setup_network: bridge}", "sandbox: {network: bridge}");
         let operator = || RunOptions { setup_network: Some(Network::Bridge), ..RunOptions::default() };
         assert!(settings(for_setup, RunOptions::default()).is_err());

@@ -9,7 +9,12 @@ use crate::report::Report;
 
 impl Lab<'_> {
     /// `good` is a checkout without the bug, where one is known.
-    pub async fn minimize(&self, _case: &Case<'_>, _good: Option<&Prepared>, _report: &mut Report) -> Result<Option<Reproducer>, Halt> {
+    pub async fn minimize(
+        &self,
+        _case: &Case<'_>,
+        _good: Option<&Prepared>,
+        _report: &mut Report,
+    ) -> Result<Option<Reproducer>, Halt> {
         Ok(None)
     }
 }

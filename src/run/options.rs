@@ -112,8 +112,17 @@ struct StatusNames;
 impl TypedValueParser for StatusNames {
     type Value = String;
 
-    fn parse_ref(&self, command: &clap::Command, arg: Option<&clap::Arg>, value: &std::ffi::OsStr) -> Result<String, clap::Error> {
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<String, clap::Error> {
         let name = value.to_string_lossy().trim().to_lowercase();
-        PossibleValuesParser::new(Status::ALL.map(Status::name).into_iter().chain(FIX_STATUSES)).parse_ref(command, arg, name.as_ref())
+        PossibleValuesParser::new(Status::ALL.map(Status::name).into_iter().chain(FIX_STATUSES)).parse_ref(
+            command,
+            arg,
+            name.as_ref(),
+        )
     }
 }

@@ -9,7 +9,13 @@ use crate::report::Report;
 
 impl Lab<'_> {
     /// `fixed` is the checkout that `--fix` gave, if it cured the bug.
-    pub async fn propose_test(&self, _case: &Case<'_>, _reproducer: &Reproducer, _fixed: Option<&Prepared>, _report: &mut Report) -> Result<(), Halt> {
+    pub async fn propose_test(
+        &self,
+        _case: &Case<'_>,
+        _reproducer: &Reproducer,
+        _fixed: Option<&Prepared>,
+        _report: &mut Report,
+    ) -> Result<(), Halt> {
         Ok(())
     }
 }

@@ -25,7 +25,8 @@ pub(super) struct Prepared {
 impl Lab<'_> {
     pub async fn prepare(&self, checkout: Checkout) -> Result<Prepared, Halt> {
         let settings = self.settings;
-        let steps_of = |commands: &Option<Commands>| commands.iter().flat_map(|given| given.0.clone()).collect::<Vec<_>>();
+        let steps_of =
+            |commands: &Option<Commands>| commands.iter().flat_map(|given| given.0.clone()).collect::<Vec<_>>();
         let (own_setup, own_build) = (steps_of(&settings.config.setup), steps_of(&settings.config.build));
         let setup = self.language_setup(&checkout);
         let configured: Vec<(String, String)> =
@@ -47,7 +48,8 @@ impl Lab<'_> {
             limits: settings.limits.for_setup(),
             ..job.clone()
         };
-        let shared = (&self.repository, &configured, &setup.prelude, settings.setup_network, self.sandbox.has_overlay());
+        let shared =
+            (&self.repository, &configured, &setup.prelude, settings.setup_network, self.sandbox.has_overlay());
 
         let (mut layer, mut dependencies) = (Layer::of_image(&self.image.id), Level::NotNeeded);
         if !setup.dependencies.is_empty() {
@@ -64,7 +66,14 @@ impl Lab<'_> {
         Ok(Prepared { checkout, layer, job, facts: SetupFacts { dependencies, checkout: own_code } })
     }
 
-    async fn level(&self, name: &str, key: &str, base: &Layer, job: &Job, checkout: &Checkout) -> Result<(Layer, Level), Halt> {
+    async fn level(
+        &self,
+        name: &str,
+        key: &str,
+        base: &Layer,
+        job: &Job,
+        checkout: &Checkout,
+    ) -> Result<(Layer, Level), Halt> {
         let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache);
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
         if use_cache && let Some(layer) = engine.cached(key).await? {
@@ -96,7 +105,8 @@ impl Lab<'_> {
             all.prelude += &format!("{}\n", setup.prelude);
             all.uses_cache |= setup.uses_cache;
             if !request.configured {
-                let guarded = |step: Step| if self.languages.len() > 1 { only_where_installed(language, step) } else { step };
+                let guarded =
+                    |step: Step| if self.languages.len() > 1 { only_where_installed(language, step) } else { step };
                 all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
                 all.build.extend(setup.build.into_iter().map(guarded));
                 all.manifests.extend(setup.manifests);
@@ -119,5 +129,6 @@ fn drop_checkout(kept: &[String]) -> Step {
     let spare: String = kept.iter().map(|name| format!("-type d -name {} -prune -o ", quote(name))).collect();
     let outside: String = kept.iter().map(|name| format!("! -path {} ", quote(&format!("*/{name}/*")))).collect();
     let files = format!("find . {spare}! -type d -exec rm -f {{}} +");
-    Step::new(format!("{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete")).purpose("keep only the dependencies")
+    Step::new(format!("{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete"))
+        .purpose("keep only the dependencies")
 }

@@ -21,7 +21,8 @@ pub(super) struct Verdict {
 impl Verdict {
     /// The attempt that says most: one that matched, else one that was different.
     pub fn telling(&self) -> Option<&Judgement> {
-        let first = |outcome| self.attempts.iter().map(|attempt| &attempt.judgement).find(|judged| judged.outcome == outcome);
+        let first =
+            |outcome| self.attempts.iter().map(|attempt| &attempt.judgement).find(|judged| judged.outcome == outcome);
         first(Outcome::Matched).or(first(Outcome::Different)).or(first(Outcome::Absent))
     }
 
@@ -38,7 +39,12 @@ impl Verdict {
 }
 
 impl Lab<'_> {
-    pub async fn decide(&self, prepared: &Prepared, candidates: Vec<Reproducer>, report: &mut Report) -> Result<Option<Verdict>, Halt> {
+    pub async fn decide(
+        &self,
+        prepared: &Prepared,
+        candidates: Vec<Reproducer>,
+        report: &mut Report,
+    ) -> Result<Option<Verdict>, Halt> {
         let mut tried = Vec::new();
         let mut best: Option<Verdict> = None;
         for candidate in candidates {
@@ -51,7 +57,11 @@ impl Lab<'_> {
         }
         if let Some(verdict) = &best {
             if tried.len() > 1 {
-                report.notes.push(format!("Tried {}. The one that counts is {}.", tried.join("; "), verdict.reproducer.place));
+                report.notes.push(format!(
+                    "Tried {}. The one that counts is {}.",
+                    tried.join("; "),
+                    verdict.reproducer.place
+                ));
             }
             self.write_verdict(prepared, verdict, report)?;
         }
@@ -88,14 +98,17 @@ impl Lab<'_> {
         report.claim = Some(verdict.reproducer.claim.describe());
         report.reproducer = Some(self.write_reproducer(prepared, &verdict.reproducer)?);
         if verdict.attempts.iter().any(|attempt| attempt.partial_patch) {
-            report.notes.push("Some changes to files were too large or could not be read, and are not in the patches.".into());
+            report
+                .notes
+                .push("Some changes to files were too large or could not be read, and are not in the patches.".into());
         }
         let Some(telling) = verdict.telling() else { return Ok(()) };
         report.failure = telling.failure.clone().map(Into::into);
         report.rule = Some(telling.rule.clone());
         match &telling.obstacle {
             Some(Obstacle::IncompleteSnippet(reason)) if verdict.status == Status::InsufficientInformation => {
-                let question = format!("The code does not run by itself ({reason}). Could you post a complete example?");
+                let question =
+                    format!("The code does not run by itself ({reason}). Could you post a complete example?");
                 report.questions.insert(0, question);
             }
             Some(obstacle) if verdict.status == Status::SetupFailure => {
@@ -115,7 +128,8 @@ impl Lab<'_> {
             files.push(draft.put(&format!("reproduction/files/{}", file.path), &file.text)?);
         }
         let language = reproducer.snippet().map(|(language, _)| language.id().to_owned());
-        let source = program.files.first().filter(|_| language.is_some()).map_or(commands.join("\n"), |file| file.text.clone());
+        let source =
+            program.files.first().filter(|_| language.is_some()).map_or(commands.join("\n"), |file| file.text.clone());
         let (origin, place) = (reproducer.origin, reproducer.place.clone());
         Ok(ReproducerFacts { origin, place, language, source, added_lines: program.added_lines, commands, files })
     }

@@ -121,7 +121,11 @@ impl Engine {
 
     /// Finishes the request even when the caller is cancelled. Otherwise the engine could make the thing after the
     /// sweep that should remove it.
-    pub(super) async fn create<T, F>(&self, action: &'static str, request: impl FnOnce(Docker) -> F) -> Result<T, SandboxError>
+    pub(super) async fn create<T, F>(
+        &self,
+        action: &'static str,
+        request: impl FnOnce(Docker) -> F,
+    ) -> Result<T, SandboxError>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, Error>> + Send + 'static,
@@ -131,13 +135,16 @@ impl Engine {
             let _held = held;
             request.await
         });
-        task.await.map_err(|error| SandboxError::Request { action, cause: error.to_string() })?.map_err(failed_to(action))
+        task.await
+            .map_err(|error| SandboxError::Request { action, cause: error.to_string() })?
+            .map_err(failed_to(action))
     }
 
     pub(super) async fn new_volume(&self) -> Result<Volume, SandboxError> {
         let name = Some(format!("reproforge-{}", unique_name()));
         let request = VolumeCreateRequest { name, labels: Some(self.labels()), ..Default::default() };
-        let volume = self.create("create a volume", |docker| async move { docker.create_volume(request).await }).await?;
+        let volume =
+            self.create("create a volume", |docker| async move { docker.create_volume(request).await }).await?;
         Ok(Volume { name: volume.name, mountpoint: volume.mountpoint })
     }
 }

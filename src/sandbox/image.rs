@@ -34,8 +34,13 @@ impl Engine {
         match self.docker.inspect_image(name).await {
             Ok(found) => {
                 let digests = found.repo_digests.unwrap_or_default();
-                let own = digests.iter().find(|digest| digest.split('@').next().is_some_and(|repo| name.starts_with(repo)));
-                Ok(Some(Image { name: name.into(), id: found.id.unwrap_or_default(), digest: own.or(digests.first()).cloned() }))
+                let own =
+                    digests.iter().find(|digest| digest.split('@').next().is_some_and(|repo| name.starts_with(repo)));
+                Ok(Some(Image {
+                    name: name.into(),
+                    id: found.id.unwrap_or_default(),
+                    digest: own.or(digests.first()).cloned(),
+                }))
             }
             Err(error) if is_missing(&error) => Ok(None),
             Err(error) => Err(SandboxError::Pull { name: name.into(), cause: cause(error) }),

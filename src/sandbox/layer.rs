@@ -116,7 +116,12 @@ impl Sandbox {
     }
 
     /// Runs a job and, if all its steps succeed, keeps what it wrote as a new layer.
-    pub async fn grow(&self, layer: &Layer, job: &Job, growth: Growth<'_>) -> Result<(Option<Layer>, Ran), SandboxError> {
+    pub async fn grow(
+        &self,
+        layer: &Layer,
+        job: &Job,
+        growth: Growth<'_>,
+    ) -> Result<(Option<Layer>, Ran), SandboxError> {
         self.work(layer, job, Some(growth), self.has_overlay()).await
     }
 
@@ -127,7 +132,8 @@ impl Sandbox {
         growth: Option<Growth<'_>>,
         overlay: bool,
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
-        let cache = async { if job.uses_cache { self.fork(&layer.cache, CACHE, overlay).await } else { Ok(Fork::default()) } };
+        let cache =
+            async { if job.uses_cache { self.fork(&layer.cache, CACHE, overlay).await } else { Ok(Fork::default()) } };
         let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, overlay), cache)?;
         let mut mounts = [workspace.mounts.clone(), cache.mounts.clone()].concat();
         if job.collect && overlay {
@@ -164,9 +170,14 @@ impl Sandbox {
     ) -> Result<(Option<String>, Ran), SandboxError> {
         let Some(growth) = growth else { return Ok((None, self.engine.converse(id, job, overlay, &|_| {}).await?)) };
         if let Some(archive) = growth.upload {
-            let body = bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::open(archive).await?, 1 << 16));
+            let body =
+                bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::open(archive).await?, 1 << 16));
             let options = UploadToContainerOptionsBuilder::new().path(WORKSPACE).build();
-            self.engine.docker.upload_to_container(id, Some(options), body).await.map_err(failed_to("take the workspace"))?;
+            self.engine
+                .docker
+                .upload_to_container(id, Some(options), body)
+                .await
+                .map_err(failed_to("take the workspace"))?;
         }
         let ran = self.engine.converse(id, job, overlay, growth.on_step).await?;
         if ran.failed_step().is_some() {
@@ -175,8 +186,10 @@ impl Sandbox {
         if !job.writable_root {
             return Ok((Some(layer.image.clone()), ran));
         }
-        let options = CommitContainerOptionsBuilder::new().container(id).repo("reproforge-cache").tag(&unique_name()).build();
-        let commit = |docker: bollard::Docker| async move { docker.commit_container(options, ContainerConfig::default()).await };
+        let options =
+            CommitContainerOptionsBuilder::new().container(id).repo("reproforge-cache").tag(&unique_name()).build();
+        let commit =
+            |docker: bollard::Docker| async move { docker.commit_container(options, ContainerConfig::default()).await };
         Ok((Some(self.engine.create("keep the set-up", commit).await?.id), ran))
     }
 

@@ -38,7 +38,13 @@ struct Transcript {
 
 impl Engine {
     /// Starts a created container and returns once it has stopped.
-    pub(super) async fn converse(&self, id: &str, job: &Job, overlay: bool, on_step: OnStep<'_>) -> Result<Ran, SandboxError> {
+    pub(super) async fn converse(
+        &self,
+        id: &str,
+        job: &Job,
+        overlay: bool,
+        on_step: OnStep<'_>,
+    ) -> Result<Ran, SandboxError> {
         let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
         let AttachContainerResults { mut output, mut input } =
             self.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
@@ -150,7 +156,8 @@ impl Transcript {
         }
         if job.collect {
             let [record, listing, archive] = std::array::from_fn(|_| stdout.next().unwrap_or_default());
-            let is_good = |section: usize, data: &Clipped| data.is_whole() && codes.get(job.steps.len() + section) == Some(&0);
+            let is_good =
+                |section: usize, data: &Clipped| data.is_whole() && codes.get(job.steps.len() + section) == Some(&0);
             ran.record = String::from_utf8_lossy(record.head()).into_owned();
             let listed = is_good(2, &listing).then(|| listing.head());
             ran.changes = Changes::parse(listed, archive.head(), is_good(3, &archive));

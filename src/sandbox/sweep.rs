@@ -54,7 +54,8 @@ impl Engine {
     }
 
     async fn sweep(&self, layers_to_keep: usize) -> Result<Swept, SandboxError> {
-        let is_spent = |labels: &HashMap<String, String>| labels.get(OWNER_LABEL) == Some(&self.owner) || owner_is_gone(labels);
+        let is_spent =
+            |labels: &HashMap<String, String>| labels.get(OWNER_LABEL) == Some(&self.owner) || owner_is_gone(labels);
         let filter = |label: String| HashMap::from([("label", vec![label])]);
         let _nothing_in_flight = self.creating.write().await;
 
@@ -64,7 +65,8 @@ impl Engine {
         let ours = |names: &[String]| names.iter().any(|name| name.starts_with("/reproforge-"));
         let spent = containers.iter().filter(|container| container.labels.as_ref().is_some_and(is_spent));
         let spent = spent.filter(|container| container.names.as_deref().is_some_and(ours));
-        let containers = join_all(spent.filter_map(|container| container.id.as_deref()).map(|id| self.remove_container(id))).await;
+        let containers =
+            join_all(spent.filter_map(|container| container.id.as_deref()).map(|id| self.remove_container(id))).await;
 
         let store = filter(format!("{STORE_LABEL}={}", self.cache.id));
         let volumes = self.docker.list_volumes(Some(ListVolumesOptionsBuilder::new().filters(&store).build()));
@@ -76,7 +78,8 @@ impl Engine {
         // Read last: an owner that is gone by now has written all its entries.
         let cache_in_use = !self.cache.shrink_to(layers_to_keep)?;
         let layers = self.cache.layers()?;
-        let mut kept: HashSet<&str> = layers.iter().flat_map(|layer| layer.volumes()).map(|volume| &*volume.name).collect();
+        let mut kept: HashSet<&str> =
+            layers.iter().flat_map(|layer| layer.volumes()).map(|volume| &*volume.name).collect();
         kept.extend(layers.iter().map(|layer| layer.image.as_str()));
 
         let unkept = volumes.iter().filter(|volume| !kept.contains(volume.name.as_str()));
