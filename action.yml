@@ -40,6 +40,14 @@ inputs:
     description: The network while dependencies are installed. Most projects need bridge.
   allow-network:
     description: true to let the configuration of another repository turn the network on.
+  minimize:
+    description: true to shrink the reproducer while it fails the same way.
+  bisect:
+    description: true to find the commit that caused the bug, or the one that fixed it.
+  good:
+    description: A revision without the bug, to bisect from.
+  fix:
+    description: A revision, or a patch file in the workspace, that is checked for curing the bug.
   output:
     description: The bundle's folder in the workspace. The default is .reproforge.
   no-cache:
@@ -50,6 +58,8 @@ inputs:
 outputs:
   status:
     description: The verdict, such as reproduced or not-reproduced. Empty when the event started no run.
+  fix-status:
+    description: The result of a fix check, such as fixed or not-fixed.
   fingerprint:
     description: The fingerprint of the failure that was observed.
   reproduction-rate:

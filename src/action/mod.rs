@@ -1,6 +1,133 @@
 //! The GitHub Action.
 
 mod event;
+mod inputs;
 mod log;
+mod order;
+mod results;
+mod runner;
 mod slash;
 mod trigger;
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use secrecy::ExposeSecret;
+use tracing_subscriber::EnvFilter;
+
+use crate::github::{AddressError, GitHub, GitHubError, Server};
+use crate::report::markdown;
+use crate::run::hosted::HostedError;
+use crate::run::{Progress, RunError, interruptible};
+use crate::verdict::Status;
+use log::Level;
+use order::Reception;
+use results::Results;
+use runner::{Runner, RunnerError};
+
+/// Why a step ends with no report.
+#[derive(Debug, thiserror::Error)]
+enum Stop {
+    #[error("Nothing was run. {0}")]
+    Skipped(String),
+    #[error("issue-url is on another server than the workflow. Run it with reproforge issue.")]
+    OtherServer,
+    #[error(transparent)]
+    Input(#[from] inputs::InputError),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
+    #[error(transparent)]
+    Hosted(#[from] HostedError),
+}
+
+impl From<GitHubError> for Stop {
+    fn from(error: GitHubError) -> Self {
+        Self::Hosted(error.into())
+    }
+}
+
+impl From<AddressError> for Stop {
+    fn from(error: AddressError) -> Self {
+        Self::Hosted(error.into())
+    }
+}
+
+impl From<RunError> for Stop {
+    fn from(error: RunError) -> Self {
+        Self::Hosted(error.into())
+    }
+}
+
+struct LogProgress;
+
+impl Progress for LogProgress {
+    fn stage(&self, title: &str) {
+        log::say(title);
+    }
+
+    fn detail(&self, text: &str) {
+        tracing::debug!("{text}");
+    }
+}
+
+pub fn main() -> ExitCode {
+    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    let environment: BTreeMap<_, _> = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+    start_logging(environment.get("RUNNER_DEBUG").is_some_and(|value| value == "1"));
+
+    let started = Runner::read(&environment).map_err(|error| error.to_string()).and_then(|runner| {
+        Ok((runner, tokio::runtime::Runtime::new().map_err(|error| format!("ReproForge cannot start: {error}."))?))
+    });
+    let (runner, runtime) = match started {
+        Ok(started) => started,
+        Err(message) => {
+            log::annotate(Level::Error, &[], &message);
+            return ExitCode::from(2);
+        }
+    };
+    let code = runtime.block_on(step(&runner, &environment)).unwrap_or_else(|stop| explain(&runner, &stop));
+    // A cancelled step has no time to wait for a blocking task.
+    runtime.shutdown_background();
+    ExitCode::from(code)
+}
+
+async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result<u8, Stop> {
+    let (mut inputs, mut options) = inputs::read(environment)?;
+    let token = inputs.take_token();
+    token.iter().for_each(|token| log::mask(token.expose_secret()));
+    let github = GitHub::new(Server::configured(|name| environment.get(name).cloned(), token)?)?;
+
+    let reception = Reception { github: &github, runner, inputs: &inputs, payload: &runner.payload()? };
+    let (order, thread) = interruptible(reception.order()).await??;
+    options.config = options.config.map(|path| runner.workspace.join(path));
+    options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| ".reproforge".into())));
+    let finished = order.run(&github, options.clone(), &LogProgress).await?;
+
+    let results = Results { github: &github, runner, inputs: &inputs, options: &options, finished: &finished };
+    results.record();
+    interruptible(results.publish(thread)).await?;
+    Ok(options.exit_code(&finished.report).max(finished.not_placed.is_some().into()))
+}
+
+/// Says why there is no report, and gives the exit code.
+fn explain(runner: &Runner, stop: &Stop) -> u8 {
+    let (level, code) = match stop {
+        Stop::Skipped(_) => (Level::Notice, 0),
+        Stop::Hosted(error) => (Level::Error, error.exit_code()),
+        Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
+    };
+    if matches!(stop, Stop::Hosted(error) if error.is_infrastructure()) {
+        runner.set_outputs(&[("status", Status::InfrastructureFailure.name())]);
+    }
+    log::annotate(level, &[], &stop.to_string());
+    runner.add_summary(&format!("**ReproForge:** {}", markdown::text(&stop.to_string())));
+    code
+}
+
+fn start_logging(debug: bool) {
+    let filter = EnvFilter::new(if debug { "reproforge=debug" } else { "reproforge=warn" });
+    let subscriber = tracing_subscriber::fmt().with_env_filter(filter).with_writer(log::EventWriter::default);
+    subscriber.with_ansi(false).with_target(false).without_time().init();
+    // A panic's message can quote the text that caused it.
+    std::panic::set_hook(Box::new(|panic| log::say(&panic.to_string())));
+}

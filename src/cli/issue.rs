@@ -1,5 +1,79 @@
-//! `issue`: runs a report that is on GitHub.
-//!
-//! To do with this file (then delete this paragraph): register the command and the Action's entry in `cli/mod.rs`, add
-//! errors to `cli/error.rs`, and let `cli/ledger.rs` take a URL; those three files go with this one. Pass
-//! `Request::deepen`, end with `running::conclude`, and show `Report::findings` in the comment and the summary.
+//! `issue`: runs a GitHub issue against its repository.
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::progress::TerminalProgress;
+use super::running::conclude;
+use super::{CliError, terminal};
+use crate::github::{GitHub, IssueRef, Server};
+use crate::run::hosted::{HostedError, Order, Subject, publish};
+use crate::run::{RunOptions, interruptible};
+
+const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
+                        github.com, GITHUB_SERVER_URL.";
+const PUBLIC_SECURITY_ISSUE: &str =
+    "The issue has a security label, and the comment would be public. Leave out --comment.";
+
+#[derive(Args)]
+#[command(after_help = "GITHUB_TOKEN or GH_TOKEN opens private repositories. GITHUB_SERVER_URL names its server.")]
+pub struct Issue {
+    /// The issue's URL, or OWNER/REPO#NUMBER
+    issue: String,
+    /// Post the result on the issue, or update the comment that is there
+    #[arg(long)]
+    comment: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl Issue {
+    pub async fn run(self) -> Result<ExitCode, CliError> {
+        match self.run_hosted().await {
+            Ok(code) => Ok(code),
+            Err(HostedError::Run(error)) => Err(error.into()),
+            Err(error) => Ok(fail(&error, error.exit_code())),
+        }
+    }
+
+    async fn run_hosted(self) -> Result<ExitCode, HostedError> {
+        let variable = |name: &str| std::env::var(name).ok().map(|v| v.trim().to_owned()).filter(|v| !v.is_empty());
+        let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).map(Into::into);
+        let (at, web) = IssueRef::parse(&self.issue, None)?;
+        let github = GitHub::new(Server::configured(variable, token)?.or_anonymous(web))?;
+        if self.comment && github.server.token.is_none() {
+            return Ok(fail(&NO_TOKEN, 2));
+        }
+
+        let subject = Subject::read(&github, &at, None).await?;
+        if self.comment && !subject.repository.private && subject.issue.has_security_label() {
+            return Ok(fail(&PUBLIC_SECURITY_ISSUE, 2));
+        }
+        let issue = Some(subject.text(&github.comments(&subject.at).await?, None));
+        let order =
+            Order { repository: subject.repository, revision: None, config_revision: None, issue, stranger: true };
+        let finished = order.run(&github, self.options.clone(), &TerminalProgress::new()).await?;
+        let code = conclude(&finished, &self.options);
+        if !self.comment {
+            return Ok(code);
+        }
+
+        if !publish::concerns_reporter(finished.report.status) {
+            terminal::complain(&"No comment was posted, since the run says nothing about the report.");
+            return Ok(code);
+        }
+        let posting = publish::comment(&github, &subject.at, &finished.report, &self.options, None);
+        match interruptible(posting).await? {
+            Ok(url) if !self.options.json => terminal::print(&format!("Commented at {url}\n")),
+            Ok(_) => {}
+            Err(error) => return Ok(fail(&error, 1)),
+        }
+        Ok(code)
+    }
+}
+
+fn fail(reason: &impl std::fmt::Display, code: u8) -> ExitCode {
+    terminal::complain(reason);
+    ExitCode::from(code)
+}

@@ -47,8 +47,6 @@ pub struct Issue {
     pub user: Option<User>,
     #[serde(default)]
     pub labels: Vec<Label>,
-    #[serde(default)]
-    pub locked: bool,
     pub updated_at: Option<Timestamp>,
     pull_request: Option<IgnoredAny>,
 }
@@ -63,10 +61,9 @@ impl Issue {
     }
 
     /// A label such as `security`, `type: Security` or `vulnerability`.
-    pub fn security_label(&self) -> Option<&str> {
+    pub fn has_security_label(&self) -> bool {
         let marks = |word: &str| matches!(word, "security" | "cve") || word.starts_with("vuln");
-        let mut names = self.labels.iter().map(|label| label.name.as_str());
-        names.find(|name| name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(marks))
+        self.labels.iter().any(|label| label.name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(marks))
     }
 }
 

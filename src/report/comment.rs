@@ -1,1 +1,135 @@
-//! The comment on an issue.
+//! The wording of the comments on an issue.
+
+use super::markdown::{code, fence, text};
+use super::{Report, ReproducerFacts};
+use crate::issue::Ledger;
+
+/// GitHub takes 65,536. The rest is room for a marker and for the notes on what was left out.
+const MAX_BYTES: usize = 60_000;
+const MAX_CELL: usize = 200;
+const MAX_OUTPUT: usize = 2_000;
+const MAX_SOURCE: usize = 12_000;
+
+/// The one comment that holds an issue's result. `command` runs it again.
+pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String {
+    let mut parts = vec![format!("### ReproForge: {}", report.status.name()), text(&report.summary())];
+    parts.extend(comparison(report));
+    if report.attempts.is_empty() {
+        parts.extend(report.notes.first().filter(|_| report.questions.is_empty()).map(|note| text(note)));
+    }
+    // A follow-up that failed is the maintainer's to mend, and stays in the summary.
+    for finding in (Report { unanswered: Vec::new(), ..report.clone() }).findings() {
+        parts.push(format!("**{}:** {}", finding.title, text(&finding.summary)));
+        let body = finding.body_in_markdown(MAX_SOURCE);
+        parts.extend((!body.is_empty()).then(|| folded("Details", &body.join("\n\n"))));
+    }
+    if !report.questions.is_empty() {
+        parts.push(questions(&report.questions));
+    }
+    parts.push(facts(report, artifact));
+    parts.extend(report.ledger.as_ref().and_then(ledger));
+    parts.extend(report.reproducer.as_ref().map(reproducer));
+    parts.push(format!("To run it again:\n\n{}", fence("sh", command, MAX_OUTPUT)));
+    within_limit(parts)
+}
+
+pub fn questions(questions: &[String]) -> String {
+    let heading = "**To reproduce this, ReproForge needs to know:**".to_owned();
+    let items: Vec<_> = questions.iter().map(|question| format!("- {}", text(question))).collect();
+    within_limit(vec![heading, items.join("\n")])
+}
+
+/// Leaves out whole parts, since a cut could open a fence.
+fn within_limit(mut parts: Vec<String>) -> String {
+    while parts.iter().map(String::len).sum::<usize>() > MAX_BYTES
+        && let Some(longest) = parts.iter_mut().max_by_key(|part| part.len())
+    {
+        *longest = "_A part that is too long for a comment is in the bundle._".into();
+    }
+    parts.join("\n\n")
+}
+
+fn comparison(report: &Report) -> Vec<String> {
+    let Some(claim) = report.claim.as_deref().filter(|_| !report.attempts.is_empty()) else { return Vec::new() };
+    let observed = report.failure.as_ref().map(|failure| failure.headline());
+    let location = report.failure.as_ref().and_then(|failure| failure.location());
+    let place = location.as_ref().map(|place| format!(" at {}", code(place))).unwrap_or_default();
+
+    let fits_a_cell = |text: &str| text.len() <= MAX_CELL && !text.contains(['\n', '|']);
+    let mut parts = if [Some(claim), observed.as_deref(), location.as_deref()].into_iter().flatten().all(fits_a_cell) {
+        let observed = observed.map_or("No failure".into(), |headline| code(&headline));
+        vec![format!("| Reported | Observed |\n|---|---|\n| {} | {observed}{place} |", code(claim))]
+    } else {
+        let observed = observed.map_or("No failure.".into(), |headline| fence("text", &headline, MAX_OUTPUT));
+        vec![
+            format!("**Reported**\n\n{}", fence("text", claim, MAX_OUTPUT)),
+            format!("**Observed**{place}\n\n{observed}"),
+        ]
+    };
+    // Where it did not simply match, the reader needs the reason.
+    parts.extend(report.rule.iter().filter(|_| report.reproduction_rate == 0.0).map(|rule| text(rule)));
+    parts
+}
+
+fn facts(report: &Report, artifact: Option<&str>) -> String {
+    let mut facts = Vec::new();
+    facts.extend(report.revision.iter().map(|commit| format!("Revision {}", code(commit.get(..12).unwrap_or(commit)))));
+    facts.extend(report.image.iter().map(|image| format!("image {}", code(&image.name))));
+    facts.push(format!("run {}", code(&report.run_id)));
+    facts.extend(artifact.map(|url| format!("[evidence]({url})")));
+    facts.join(" · ")
+}
+
+fn ledger(ledger: &Ledger) -> Option<String> {
+    let facts = [
+        ("Version", &ledger.version),
+        ("Last known good", &ledger.last_known_good),
+        ("Runtime", &ledger.runtime),
+        ("Runtime version", &ledger.runtime_version),
+        ("OS", &ledger.os),
+    ];
+    let line = |(name, value): &(&str, &Option<String>)| Some(format!("- {name}: {}", code(value.as_ref()?)));
+    let lines: Vec<_> = facts.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| folded("The reporter's environment", &lines.join("\n")))
+}
+
+fn reproducer(reproducer: &ReproducerFacts) -> String {
+    let mut parts = vec![fence(reproducer.language.as_deref().unwrap_or("sh"), &reproducer.source, MAX_SOURCE)];
+    if !reproducer.added_lines.is_empty() {
+        parts.push("ReproForge added these lines:".into());
+        parts.push(fence("text", &reproducer.added_lines.join("\n"), MAX_OUTPUT));
+    }
+    folded("The reproducer", &parts.join("\n\n"))
+}
+
+fn folded(title: &str, markdown: &str) -> String {
+    format!("<details><summary>{title}</summary>\n\n{markdown}\n\n</details>")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::report;
+    use super::*;
+    use crate::verdict::{Outcome, Status};
+
+    #[test]
+    fn a_long_claim_stands_above_what_was_observed() {
+        let mut report = report(Status::Inconclusive, &[Outcome::Different; 3]);
+        report.claim = Some("It prints:\n1 | 2".into());
+        report.rule = Some("Another failure happened.".into());
+        report.questions = vec!["Which version do you use?".into()];
+        insta::assert_snapshot!(result(&report, "reproforge issue o/r#1", None));
+    }
+
+    #[test]
+    fn no_text_makes_it_too_long() {
+        for filler in ["`", "😀", "\u{301}", "<"] {
+            let (mut report, long) = (report(Status::Reproduced, &[Outcome::Matched]), filler.repeat(70_000));
+            (report.claim, report.questions) = (Some(long.clone()), vec![long.clone(); 3]);
+            report.ledger.as_mut().unwrap().os = Some(long.clone());
+            report.reproducer.as_mut().unwrap().source = long.clone();
+            let comment = result(&report, &long, None);
+            assert!(comment.len() < 61_000 && comment.starts_with("### ReproForge: reproduced"), "{filler}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The Action's inputs. Its own are read by envy, and each run option from the input of the same name.
+
+use std::collections::BTreeMap;
+
+use clap::{ArgAction, Args, FromArgMatches};
+use secrecy::SecretString;
+use serde::Deserialize;
+
+use crate::run::RunOptions;
+
+const SWITCHES: [&str; 3] = ["post-comment", "status-labels", "rerun-on-reply"];
+
+#[derive(Debug, thiserror::Error)]
+#[error("An input is wrong: {0}. Mend the step's `with:`; docs/github.md lists the inputs.")]
+pub struct InputError(String);
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", default, deny_unknown_fields)]
+pub struct Inputs {
+    pub issue_url: Option<String>,
+    github_token: Option<String>,
+    pub post_comment: bool,
+    pub label: String,
+    pub status_labels: bool,
+    pub rerun_on_reply: bool,
+    mode: String,
+}
+
+impl Default for Inputs {
+    fn default() -> Self {
+        Self {
+            issue_url: None,
+            github_token: None,
+            post_comment: false,
+            label: "repro".into(),
+            status_labels: false,
+            rerun_on_reply: false,
+            mode: "reproduce".into(),
+        }
+    }
+}
+
+impl Inputs {
+    pub fn take_token(&mut self) -> Option<SecretString> {
+        self.github_token.take().map(Into::into)
+    }
+}
+
+/// Reads the `INPUT_*` variables of `environment`.
+pub fn read(environment: &BTreeMap<String, String>) -> Result<(Inputs, RunOptions), InputError> {
+    // The runner passes an input that is not set as an empty one.
+    let mut given: BTreeMap<String, String> = environment
+        .iter()
+        .filter_map(|(name, value)| Some((name.strip_prefix("INPUT_")?.to_lowercase(), value.trim().to_owned())))
+        .filter(|(_, value)| !value.is_empty())
+        .collect();
+
+    let options = take_run_options(&mut given)?;
+    for name in SWITCHES {
+        if let Some(value) = given.get_mut(name) {
+            *value = switch(name, value)?.to_string();
+        }
+    }
+    let inputs: Inputs = envy::from_iter(given).map_err(|error| {
+        let message = error.to_string();
+        InputError(message.split(", expected").next().unwrap_or_default().replace("unknown field", "there is no input"))
+    })?;
+    if inputs.mode != "reproduce" {
+        return Err(InputError(format!("mode is {:?}, and the only mode is reproduce", inputs.mode)));
+    }
+    Ok((inputs, options))
+}
+
+fn take_run_options(given: &mut BTreeMap<String, String>) -> Result<RunOptions, InputError> {
+    let command = RunOptions::augment_args(clap::Command::new("with").no_binary_name(true));
+    let mut flags = Vec::new();
+    for argument in command.get_arguments() {
+        let Some((name, value)) = argument.get_long().and_then(|name| given.remove_entry(name)) else { continue };
+        match argument.get_action() {
+            ArgAction::SetTrue => flags.extend(switch(&name, &value)?.then(|| format!("--{name}"))),
+            ArgAction::Append => {
+                let values = items(&value, argument.get_value_delimiter());
+                flags.extend(values.iter().map(|value| format!("--{name}={value}")));
+            }
+            _ => flags.push(format!("--{name}={value}")),
+        }
+    }
+    let options = command.try_get_matches_from(flags).and_then(|matches| RunOptions::from_arg_matches(&matches));
+    options.map_err(|error| {
+        let message = error.to_string();
+        let reason = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        InputError(reason.replace("'--", "'").split_whitespace().collect::<Vec<_>>().join(" "))
+    })
+}
+
+fn switch(name: &str, value: &str) -> Result<bool, InputError> {
+    value.to_lowercase().parse().map_err(|_| InputError(format!("{name} is {value:?}, and must be true or false")))
+}
+
+/// One to a line, or between `delimiter`s. A backslash continues a line, as in a shell.
+fn items(value: &str, delimiter: Option<char>) -> Vec<String> {
+    let value = value.replace("\r\n", "\n").replace("\\\n", "");
+    let items = value.split(|c| c == '\n' || Some(c) == delimiter).map(str::trim);
+    items.filter(|item| !item.is_empty() && !item.starts_with('#')).map(Into::into).collect()
+}

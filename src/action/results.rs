@@ -1,0 +1,135 @@
+//! Hands a run's result to the runner and to GitHub. A failure here is a warning, and never hides the verdict.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::io::Seek;
+
+use super::inputs::Inputs;
+use super::log::{self, Level};
+use super::order::Thread;
+use super::runner::Runner;
+use crate::bundle;
+use crate::github::{ArtifactService, GitHub};
+use crate::report::{self, markdown};
+use crate::run::hosted::publish;
+use crate::run::{Finished, RunOptions};
+use crate::verdict::Status;
+
+/// Above 1 MiB the runner drops the whole summary. The rest is room for the warnings.
+const MAX_SUMMARY_BYTES: usize = 900_000;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+pub struct Results<'a> {
+    pub github: &'a GitHub,
+    pub runner: &'a Runner,
+    pub inputs: &'a Inputs,
+    pub options: &'a RunOptions,
+    pub finished: &'a Finished,
+}
+
+impl Results<'_> {
+    /// All that needs no network, so that it is there whatever happens next.
+    pub fn record(&self) {
+        let Finished { report, bundle, not_placed } = self.finished;
+        let in_workspace = bundle.strip_prefix(&self.runner.workspace).ok().filter(|_| not_placed.is_none());
+        self.runner.set_outputs(&[
+            ("status", report.status.name()),
+            ("fix-status", report.fix.as_ref().map_or("", |fix| fix.status_name())),
+            ("fingerprint", report.failure.as_ref().map_or("", |failure| &failure.fingerprint)),
+            ("reproduction-rate", &report.reproduction_rate.to_string()),
+            ("run-id", &report.run_id),
+            ("bundle-path", &in_workspace.map(|path| path.to_string_lossy()).unwrap_or_default()),
+        ]);
+
+        let document = Some(report::document(report)).filter(|document| document.len() <= MAX_SUMMARY_BYTES);
+        let too_long = || format!("# ReproForge: {}\n\nThe report is `report.md` in the bundle.", report.status.name());
+        self.runner.add_summary(&document.unwrap_or_else(too_long));
+        log::say(&format!("{}: {}", report.status.name(), report.summary()));
+        report.findings().iter().for_each(|finding| log::say(&format!("{}: {}", finding.title, finding.summary)));
+        self.annotate();
+
+        not_placed.iter().for_each(|error| self.warn("The bundle is not in the workspace", error));
+        if let Err(error) = self.runner.hand_over(bundle) {
+            self.warn("The bundle still belongs to root", &error);
+        }
+    }
+
+    pub async fn publish(&self, thread: Thread) {
+        let report = &self.finished.report;
+        let artifact = self.upload().await.unwrap_or_else(|error| {
+            self.warn("The bundle was not uploaded as an artifact", &error);
+            None
+        });
+        artifact.iter().for_each(|url| self.runner.add_summary(&format!("[Download the bundle]({url})")));
+        self.runner.set_outputs(&[("artifact-url", artifact.as_deref().unwrap_or_default())]);
+
+        let thread = thread.and_then(|at| {
+            publish::concerns_reporter(report.status).then_some(at).ok_or("the run says nothing about the report")
+        });
+        let mut comment = String::new();
+        match &thread {
+            _ if !self.inputs.post_comment => {}
+            Ok(at) => match publish::comment(self.github, at, report, self.options, artifact.as_deref()).await {
+                Ok(url) => comment = url,
+                Err(error) => self.warn("The comment is missing or incomplete", &error),
+            },
+            Err(reason) => {
+                let message = format!("No comment was posted: {reason}.");
+                log::annotate(Level::Notice, &[], &message);
+                self.runner.add_summary(&message);
+            }
+        }
+        self.runner.set_outputs(&[("comment-url", &comment)]);
+
+        if let Some(at) = thread.ok().filter(|_| self.inputs.status_labels)
+            && let Err(error) = publish::status_label(self.github, &at, &self.inputs.label, report.status).await
+        {
+            self.warn("The status label was not set", &error);
+        }
+    }
+
+    /// Returns the artifact's page, on a server that has artifacts.
+    async fn upload(&self) -> Result<Option<String>, Failure> {
+        let Some((url, token)) = self.runner.artifact_service() else { return Ok(None) };
+        let service = ArtifactService::new(url, &token)?;
+        let folder = self.finished.bundle.clone();
+        let zip = tokio::task::spawn_blocking(move || -> Result<_, Failure> {
+            let mut file = tempfile::tempfile()?;
+            bundle::zip(&folder, &mut file)?;
+            file.rewind()?;
+            Ok(file)
+        });
+        let id = service.upload(&format!("reproforge-{}", self.finished.report.run_id), zip.await??, log::mask).await?;
+        let run = self.runner.run_id.as_deref().unwrap_or_default();
+        Ok(Some(
+            self.github.server.page(&format!("{}/actions/runs/{run}/artifacts/{id}", self.runner.repository)).into(),
+        ))
+    }
+
+    fn annotate(&self) {
+        let report = &self.finished.report;
+        let level = if self.options.exit_code(report) != 0 { Level::Error } else { Level::Warning };
+        let title = format!("ReproForge: {}", report.status.name());
+        let mut properties = Vec::new();
+        let text = match (&report.problem, &report.failure) {
+            (Some(problem), _) => format!("{} {}", problem.message, problem.next_step),
+            (None, Some(failure)) => failure.headline(),
+            (None, None) if matches!(level, Level::Error) => report.summary(),
+            (None, None) => return,
+        };
+        let frame = report.failure.as_ref().and_then(|observed| observed.failure.project_frames().next());
+        let line = frame.and_then(|frame| frame.line).unwrap_or(1).to_string();
+        if let Some(frame) = frame.filter(|_| report.status != Status::SetupFailure) {
+            properties.extend([("file", frame.file.as_str()), ("line", &line)]);
+        }
+        properties.push(("title", &title));
+        log::annotate(level, &properties, &text);
+    }
+
+    fn warn(&self, what: &str, cause: &dyn Display) {
+        let message = format!("{what}: {cause}");
+        log::annotate(Level::Warning, &[], &message);
+        self.runner.add_summary(&format!("**Warning:** {}", markdown::text(&message)));
+    }
+}

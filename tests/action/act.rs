@@ -1,0 +1,120 @@
+//! The example workflows, run by act on a library that has a dependency and no configuration file.
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::process::Command;
+
+use axum::routing::get;
+use serde_json::json;
+
+use crate::container::{action_image, succeed};
+use crate::fake_github::{MAINTAINER, TOKEN};
+use crate::scene::{IMAGE, Scene, Step, fixture, project_path, report_in};
+
+const WHEEL: &str = "plurals-1.0-py3-none-any.whl";
+
+fn wheel() -> Vec<u8> {
+    let files = [
+        ("plurals.py", ""),
+        ("plurals-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: plurals\nVersion: 1.0\n"),
+        ("plurals-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
+        ("plurals-1.0.dist-info/RECORD", ""),
+    ];
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in files {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// A package index that only a container on the bridge reaches, and a Python image whose pip asks it.
+struct Index {
+    image: String,
+    _server: tokio::runtime::Runtime,
+}
+
+impl Index {
+    fn start() -> Self {
+        // The bridge's own record may lack its gateway, but a container's route has it.
+        let read_route = "import socket; gateway = open('/proc/net/route').readlines()[1].split()[2]; \
+                          print(socket.inet_ntoa(bytes.fromhex(gateway)[::-1]))";
+        let gateway = succeed(Command::new("docker").args(["run", "--rm", IMAGE, "python", "-c", read_route]));
+        let server = tokio::runtime::Runtime::new().unwrap();
+        let listener = server.block_on(tokio::net::TcpListener::bind((&*gateway, 0))).unwrap();
+        let address = listener.local_addr().unwrap();
+        let app = axum::Router::new()
+            .route("/plurals/", get(async || axum::response::Html(format!("<a href=\"/{WHEEL}\">{WHEEL}</a>"))))
+            .route(&format!("/{WHEEL}"), get(async || wheel()));
+        server.spawn(axum::serve(listener, app).into_future());
+
+        let (image, context) = (format!("reproforge-test/index:{}", address.port()), tempfile::tempdir().unwrap());
+        // pip reads the last setting backwards: 0 builds with the image's own setuptools.
+        let settings = format!("PIP_INDEX_URL=http://{address} PIP_TRUSTED_HOST={gateway} PIP_NO_BUILD_ISOLATION=0");
+        fs::write(context.path().join("Dockerfile"), format!("FROM {IMAGE}\nENV {settings}\n")).unwrap();
+        succeed(Command::new("docker").args(["build", "--quiet", "--tag", &image]).arg(context.path()));
+        Self { image, _server: server }
+    }
+}
+
+impl Drop for Index {
+    fn drop(&mut self) {
+        let _ = Command::new("docker").args(["image", "rm", &self.image]).output();
+    }
+}
+
+/// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image is added, and opens the zip that act stored.
+fn act(name: &str, step: Step, image: &str) -> serde_json::Value {
+    let (scene, folder) = (step.scene, tempfile::tempdir().unwrap());
+    let write = |file: &str, text: String| {
+        let path = folder.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    };
+    let read = |file: &str| fs::read_to_string(project_path(file)).unwrap();
+    let workflow = read(&format!("examples/workflows/{name}.yml"));
+    let action = workflow.lines().find_map(|line| line.split_once("uses: ")).unwrap().1;
+    // act names its containers after the workflow, and two test runs may share an engine.
+    let workflow = workflow.replacen("name: ", &format!("name: Test {} ", std::process::id()), 1);
+    write("project/workflow.yml", format!("{workflow}          image: {image}\n"));
+    write("event.json", step.payload.to_string());
+    // As the release does.
+    let released = read("action.yml").replace("image: Dockerfile", &format!("image: docker://{}", action_image()));
+    write("action/action.yml", released);
+
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut act = Command::new(succeed(Command::new(project_path("tests/prepare.d/tool")).arg("act")));
+    act.current_dir(folder.path().join("project")).env("HOME", folder.path()).env("ACT_DISABLE_VERSION_CHECK", "1");
+    act.args([&step.variables["GITHUB_EVENT_NAME"], "-W", "workflow.yml", "-e", "../event.json"]);
+    act.args(["-P", &format!("ubuntu-latest={IMAGE}"), "--pull=false", "--action-offline-mode", "--no-cache-server"]);
+    act.args(["--local-repository", &format!("{action}={}", folder.path().join("action").display())]);
+    act.args(["--network", "host", "--rm", "-s", &format!("GITHUB_TOKEN={TOKEN}")]);
+    act.args(["--artifact-server-addr", "127.0.0.1", "--artifact-server-port", &port.to_string()]);
+    act.arg("--artifact-server-path").arg(folder.path().join("artifacts"));
+    for name in ["GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY"] {
+        act.args(["--env", &format!("{name}={}", step.variables[name])]);
+    }
+    let log = succeed(&mut act);
+
+    assert_eq!(scene.comments().len(), 1, "{log}");
+    let stored = folder.path().join("artifacts/1").read_dir().expect(&log).next().unwrap().unwrap().path();
+    report_in(&fs::read(stored.read_dir().unwrap().next().unwrap().unwrap().path()).unwrap())
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn the_example_workflows_work_at_the_first_try() {
+    let (scene, index) = (Scene::new(), Index::start());
+    let broken = scene.repo.commit(&[
+        ("pyproject.toml", &format!("{}dependencies = [\"plurals\"]\n", fixture("pyproject.toml"))),
+        ("src/timespans/__init__.py", &format!("{}import plurals\n", fixture("src/timespans/__init__.py"))),
+    ]);
+    assert_eq!(act("label", scene.labeled(), &index.image)["status"], "reproduced");
+
+    let fixed = scene.fix();
+    let report = act("comment", scene.commented(MAINTAINER, "/repro"), &index.image);
+    assert_eq!((&report["revision"], &report["attempts"][0]["outcome"]), (&json!(fixed), &json!("absent")));
+
+    let dispatch = scene.event("workflow_dispatch").set("/inputs", json!({"issue": "42", "revision": broken}));
+    assert_eq!(act("dispatch", dispatch, &index.image)["status"], "reproduced");
+}
