@@ -19,5 +19,6 @@ mod workspace;
 
 /// Runs ReproForge with this process's arguments and environment, and returns its exit code.
 pub fn main() -> std::process::ExitCode {
-    cli::main()
+    let is_action = std::env::args_os().len() == 1 && std::env::var_os("GITHUB_ACTIONS").is_some_and(|v| v == "true");
+    if is_action { action::main() } else { cli::main() }
 }

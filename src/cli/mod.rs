@@ -39,6 +39,8 @@ Exit codes: 0 a verdict was reached, 1 its status is in --fail-on or a check fai
 enum Command {
     /// Run a report, a command or the configured reproducer against a folder
     Local(running::Local),
+    /// Run a GitHub issue against its repository
+    Issue(issue::Issue),
     /// Start a new run from a stored run's workspace and request
     Resume(running::Resume),
     /// Show the facts that a report gives; runs nothing
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
 async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
     match command {
         Command::Local(command) => command.run().await,
+        Command::Issue(command) => command.run().await,
         Command::Resume(command) => command.run().await,
         Command::Ledger(command) => command.run(),
         Command::Inspect(command) => command.run(),
