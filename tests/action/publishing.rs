@@ -24,7 +24,7 @@ fn a_run_leaves_outputs_a_summary_and_an_artifact_but_no_comment() {
 
     let shown: String = ended.log.lines().filter(|line| !line.starts_with("::add-mask::")).collect();
     assert!(!shown.contains(TOKEN) && !shown.contains(SIGNATURE), "{shown}");
-    assert_eq!(files_holding(scene.folder.path(), TOKEN), [std::path::Path::new(""); 0]);
+    assert!(files_holding(scene.folder.path(), TOKEN).is_empty());
 }
 
 #[test]
