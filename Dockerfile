@@ -16,7 +16,9 @@ ADD LICENSE rootfs*.tar /
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked \
+# Vendored crates must lie outside the workspace, or octocrab's build script takes itself for a member.
+RUN if [ -d vendor ]; then mv vendor .cargo /; fi \
+    && cargo build --release --locked \
     && .github/image/rootfs.sh target/release/reproforge /rootfs \
     && rm -rf target
 
