@@ -9,6 +9,7 @@ mod error;
 mod fix;
 mod flow;
 mod follow_up;
+mod freeze;
 mod history;
 mod home;
 pub mod hosted;
