@@ -2,7 +2,7 @@
 
 use super::blocks::{Classified, Content};
 use super::checkout::Checkout;
-use super::document::{Document, Source};
+use super::document::{Document, Line, Source};
 use super::labels::{self, Role};
 use super::results::{self, Results};
 use super::transcript::{self, Exchange};
@@ -30,11 +30,15 @@ impl<'a> Report<'a> {
         let (mut error, mut symptom, mut wants_error) =
             (None::<ClaimedFailure>, None, errors::is_missed_in(&document.title));
         let (mut actuals, mut expected) = (Vec::new(), Vec::new());
-        let (mut section, mut wanted_types) = (Role::Unlabelled, Vec::new());
+        let (mut under_heading, mut wanted_types) = (Role::Unlabelled, Vec::new());
+        let mut previous: Option<&Line> = None;
         for line in document.lines.iter().filter(|line| line.source != Source::Maintainer) {
             if line.is_heading || line.heading.is_empty() {
-                section = labels::of_words(&line.heading);
+                under_heading = labels::of_words(&line.heading);
             }
+            let above = previous.replace(line).filter(|above| above.blocks_before == line.blocks_before);
+            let label = above.filter(|_| !line.is_heading).and_then(|above| labels::of_bare_label(&above.text));
+            let section = label.filter(|_| labels::of_bare_label(&line.text).is_none()).unwrap_or(under_heading);
             for sentence in text::sentences(&line.text).filter(|_| !matches!(section, Role::Source | Role::Control)) {
                 if errors::is_wanted_in(sentence) || (section == Role::Expected && errors::in_words(sentence).is_some())
                 {
@@ -47,8 +51,10 @@ impl<'a> Report<'a> {
                     symptom = symptom.or_else(|| errors::symptom_in_words(sentence));
                 }
                 let said = results::in_sentence(sentence, section).or_bare(&line.text, section, line.is_heading);
-                let is_contrast =
-                    !said.expected.is_empty() || section == Role::Actual || results::marks_fault(sentence);
+                let is_contrast = !said.expected.is_empty()
+                    || section == Role::Actual
+                    || results::marks_fault(sentence)
+                    || pattern!(r"(?i)^(?:actual|got|received)(?: \w+)?:").is_match(sentence);
                 actuals.extend(
                     said.actual.filter(|_| !results::marks_control(sentence)).map(|value| (is_contrast, value)),
                 );

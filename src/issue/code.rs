@@ -47,6 +47,7 @@ pub fn looks_like_code(text: &str) -> bool {
         r"^(?:await |new |assert )?[\w$.:!\x22']+(?:::<.*>)?\(.*(?:[(){\[,;]|\.\w+|\]|(?:#|//|==).*)$|^\(?[\w$.\[\]'\x22, ]+(?:: \S+)? [-+:]?= \S",
         r"|^(?:'.*'|-?[\d.]+|\[.*\]|True|False)$|^\w+=\w+[.(]|^(?:import|from|def|class|for|if|with|try|let|const|var|fn|func|use|package|async|assert|type)\b.*[^.]$|^[@})\]]"
     );
+    let text = pattern!(r"(?ms)^/\*.*?\*/").replace_all(text, "");
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '/']));
     let (statements, all) =
         lines.fold((0, 0), |(yes, all), line| (yes + usize::from(statement.is_match(line.trim_end())), all + 1));
@@ -124,6 +125,21 @@ pub fn statements(code: &str, language: &str) -> Vec<Statement> {
     let (mut depth, mut long_string, mut comment_is_below) = (0_usize, None, false);
     let mut lines = code.lines().peekable();
     while let Some(line) = lines.next() {
+        let opens_comment = language != "python" && long_string.is_none() && line.trim() == "/*";
+        if let Some(last) = all.last_mut().filter(|_| opens_comment) {
+            last.code.extend([line, "\n"]);
+            for inner in lines.by_ref() {
+                last.code.extend([inner, "\n"]);
+                let words = inner.trim().trim_end_matches("*/").trim_start_matches("* ").trim_end();
+                if comment_is_below && !words.is_empty() {
+                    last.comment.extend([if last.comment.is_empty() { "" } else { "\n" }, words]);
+                }
+                if inner.contains("*/") {
+                    break;
+                }
+            }
+            continue;
+        }
         let is_open = depth > 0 || long_string.is_some();
         let mut comment = "";
         for token in token.find_iter(line).map(|token| token.as_str()) {
@@ -147,7 +163,7 @@ pub fn statements(code: &str, language: &str) -> Vec<Statement> {
         let words = comment.trim_start_matches(['#', '/', '*']).trim_end_matches("*/").trim();
         // A comment between two statements speaks of the one below, unless it has the form of a result.
         let heads_next = lines.peek().is_some_and(|next| pattern!(r"^\s*[\w$]").is_match(next))
-            && !pattern!(r"(?i)^(?:[-=]?>|output|prints|got|actual|expected|[\d'\x22\[{])").is_match(words);
+            && !pattern!(r"(?i)^(?:[-=]?>|output|prints|result|got|actual|expected|[\d'\x22\[{])").is_match(words);
         if !is_bare && (!comment.is_empty() || !pattern!(r"^\s*[})\];]+\s*$").is_match(line)) {
             last.comment = words.into();
         } else if is_bare && comment_is_below && !words.is_empty() && !heads_next {

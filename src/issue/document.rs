@@ -145,7 +145,8 @@ impl<'a> Scanner<'a> {
     /// What follows "Output:" with no fence, up to the next blank line.
     fn bare_output(&mut self, label: &str) {
         let is_label = pattern!(
-            r"(?i)^\W*(?:(?:actual|expected|the|this|which|it) )?(?:outputs?|results?|prints|produces)(?: is)?\**:\W*$"
+            r"(?i)^\W*(?:(?:actual|expected|the|this|which|it) )?(?:outputs?|results?|prints|produces)(?: is)?\**:\W*$",
+            r"|^(?:(?:and|this|which|it) )?(?:prints|outputs|produces)$"
         );
         let first = self.at + usize::from(self.lines.get(self.at).is_some_and(|line| line.trim().is_empty()));
         let is_output = |line: &&&str| !pattern!(r"^\s*$|^[#*<\s]|[`|]|~~~").is_match(line) && !is_surely_prose(line);

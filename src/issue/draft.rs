@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::blocks::Content;
 use super::claims::{self, Report, Step};
 use super::labels::{self, Role};
-use super::pairing::{command_claim, snippet_claim};
+use super::pairing::{command_claim, doubted, snippet_claim};
 use super::programs::{Body, Program};
 use super::{Candidate, Code, code, errors, results, text};
 use crate::language::Snippet;
@@ -92,14 +92,12 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
     let shows_output = all.iter().any(|(role, _)| claims::is_observed(*role));
     all.extend(outputs.shared(program.at));
     let (code, claim, is_own) = match &program.body {
-        Body::Snippet { language, steps, .. } => {
+        Body::Snippet { language, steps, launch, .. } => {
+            all.retain(|(_, text)| !launch.other_outputs.iter().any(|other| other == text));
             let dialect = Some(classified.block.tag.clone()).filter(|tag| code::language_of_tag(tag).is_some());
             let (cells, claim, is_own) = snippet_claim(report, language, steps, &all);
-            (
-                Code::Snippet(Snippet { language: (*language).into(), dialect, cells, repairs: Vec::new() }),
-                claim,
-                is_own,
-            )
+            let snippet = Snippet { language: (*language).into(), dialect, cells, repairs: Vec::new() };
+            (Code::Snippet(snippet.with_arguments(&launch.arguments)), claim, is_own)
         }
         Body::Shell { lines, .. } => {
             (Code::Shell(lines.clone()), command_claim(report, lines, &program.inputs, &all), false)
@@ -149,13 +147,10 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
     let has_expected = same_section.into_iter().any(|one| one.role == Role::Expected && one.content == Content::Text);
     let is_singled_out =
         is_quoted || has_expected || is_flagged(&program.body) || is_called_wrong(&classified.block.lead);
-    Some(Draft {
-        at: program.at,
-        shows_output,
-        standing,
-        is_singled_out,
-        candidate: Candidate { code, inputs: program.inputs.files.clone(), claim, place },
-    })
+    let candidate = Candidate { code, inputs: program.inputs.files.clone(), claim, place };
+    let is_partial = matches!(&program.body, Body::Snippet { launch, .. } if launch.is_partial);
+    let candidate = if is_partial { doubted(candidate, true)? } else { candidate };
+    Some(Draft { at: program.at, shows_output, standing, is_singled_out, candidate })
 }
 
 /// Whether the code itself says that it goes wrong, whatever the words above it say.

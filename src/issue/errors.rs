@@ -51,6 +51,11 @@ fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
     if let Some(found) = error_line.captures_iter(text).last() {
         return Some(named(Some(&found[1]), found.get(2).map(|message| message.as_str())));
     }
+    // As an editor shows an error of TypeScript.
+    if let Some(found) = pattern!(r"(?s)^([^\n]+?) *(?:\n.*)?\bts\((\d{4,5})\)").captures(text) {
+        let kind = Some(FailureKind::CompilerError);
+        return Some(ClaimedFailure { kind, ..named(Some(&format!("TS{}", &found[2])), Some(&found[1])) });
+    }
     let panic = pattern!(r"(?m)^panic: (.+)|panicked at '(.+)', \S+:\d+|panicked at \S+:\d+:\n(.+)").captures(text);
     match panic.and_then(|found| found.iter().skip(1).flatten().next()) {
         Some(message) => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..named(None, Some(message.as_str())) }),
@@ -103,6 +108,11 @@ fn is_asserted(before: &str) -> bool {
 
 /// The error that a sentence or a comment names.
 pub fn in_words(words: &str) -> Option<ClaimedFailure> {
+    let code = pattern!(r"\b(?:TS|ts\()(\d{4,5})\b").captures(words);
+    if let Some(code) = code.filter(|code| is_asserted(&words[..code.get_match().start()])) {
+        let kind = Some(FailureKind::CompilerError);
+        return Some(ClaimedFailure { kind, ..named(Some(&format!("TS{}", &code[1])), None) });
+    }
     let error = pattern!(r"([`\x22']?)\b(", ERROR_TYPE, r"|Error:|panic:)(?::? *(?:\([\x22']|: *))?");
     let found = error.captures_iter(words).take(5).find(|found| is_asserted(&words[..found.get_match().start()]))?;
     let rest = &words[found.get_match().end()..];

@@ -34,6 +34,12 @@ pub fn of_block(block: &Block) -> Role {
     roles.into_iter().find(|&role| role != Role::Unlabelled).unwrap_or(Role::Unlabelled)
 }
 
+/// A line such as "Expected:" speaks for the line below it, as a heading would.
+pub fn of_bare_label(line: &str) -> Option<Role> {
+    let found = pattern!(r"(?i)^(?:(expect(?:ed)?|want(?:ed)?)|actual|got)(?: \w+)?:$").captures(line)?;
+    Some(if found.get(1).is_some() { Role::Expected } else { Role::Actual })
+}
+
 /// The last clause that says anything decides: "this works in 1.0, but in 2.0 it fails:".
 pub fn of_words(words: &str) -> Role {
     let words = pattern!(r"`[^`]*`").replace_all(words, "_").to_lowercase();

@@ -22,9 +22,11 @@ mod inline;
 mod inputs;
 mod installs;
 mod labels;
+mod launches;
 mod ledger;
 mod pairing;
 mod programs;
+mod remarks;
 mod results;
 mod shell;
 #[cfg(test)]

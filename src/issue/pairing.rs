@@ -90,6 +90,13 @@ pub fn snippet_claim(
     if !is_typed {
         cells = merged(cells, &mut claim, has_cells);
     }
+    let is_unseen = !has_cells && matches!(claim, Claim::WrongOutput(_)) && !code::prints(&source);
+    if let Some(last) = cells.last_mut().filter(|_| is_unseen) {
+        let assigned = pattern!(r"(?:^|\n)(?:let (?:mut )?|var )?(\w+)(?:, \w+)? :?= .*$").captures(&last.code);
+        let name = assigned.map(|found| format!("\n{}", &found[1]));
+        last.code.extend(name);
+        last.echo = true;
+    }
     (cells, claim, is_own)
 }
 

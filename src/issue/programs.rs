@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::blocks::Content;
 use super::claims::{Report, Step};
 use super::inputs::{self, Inputs};
+use super::launches::{self, Launch};
 use super::transcript::Exchange;
-use super::{code, errors, shell, text};
+use super::{code, errors, remarks, shell, text};
 
 /// Blocks of code past this many are not considered.
 pub const MAX_PROGRAMS: usize = 12;
@@ -20,7 +21,7 @@ pub struct Program {
 }
 
 pub enum Body {
-    Snippet { language: &'static str, steps: Vec<Step>, joined: Vec<usize> },
+    Snippet { language: &'static str, steps: Vec<Step>, joined: Vec<usize>, launch: Launch },
     Shell { lines: Vec<String>, output: String },
 }
 
@@ -48,8 +49,11 @@ pub fn program_at(report: &Report, at: usize) -> Option<Program> {
     let (preamble, joined) = preamble_of(report, at, language, &source_of(&steps));
     steps.splice(0..0, preamble.into_iter().map(|code| Step { code, ..Step::default() }));
     let source = source_of(&steps);
-    let inputs = inputs::of_snippet(&source, at, blocks, checkout);
-    checkout.is_used_by(&source).then_some(Program { at, body: Body::Snippet { language, steps, joined }, inputs })
+    let launch =
+        if steps.iter().any(|step| step.is_typed) { Launch::default() } else { launches::of_script(report, at)? };
+    let inputs = inputs::of_snippet(&format!("{source}\n{:?}", launch.arguments), at, blocks, checkout);
+    let body = Body::Snippet { language, steps, joined, launch };
+    checkout.is_used_by(&source).then_some(Program { at, body, inputs })
 }
 
 /// A literal that stands alone below a call is its result, pasted from a prompt.
@@ -65,6 +69,7 @@ fn steps_of(source: &str, language: &str) -> Vec<Step> {
             _ => steps.push(Step { code: one.code, comment: one.comment, ..Step::default() }),
         }
     }
+    remarks::attach(&mut steps, source, language);
     steps
 }
 
@@ -81,7 +86,8 @@ fn shown_script(commands: &[Exchange]) -> Option<(&'static str, &str)> {
 
 fn command_program(report: &Report, at: usize, commands: &[Exchange]) -> Option<Program> {
     let checkout = report.checkout;
-    let runs_snippet = |one: &Exchange| shell::script_of(&one.input).is_some_and(|path| !checkout.has(path));
+    let runs_snippet =
+        |one: &Exchange| shell::script_of(&one.input).is_some_and(|path| launches::is_reporters(path, report));
     let is_run = |one: &&Exchange| !shell::is_preparation(&one.input) && !runs_snippet(one);
     let commands: Vec<&Exchange> = commands.iter().filter(is_run).take(MAX_COMMANDS).collect();
     let own = || (0..commands.len()).filter(|&at| shell::runs_project(&commands[at].input, checkout));

@@ -31,7 +31,7 @@ impl Results {
 /// `section` is what a value with no word of its own is taken for.
 pub fn in_sentence(sentence: &str, section: Role) -> Results {
     let mut results = Results::default();
-    let (mut start, mut carried) = (0, None);
+    let (mut start, mut carried, mut in_condition) = (0, None, false);
     for found in pattern!(VALUE).captures_iter(sentence) {
         let whole = found.get_match();
         let (before, after) = (sentence[start..whole.start()].to_lowercase(), &sentence[whole.end()..]);
@@ -44,7 +44,10 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
         let inherited = carried.take().filter(|_| clause.len() == before.len());
         let role =
             role_of(clause, section, inherited).or(Some(section).filter(|_| is_first && is_alone(clause, after)));
-        let role = role.or((!is_first && before == " is " && section != Role::Expected).then_some(Role::Actual));
+        // "`total` is `3`" gives a result, and "when `strict` is `true`" does not.
+        let is_stated = !is_first && before == " is " && !in_condition;
+        in_condition = pattern!(r"\b(?:when|if|unless|where) $").is_match(&before);
+        let role = role.or((is_stated && section != Role::Expected).then_some(Role::Actual));
         let is_subject = pattern!(r"^ (?:to|should|would|returns|gives|is called)\b").is_match(after);
         let is_argument =
             pattern!(r"\b(?:for|with|on|of|in|from|at|since|version|line|when|if|using|calling|passing) (?:\w+ )?$")
@@ -129,13 +132,16 @@ pub fn in_comment(comment: &str) -> Results {
 
 /// Lines such as `Expected: a b` and `Actual: a  b`, whose values run to the next label.
 pub fn in_labelled_lines(text: &str) -> Results {
-    let label =
-        pattern!(r"(?mi)^[#/ ]*(expected|want|actual|got|received)(?: (?:output|result|value))? *(?::[ \t]*\n?|\n)");
+    let label = pattern!(
+        r"(?mi)^[#/ ]*(expected|want|actual|got|received|result)(?: (?:output|result|value)(?: [a-z]+){0,2})?",
+        r#"(?: *(?::[ \t]*\n?|\n)| +([\[{"'\d]))"#
+    );
     let labels: Vec<regex::Captures> = label.captures_iter(text).collect();
     let mut results = Results::default();
     for (at, found) in labels.iter().enumerate() {
         let end = labels.get(at + 1).map_or(text.len(), |next| next.get_match().start());
-        let value = text[found.get_match().end()..end].trim_end().trim_matches('`');
+        let start = found.get(2).map_or(found.get_match().end(), |first| first.start());
+        let value = text[start..end].trim_end().trim_matches('`');
         match found[1].to_lowercase().as_str() {
             _ if value.is_empty() => {}
             "expected" | "want" => results.expected.push(value.into()),

@@ -4,7 +4,7 @@ use super::checkout::Checkout;
 use super::installs;
 use super::transcript::Exchange;
 
-const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|~\S* > |(?:~\S* ?)?[$%❯➜λ] +|> ?)";
+const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |[\w.-]+:[\w~/.-]+(?: [\w.-]+)?\$ |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|~\S* > |(?:~\S* ?)?[$%❯➜λ] +|> ?)";
 
 /// The commands of a block, or none if it holds something else.
 pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {

@@ -18,6 +18,21 @@ pub struct Snippet {
     pub repairs: Vec<String>,
 }
 
+impl Snippet {
+    /// The same with the arguments that the reporter ran it with, as a repair that shows among the added lines.
+    pub fn with_arguments(mut self, arguments: &[String]) -> Self {
+        let list = serde_json::json!(arguments);
+        self.repairs.extend(match self.language.as_str() {
+            _ if arguments.is_empty() => None,
+            "python" => Some(format!("import sys; sys.argv[1:] = {list}")),
+            "javascript" => Some(format!("process.argv.push(...{list});")),
+            "go" => Some(serde_json::json!({ "arguments": list }).to_string()),
+            _ => None,
+        });
+        self
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Cell {
     /// Without prompts or output.

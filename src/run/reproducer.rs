@@ -1,15 +1,22 @@
 //! Something to run, with the claim that it is judged against.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::config::Step;
+use regex::Regex;
+
+use crate::config::{Step, quote};
 use crate::issue::{Candidate, Code};
 use crate::language::{self, Drive, Execution, Files, Language, Program, Snippet, TextFile, observe_shell};
 use crate::report::ReproducerOrigin;
-use crate::verdict::{Claim, Observation, Witness};
+use crate::verdict::{Claim, Ending, Observation, Obstacle, Witness};
 
 /// How long a snippet that is said to hang gets. A shell command gets twice that, since its start is not timed apart.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
+const COMPILING: &str = "compile, so that the build is not taken for the hang";
+
+static CHECKS_TYPES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:tsc|tsd|ts-node|type-?check)\b").expect("a valid pattern"));
 
 #[derive(Debug, Clone)]
 pub(super) enum Body {
@@ -57,10 +64,12 @@ impl Reproducer {
             (_, Some((language, snippet))) => language.program(files, snippet, &Drive { hang_after }),
             (Body::Shell(steps), _) => {
                 let limited = |step: &Step| match hang_after {
-                    Some(limit) if step.timeout_seconds.is_none() => step.clone().timeout(limit * 2),
-                    _ => step.clone(),
+                    Some(limit) if step.timeout_seconds.is_none() && !is_build(step) => {
+                        compiling(step).into_iter().chain([step.clone().timeout(limit * 2)]).collect()
+                    }
+                    _ => vec![step.clone()],
                 };
-                Program { run: steps.iter().map(limited).collect(), ..Program::default() }
+                Program { run: steps.iter().flat_map(limited).collect(), ..Program::default() }
             }
             (Body::Snippet(_), None) => Program::default(),
         };
@@ -69,10 +78,17 @@ impl Reproducer {
     }
 
     pub fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
-        match self.snippet() {
+        let mut seen = match self.snippet() {
             Some((language, _)) => language.observe(files, program, execution),
             None => observe_shell(files, if self.is_aimed { Witness::Shell } else { Witness::ProjectTests }, execution),
+        };
+        seen.is_type_checked |=
+            self.snippet().is_none() && program.run.iter().any(|step| CHECKS_TYPES.is_match(&step.line));
+        let was_building = program.run.iter().take(execution.run.len()).next_back().is_none_or(is_build);
+        if self.claim == Claim::Hang && was_building && !matches!(execution.ending(), Ending::Exited(_)) {
+            seen.obstacle.get_or_insert(Obstacle::IncompleteSnippet("its build did not end within the limits".into()));
         }
+        seen
     }
 
     /// The same with what the errors of a trial say that its snippet lacks.
@@ -80,5 +96,70 @@ impl Reproducer {
         let (language, snippet) = self.snippet()?;
         let repaired = language.repair(files, snippet, execution).filter(|repaired| repaired != snippet)?;
         Some(Self { body: Body::Snippet(repaired), ..self.clone() })
+    }
+}
+
+/// Whether a step ends in a build or an install.
+fn is_build(step: &Step) -> bool {
+    static BUILD: LazyLock<Regex> = LazyLock::new(|| {
+        let builds =
+            r"(?:cargo|go) (?:build|check|install)|(?:npm|yarn|pnpm)(?: run)? (?:build|install|ci)|pip3? install|tsc";
+        Regex::new(&format!(r"(?:^|&& )(?:\w+=\S+ )*(?:(?:{builds})(?: [^&;|]*)?|make(?: all| build| -\S+)*)$"))
+            .expect("a valid pattern")
+    });
+    step.purpose.as_deref() == Some(COMPILING) || BUILD.is_match(&step.line)
+}
+
+/// For a command that compiles and then runs, the same with `true` run in place of what it builds.
+fn compiling(step: &Step) -> Option<Step> {
+    static BUILDS_AND_RUNS: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r"(?:(?:cd|export) [^&;|]+&& )*(?:\w+=\S+ )*";
+        Regex::new(&format!(r"(?:^|\| *)({before})(?:cargo (run|test)|go (run|test))\b([^|;&<>\n]*)"))
+            .expect("a valid pattern")
+    });
+    let found = BUILDS_AND_RUNS.captures(&step.line)?;
+    let command = match (found.get(2), found.get(3)) {
+        (Some(verb), _) if verb.as_str() == "test" => "cargo test --no-run".into(),
+        (_, Some(verb)) => format!("go {} -exec true", verb.as_str()),
+        _ => r#"cargo run --config 'target."cfg(all())".runner="true"'"#.into(),
+    };
+    let line = format!("{}{command}{}", &found[1], found[4].trim_end());
+    Some(Step::new(format!("sh -c {} >/dev/null 2>&1 || true", quote(&line))).purpose(COMPILING))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::{CommandOutput, MemoryFiles};
+    use crate::verdict::{Outcome, judge};
+
+    /// The commands for a reported hang, and the outcome when each in turn runs out of time.
+    fn hanging(lines: &[&str]) -> Vec<(String, Outcome)> {
+        let (files, steps) = (MemoryFiles::default(), lines.iter().copied().map(Step::new).collect());
+        let reproducer = Reproducer::shell(ReproducerOrigin::Report, "", steps, Claim::Hang);
+        let program = reproducer.program(&files, Duration::from_secs(600));
+        let ended = |ending| CommandOutput { ending, stdout: String::new(), stderr: String::new() };
+        let outcome = |at: usize| {
+            let run = [vec![ended(Ending::Exited(0)); at], vec![ended(Ending::TimedOut)]].concat();
+            let seen = reproducer.observe(&files, &program, &Execution { run, ..Execution::default() });
+            judge(&Claim::Hang, &seen).outcome
+        };
+        program.run.iter().enumerate().map(|(at, step)| (step.line.clone(), outcome(at))).collect()
+    }
+
+    #[test]
+    fn a_slow_build_is_not_the_reported_hang() {
+        assert_eq!(
+            hanging(&["make", "./shop"]),
+            [("make".into(), Outcome::Different), ("./shop".into(), Outcome::Matched)]
+        );
+        assert_eq!(
+            hanging(&["echo 1 | go run ./cmd -n 2"]),
+            [
+                ("sh -c 'go run -exec true ./cmd -n 2' >/dev/null 2>&1 || true".into(), Outcome::Different),
+                ("echo 1 | go run ./cmd -n 2".into(), Outcome::Matched)
+            ]
+        );
+        assert!(hanging(&["cargo test slow"])[0].0.contains("cargo test --no-run slow"));
     }
 }

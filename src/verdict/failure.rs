@@ -83,6 +83,12 @@ impl Failure {
         self.frames.iter().filter(|frame| frame.origin == Origin::Project)
     }
 
+    /// Whether the program chose to end, as a command does after it prints an error.
+    pub(super) fn is_exit(&self) -> bool {
+        let is_bare = self.type_name.as_deref() == Some("SystemExit") && self.message.parse::<i32>().is_ok();
+        self.kind == FailureKind::NonZeroExit || is_bare
+    }
+
     /// Whether the project raised it, or called the library that did.
     pub(super) fn arose_in_project(&self) -> bool {
         self.frames.iter().map(|frame| frame.origin).find(|&origin| origin != Origin::Elsewhere)

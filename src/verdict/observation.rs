@@ -60,6 +60,10 @@ pub struct Observation {
     pub stderr: String,
     /// Most telling first. A test run can have many. A stack dump of a hang is a failure of kind `Timeout`.
     pub failures: Vec<Failure>,
+    /// What TypeScript found in a snippet that ran all the same. They count only where a type error is claimed.
+    pub type_errors: Vec<Failure>,
+    /// Whether TypeScript checked the reproducer, and could see the types of all that it imports.
+    pub is_type_checked: bool,
     /// How many tests ran, when a test runner said so.
     pub tests_run: Option<u32>,
     /// It may still be the very failure that was reported, such as a module that the project forgets to ship.
@@ -78,6 +82,8 @@ impl Observation {
             stdout: String::new(),
             stderr: String::new(),
             failures: Vec::new(),
+            type_errors: Vec::new(),
+            is_type_checked: false,
             tests_run: None,
             obstacle: None,
             echoes: BTreeMap::new(),

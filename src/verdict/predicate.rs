@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::same_output::{self, Shown};
 use super::{
-    Claim, ClaimedFailure, Expectation, Failure, FailureKind, Observation, Obstacle, Witness, WrongOutput, same_failure,
+    Claim, ClaimedFailure, Expectation, Failure, FailureKind, Observation, Obstacle, Origin, Witness, WrongOutput,
+    same_failure,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +41,7 @@ impl Judgement {
 
 pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
     let judgement = match claim {
+        Claim::Failure(claimed) if claimed.is_type_error() => judge_type_error(claimed, seen),
         Claim::Failure(claimed) => judge_failure(claimed, seen),
         Claim::WrongOutput(claimed) => judge_output(claimed, seen),
         Claim::Hang => judge_hang(seen),
@@ -48,9 +50,10 @@ pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
         Claim::CommandFails => judge_command(&Expectation::default(), seen),
     };
     let from_report = !matches!(claim, Claim::Expect(_) | Claim::CommandFails);
-    let unmatched = judgement.outcome != Outcome::Matched && judgement.obstacle.is_none();
-    if seen.witness == Witness::ProjectTests && from_report && unmatched {
-        return different(seen.failures.first().cloned(), TESTS_SAY_NOTHING);
+    if seen.witness == Witness::ProjectTests && from_report && judgement.outcome != Outcome::Matched {
+        // Tests that cannot start are no failure of set-up, since the report never asked for them.
+        let obstacle = judgement.obstacle.map(|_| format!(" {}", judgement.rule)).unwrap_or_default();
+        return different(seen.failures.first().cloned(), format!("{TESTS_SAY_NOTHING}{obstacle}"));
     }
     judgement
 }
@@ -76,6 +79,21 @@ fn judge_failure(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
         true => different(None, "It ran to its end, but the report does not say that this is the code that fails."),
         false => absent(seen),
     })
+}
+
+/// Running code says nothing of its types, and its types say nothing of any other claim.
+fn judge_type_error(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
+    let failures = [seen.type_errors.as_slice(), &seen.failures].concat();
+    let judgement = judge_failure(claimed, &Observation { failures, ..seen.clone() });
+    let only_snippet_checked = matches!(seen.witness, Witness::Driver { .. });
+    let in_declarations =
+        claimed.frames.iter().any(|frame| frame.origin == Origin::Project || frame.file.ends_with(".d.ts"));
+    match judgement.outcome {
+        Outcome::Absent if !seen.is_type_checked || (only_snippet_checked && in_declarations) => {
+            different(None, "It ran to its end, but no TypeScript compiler checked the types that are reported.")
+        }
+        _ => judgement,
+    }
 }
 
 fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
@@ -146,7 +164,10 @@ fn judge_hang(seen: &Observation) -> Judgement {
 fn judge_unstated(seen: &Observation) -> Judgement {
     let limits = [FailureKind::Timeout, FailureKind::ResourceFailure, FailureKind::CompilerError];
     let in_project = fatal_failures(seen).next().filter(|failure| {
-        seen.witness != Witness::ProjectTests && failure.arose_in_project() && !limits.contains(&failure.kind)
+        seen.witness != Witness::ProjectTests
+            && failure.arose_in_project()
+            && !limits.contains(&failure.kind)
+            && !failure.is_exit()
     });
     obstructed(seen)
         .or_else(|| Some(matched(in_project?.clone(), "It fails in the project's code; the report names no failure.")))

@@ -14,8 +14,9 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
     if seen.obstacle.as_ref().is_some_and(|obstacle| message.is_none() || !may_be_the_bug(obstacle, failure)) {
         return Err("The bug was never tried.");
     }
-    if failure.kind == FailureKind::NonZeroExit {
-        let by_text = seen.witness == Witness::Shell && !claims_project && prints_message(claimed, seen);
+    if failure.is_exit() && claimed.type_name != failure.type_name {
+        let is_projects = seen.witness == Witness::Shell || failure.arose_in_project();
+        let by_text = is_projects && !claims_project && prints_message(claimed, seen);
         return match by_text {
             true => Ok("The command fails, and its text holds the reported message.".into()),
             false => Err("The command fails, but its text does not show the reported failure."),

@@ -26,12 +26,17 @@ enum Leeway {
     Lines,
     /// A value, however it is spaced, quoted or labelled, and with its sets in any order.
     Value,
+    /// The same, where the reporter left out the quotes of strings that hold numbers.
+    Digits,
     /// A part of a line.
     Part,
 }
 
 pub fn compare(claimed: &WrongOutput, seen: &Observation) -> Shown {
-    let shown = places(claimed, seen).iter().map(|text| shown_in(text, claimed)).find(|&shown| shown != Shown::Neither);
+    let printed = places(claimed, seen);
+    let decoded = printed.iter().filter_map(|text| from_bytes(text)).map(|text| shown_in(&text, claimed));
+    let shown =
+        printed.iter().map(|text| shown_in(text, claimed)).chain(decoded).find(|&shown| shown != Shown::Neither);
     let changed = claimed.other_cells.iter().find_map(|other| {
         let result = WrongOutput { actual: Some(other.text.clone()), ..claimed.clone() };
         let shown = seen.echoes.get(&other.cell).map_or(Shown::Neither, |text| shown_in(text, &result));
@@ -79,20 +84,34 @@ fn places<'a>(claimed: &'a WrongOutput, seen: &'a Observation) -> Vec<&'a str> {
     file.into_iter().chain([&seen.stdout, &seen.stderr]).map(String::as_str).collect()
 }
 
+/// Go and Rust print a slice of bytes as numbers, and people quote it as text.
+fn from_bytes(printed: &str) -> Option<String> {
+    let numbers = printed.trim().trim_end_matches(" <nil>").strip_prefix('[')?.strip_suffix(']')?;
+    let bytes = numbers.split(' ').map(|number| number.trim_end_matches(',').parse().ok());
+    String::from_utf8(bytes.collect::<Option<_>>()?).ok()
+}
+
 fn shown_in(text: &str, claimed: &WrongOutput) -> Shown {
     let actual = claimed.actual.as_deref();
     let expected: Vec<&str> = claimed.expected.iter().chain(&claimed.also_expected).map(String::as_str).collect();
-    for leeway in [Leeway::Lines, Leeway::Value, Leeway::Part] {
+    for leeway in [Leeway::Lines, Leeway::Value, Leeway::Digits, Leeway::Part] {
         let within = |inner: &str, outer: &str| holds(outer, inner, leeway);
         let Some(actual) = actual else {
             // With nothing to tell it from, the expected result must be all there is.
-            match expected.iter().any(|right| leeway != Leeway::Part && within(right, text) && within(text, right)) {
+            let is_exact = matches!(leeway, Leeway::Lines | Leeway::Value);
+            match expected.iter().any(|right| is_exact && within(right, text) && within(text, right)) {
                 true => return Shown::Expected,
                 false => continue,
             }
         };
         // Leeway that hides the difference between the two results would match the fixed code.
-        if expected.iter().any(|right| within(actual, right) && within(right, actual)) {
+        let hides_difference = expected.iter().any(|right| within(actual, right) && within(right, actual));
+        // The quotes may be the very thing that is wrong, unless the report shows neither result with any.
+        let quotes_digits = || expected.iter().chain([&actual]).any(|result| bare_digits(result) != *result);
+        if leeway == Leeway::Digits && (expected.is_empty() || quotes_digits()) {
+            continue;
+        }
+        if hides_difference {
             break;
         }
         if leeway == Leeway::Part && (expected.is_empty() || actual.len() < DISTINCTIVE_CHARS / 2) {
@@ -158,6 +177,7 @@ fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
             let is_wanted = |text: &str| value_of(text) == wanted;
             is_value && (is_wanted(text) || text.lines().flat_map(values_in_line).any(is_wanted))
         }
+        Leeway::Digits => result.trim_end().ends_with([']', '}']) && holds(&bare_digits(text), result, Leeway::Value),
         Leeway::Part => {
             let (text, part) = (steady_output(text), steady_output(unquoted(result.trim())));
             let joins = |c: char| c.is_alphanumeric() || "._-".contains(c);
@@ -167,6 +187,11 @@ fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
                     .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + part.len()..].starts_with(joins))
         }
     }
+}
+
+fn bare_digits(text: &str) -> String {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"['"]([0-9]+)['"]"#).expect("a valid pattern"));
+    QUOTED.replace_all(text, "$1").into_owned()
 }
 
 fn is_gap(line: &str) -> bool {
@@ -190,7 +215,14 @@ fn values_in_line(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn unquoted(text: &str) -> &str {
-    let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inner| !inner.contains(quote));
+    // Python 2 marks its text with a `u`.
+    let inside = |quote: char| {
+        text.strip_prefix('u')
+            .unwrap_or(text)
+            .strip_prefix(quote)?
+            .strip_suffix(quote)
+            .filter(|inner| !inner.contains(quote))
+    };
     ['\'', '"', '`'].into_iter().find_map(inside).unwrap_or(text)
 }
 

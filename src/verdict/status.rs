@@ -71,7 +71,7 @@ pub fn conclude(claim: &Claim, attempts: &[Judgement]) -> Status {
         if unstated { Status::InsufficientInformation } else { Status::NotReproduced }
     } else if all(&|one| matches!(one.obstacle, Some(Obstacle::MissingCommand(_) | Obstacle::MissingDependency(_)))) {
         Status::SetupFailure
-    } else if all(&|attempt| attempt.obstacle.is_some() || attempt.rule == TESTS_SAY_NOTHING) {
+    } else if all(&|attempt| attempt.obstacle.is_some() || attempt.rule.starts_with(TESTS_SAY_NOTHING)) {
         Status::InsufficientInformation
     } else {
         Status::Inconclusive

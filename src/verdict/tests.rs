@@ -117,6 +117,12 @@ fn wrong_output_is_told_from_the_right_one() {
         ("<Job at 0x7f3b5e21d740>\ndone", "ok\ndone", "<Job at 0x7fffffffd000>\ndone", Matched),
         ("<b>x &amp;amp; y</b>", "<b>x &amp; y</b", "<b>x &amp; y</b>\n\n", Absent),
         ("False", "True", "False\nTrue", Different),
+        ("u'red'", "", "'red'", Matched),
+        ("ab", "abc", "[97 98]", Matched),
+        ("ab", "abc", "[97, 98, 99]", Absent),
+        ("[1, 2]", "[[1], [2]]", "[ '1', '2' ]", Matched),
+        ("[1, 2]", "['1', '2', '3']", "['1', '2']", Different),
+        ("[1, 2]", "", "['1', '2']", Different),
         ("", "7", "8", Different),
         ("", "7", "7", Absent),
     ] {
@@ -163,6 +169,8 @@ fn attempts_give_each_status() {
     assert_eq!(status(&claim, &[&clean]), Status::NotReproduced);
     assert_eq!(status(&claim, &[&clean, &other]), Status::Inconclusive);
     assert_eq!(status(&claim, &[&red_test]), Status::InsufficientInformation);
+    let no_runner = Observation { obstacle: Some(Obstacle::MissingCommand("pytest".into())), ..red_test };
+    assert_eq!(status(&claim, &[&no_runner]), Status::InsufficientInformation);
     assert_eq!(status(&claim, &[&blocked(Obstacle::IncompleteSnippet("x".into()))]), Status::InsufficientInformation);
     assert_eq!(status(&Claim::Unstated, &[&bug, &bug]), Status::ProbablyReproduced);
     assert_eq!(status(&Claim::Unstated, &[&bug, &other]), Status::Inconclusive);
@@ -179,4 +187,30 @@ fn an_expectation_of_exit_zero_is_absent_when_unmet() {
     assert_eq!(judge(&claim, &shell("total -1")).outcome, Matched);
     assert_eq!(judge(&claim, &shell("total 1")).outcome, Absent);
     insta::assert_snapshot!(claim.describe(), @r#"The command exits with 0, with "-1" in its output."#);
+}
+
+#[test]
+fn an_error_that_the_project_prints_before_it_exits_matches() {
+    let claim = claimed("Error", "the coupon has no value");
+    let exit = |origin, stderr: &str| Observation { stderr: stderr.into(), ..raised(error("SystemExit", "2", origin)) };
+    assert_eq!(outcome(&claim, &exit(Origin::Project, "Error: the coupon has no value\n")), Matched);
+    assert_eq!(outcome(&claim, &exit(Origin::Reproducer, "Error: the coupon has no value\n")), Different);
+    let usage = exit(Origin::Project, "Error: a price is needed\n");
+    assert_eq!(outcome(&claim, &usage), Different);
+    assert_eq!(status(&Claim::Unstated, &[&usage]), Status::Inconclusive);
+}
+
+#[test]
+fn types_count_only_for_a_type_error_and_only_when_checked() {
+    let message = "Type 'string' is not assignable to type 'number'.";
+    let claim = ClaimedFailure { may_surface_in_reproducer: true, ..claimed("TS2322", message) };
+    let checked = Observation { is_type_checked: true, ..printed("3") };
+    let rejected = Failure { kind: FailureKind::CompilerError, ..error("TS2322", message, Origin::Reproducer) };
+    let ill_typed = Observation { type_errors: vec![rejected], ..checked.clone() };
+    assert_eq!([&ill_typed, &checked, &printed("3")].map(|seen| outcome(&claim, seen)), [Matched, Absent, Different]);
+    assert_eq!(outcome(&ClaimedFailure { type_name: None, ..claim.clone() }, &printed("3")), Different);
+    let frames = vec![frame(Origin::Project, "index.d.ts", "")];
+    assert_eq!(outcome(&ClaimedFailure { frames, ..claim }, &checked), Different);
+    assert_eq!(judge(&wrong("3", "4"), &ill_typed).outcome, Matched);
+    assert_eq!(outcome(&claimed("RangeError", "too many"), &ill_typed), Absent);
 }

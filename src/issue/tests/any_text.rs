@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::language::LANGUAGES;
 
 const PIECES: &[&str] = &[
     "\n",
@@ -53,6 +54,8 @@ const PIECES: &[&str] = &[
     "\u{a0}",
     "pip install ",
     "--index-url x ",
+    "\n$ python a.py ",
+    "\n/*\n",
     "<<EOF",
     "\\",
 ];
@@ -73,6 +76,21 @@ proptest! {
         prop_assert!(reading.installs.packages.iter().all(|name| !name.starts_with(['-', '/', '.'])));
         let version = super::super::ledger(&text, &[]).runtime_version.unwrap_or_default();
         prop_assert!(version.chars().all(|c| c.is_ascii_digit() || "vx.".contains(c) || c.is_ascii_alphabetic() || c == '-'));
+    }
+
+    #[test]
+    fn no_text_chooses_an_image_name(
+        label in prop::sample::select(&["Runtime: Python ", "Node version: ", "go version go", "rustc ", "Image: ", ""][..]),
+        value in r"(other\.example/|python:|v|-|/|:|@sha256:| |\$|\{\}|é|٣|\.|3\.11|1\.22|1\.80|20|[0-9]{1,12}){1,6}",
+    ) {
+        let official = pattern!(r"^(?:python|node|rust|golang):\d+(?:\.\d+)?(?:-slim)?$");
+        let read = super::super::ledger(&issue(&format!("{label}{value}\n")), &[]).runtime_version;
+        for language in LANGUAGES {
+            for reported in [read.as_deref(), Some(value.as_str())] {
+                let name = language.image(&MemoryFiles::default(), reported).name;
+                prop_assert!(official.is_match(&name), "{name}");
+            }
+        }
     }
 }
 

@@ -12,7 +12,7 @@ fn shown(reading: &Reading) -> String {
             Code::Snippet(snippet) => {
                 let cells =
                     snippet.cells.iter().map(|cell| format!("{}{:?}", if cell.echo { "echo " } else { "" }, cell.code));
-                cells.collect::<Vec<_>>().join(", ")
+                snippet.repairs.iter().cloned().chain(cells).collect::<Vec<_>>().join(", ")
             }
         };
         writeln!(text, "run: {code}").unwrap();

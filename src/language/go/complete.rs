@@ -43,7 +43,13 @@ pub fn snippet(files: &dyn Files, snippet: &Snippet) -> Completed {
     for cell in &snippet.cells {
         parts.add(&cell.code, cell.echo && !repairs.contains(&Repair::NoEcho));
     }
-    let (entry, runs_tests) = parts.entry();
+    let (mut entry, runs_tests) = parts.entry();
+    for repair in &repairs {
+        if let Repair::Arguments(words) = repair {
+            let words: Vec<String> = words.iter().map(|word| serde_json::json!(word).to_string()).collect();
+            entry += &format!("\n\nfunc init() {{ os.Args = append(os.Args[:1], {}) }}", words.join(", "));
+        }
+    }
     let body = using(&format!("{}\n{entry}", parts.declarations.trim_matches('\n')), &repairs);
 
     let packages = detect::packages(files);

@@ -20,6 +20,8 @@ pub enum Repair {
     NoEcho,
     /// The snippet uses more of the language than the module's `go` line allows.
     NewestLanguage,
+    /// What the reporter's command passes to it.
+    Arguments(Vec<String>),
 }
 
 impl Repair {

@@ -23,6 +23,10 @@ enum Event {
     Thrown(Vec<Thrown>),
     /// As `tsc` prints them.
     Diagnostics(String),
+    /// TypeScript checked the snippet, and whether it knew all the types in it.
+    Checked(bool),
+    /// The stack of a call of `process.exit`, with a code other than 0.
+    Exited(String),
     /// A stack that did not return.
     Hung(String),
     Ended(bool),
@@ -47,7 +51,7 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
     let plan = Plan::of(program);
     let mut seen = execution.plain_observation(Witness::Driver { reached_end: false });
     seen.written.remove(&plan.runs_as);
-    let (mut failures, mut diagnostics) = (Vec::new(), Vec::new());
+    let mut failures = Vec::new();
     let (mut ended, mut obstacle) = (false, None);
     for event in events(execution) {
         match event {
@@ -60,7 +64,15 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
             Event::Thrown(chain) => failures.extend(chain.iter().map(|error| {
                 output::failure(error.name.as_deref().or(Some("Uncaught")), &error.message, frames(&error.stack))
             })),
-            Event::Diagnostics(text) => diagnostics = output::read(&text).failures,
+            Event::Diagnostics(text) => seen.type_errors = output::read(&text).failures,
+            Event::Checked(whole) => seen.is_type_checked = whole,
+            Event::Exited(stack) => {
+                let code = format!("exit {}", seen.ending.exit_code());
+                failures.push(Failure {
+                    frames: frames(&stack),
+                    ..Failure::new(FailureKind::NonZeroExit, Some(&code), "")
+                });
+            }
             Event::Hung(stack) => {
                 let message = "did not end within the time limit";
                 failures
@@ -83,8 +95,7 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
     } else if matches!(seen.ending, Ending::Exited(133 | 134)) {
         failures.extend(printed().failures.into_iter().filter(|failure| failure.kind == FailureKind::ResourceFailure));
     }
-    failures.extend(diagnostics);
-    failures.iter_mut().for_each(|failure| locate(&mut failure.frames, files, &plan));
+    failures.iter_mut().chain(&mut seen.type_errors).for_each(|failure| locate(&mut failure.frames, files, &plan));
     let source = program.files.first().map_or("", |file| file.text.as_str());
     let by_error = failures.iter().find_map(|failure| hindrance(failure, source, files));
     seen.obstacle = seen.obstacle.or(obstacle).or(by_error).or(plan.incomplete.map(Obstacle::IncompleteSnippet));

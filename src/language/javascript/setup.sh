@@ -66,9 +66,14 @@ take_from_image() {
 build_project() {
     committed=$1
     shift
-    "$@" && return
-    status=$?
-    [ "$status" = 127 ] || [ -n "$lacking" ] || exit "$status"
+    status=0
+    output=$("$@" 2>&1) || status=$?
+    printf '%s\n' "$output"
+    [ "$status" != 0 ] || return 0
+    # `make` and `npx` hide the 127 of a command that they cannot find or download.
+    [ "$status" = 127 ] || [ -n "$lacking" ] ||
+        printf '%s\n' "$output" | grep -Eq ': (command )?not found$|Error 127|ENOTCACHED|EAI_AGAIN|ENOTFOUND' ||
+        exit "$status"
     if [ -n "$committed" ]; then
         echo "$committed may be older than its source, and the build lacks:${lacking:- a command}" >&2
         exit "$status"

@@ -89,3 +89,11 @@ fn the_compilers_errors_are_mended_once() {
     assert_eq!(repaired(&mended, &errors), None);
     assert_eq!(repaired(&broken, &["undefined: theirData"]), None);
 }
+
+#[test]
+fn the_reporters_arguments_are_passed() {
+    let launched =
+        Snippet { language: "go".into(), ..snippet("func main() {}") }.with_arguments(&["-n".into(), "a b".into()]);
+    let added = ["package main", "\"os\"", r#"func init() { os.Args = append(os.Args[:1], "-n", "a b") }"#];
+    assert_eq!(program(&launched).added_lines, added);
+}

@@ -60,6 +60,11 @@ function watch() {
     threw = true;
     if (process.listenerCount("uncaughtException") === 0) record({ thrown: describe(error) });
   });
+  const exit = process.exit;
+  process.exit = function (...code) {
+    if (code[0]) record({ exited: new Error().stack });
+    return exit.apply(this, code);
+  };
   process.on("beforeExit", () => (drained = true));
   process.on("exit", () => record({ ended: passedLastLine && drained && unsettled === 0 && !threw }));
 }

@@ -7,6 +7,8 @@ const record = require("./record.cjs");
 
 // What depends on the reporter's settings or on declarations that a snippet leaves out, not on the project's types.
 const UNTELLING = new Set([1192, 1259, 1343, 1375, 1378, 2300, 2304, 2307, 2451, 2497, 2503, 2531, 2532, 2552, 2571, 2580, 2582, 2584, 2591, 2593, 2686]);
+// The others among them can hide a type error, since what the compiler cannot find may be of any type.
+const NODE_NAMES = new Set([2580, 2584, 2591]);
 const isTelling = ({ code }) => code < 6000 && !UNTELLING.has(code);
 
 function optional(name) {
@@ -36,11 +38,11 @@ function checkTypes() {
   if (!ts?.createProgram) return;
   const settings = { target: "ESNext", module: "ESNext", moduleResolution: ts.ModuleResolutionKind.Bundler ? "Bundler" : "Node", jsx: "preserve", strict: true, skipLibCheck: true, esModuleInterop: true, experimentalDecorators: true };
   const program = ts.createProgram([plan.source], ts.convertCompilerOptionsFromJson(settings, ".").options);
-  const found = program.getSemanticDiagnostics(program.getSourceFile(plan.source)).filter(isTelling);
+  const found = program.getSemanticDiagnostics(program.getSourceFile(plan.source));
+  record({ checked: found.every((one) => isTelling(one) || NODE_NAMES.has(one.code)) });
   const host = { getCanonicalFileName: String, getCurrentDirectory: process.cwd, getNewLine: () => "\n" };
-  const diagnostics = ts.formatDiagnostics(found, host);
+  const diagnostics = ts.formatDiagnostics(found.filter(isTelling), host);
   if (diagnostics) record({ diagnostics });
-  process.stderr.write(diagnostics);
 }
 
 exports.compileSnippet = (code) => {

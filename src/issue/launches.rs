@@ -1,0 +1,82 @@
+//! The commands with which reporters run their own script, and the arguments that they give it.
+
+use super::blocks::{Classified, Content};
+use super::claims::Report;
+use super::{errors, inputs, shell};
+
+const MAX_LAUNCHES: usize = 40;
+
+/// The run of a script that the report complains of.
+#[derive(Debug, Default)]
+pub struct Launch {
+    pub arguments: Vec<String>,
+    /// What the script printed in the other runs, which are shown for contrast.
+    pub other_outputs: Vec<String>,
+    /// The reporter gives it variables or standard input, which it does not get here.
+    pub is_partial: bool,
+}
+
+#[derive(PartialEq)]
+struct Run<'a> {
+    arguments: Vec<String>,
+    output: &'a str,
+    is_partial: bool,
+}
+
+/// Whether a script is the reporter's, though the project may have a file of that name too.
+pub fn is_reporters(path: &str, report: &Report) -> bool {
+    let is_it = |one: &Classified| matches!(one.content, Content::Script { .. }) && inputs::name_of(one) == Some(path);
+    let is_bare_name = !path.contains('/');
+    !report.checkout.has(path) || (is_bare_name && report.blocks.iter().any(is_it))
+}
+
+/// How the script in block `at` is run. None when it is run in several ways and nothing says which goes wrong: with
+/// the wrong arguments, it would show the same at every commit.
+pub fn of_script(report: &Report, at: usize) -> Option<Launch> {
+    let all = runs(report, at);
+    let is_partial = all.iter().any(|run| run.is_partial);
+    if all.iter().all(|run| run.arguments.is_empty()) {
+        return Some(Launch { is_partial, ..Launch::default() });
+    }
+    let fails = |output: &str| errors::trace_start(output).is_some() || errors::in_command_output(output).is_some();
+    let shown = || all.iter().filter(|run| !run.output.is_empty());
+    let failing = shown().rfind(|run| fails(run.output)).filter(|_| !report.wants_error);
+    let mut suspects: Vec<&Run> = shown().filter(|run| !fails(run.output)).collect();
+    if shown().next().is_none() {
+        suspects = all.iter().collect();
+    }
+    suspects.dedup();
+    let reported = failing.or(suspects.first().copied().filter(|_| suspects.len() == 1))?;
+    let other_outputs = all.iter().filter(|run| run.output != reported.output).map(|run| run.output.into()).collect();
+    Some(Launch { arguments: reported.arguments.clone(), other_outputs, is_partial })
+}
+
+/// Each run of a script, in a transcript or in a sentence.
+fn runs<'a>(report: &Report<'a>, script: usize) -> Vec<Run<'a>> {
+    let blocks = report.blocks;
+    let typed = blocks.iter().enumerate().flat_map(|(at, one)| {
+        let commands = if let Content::Shell(commands) = &one.content { commands.as_slice() } else { &[] };
+        commands.iter().map(move |command| (at, command.input.as_str(), command.output.as_str()))
+    });
+    let told = report.document.lines.iter().flat_map(|line| {
+        line.text.split('`').skip(1).step_by(2).map(|span| (line.blocks_before.saturating_sub(1), span, ""))
+    });
+    let is_script = |at: &usize| *at == script || matches!(blocks[*at].content, Content::Script { .. });
+    let owner = |at: usize| (0..=at).rfind(is_script).or_else(|| (at..blocks.len()).find(is_script));
+    let named = |path: &str| (0..blocks.len()).filter(is_script).find(|&at| inputs::name_of(&blocks[at]) == Some(path));
+    let launches = typed
+        .chain(told)
+        .filter_map(|(at, line, output)| Some((at, line.split("| ").find_map(shell::script_of)?, line, output)));
+    launches
+        .take(MAX_LAUNCHES)
+        .filter(|(at, path, ..)| is_reporters(path, report) && named(path).or_else(|| owner(*at)) == Some(script))
+        .filter(|(_, _, line, _)| !line.contains("pytest"))
+        .map(|(_, path, line, output)| {
+            let after = shell::words(line).into_iter().skip_while(|word| word != path).skip(1);
+            let arguments = after.take_while(|word| !pattern!(r"^(?:\d?>|[<|&;])").is_match(word)).collect();
+            let command = pattern!(r"^(?:(?:RUST_BACKTRACE|PYTHONPATH)=\S+ +)*").replace(line, "");
+            let is_partial = pattern!(r"^\w+=| <").is_match(&command) || shell::script_of(line).is_none();
+            Run { arguments, output, is_partial }
+        })
+        .collect()
+}
