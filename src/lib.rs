@@ -13,6 +13,8 @@ mod language;
 mod report;
 mod run;
 mod sandbox;
+#[cfg(test)]
+mod schemas;
 mod search;
 mod verdict;
 mod workspace;

@@ -22,7 +22,6 @@ struct LongForm {
     /// The working directory, from the root of the project.
     cwd: Option<String>,
     #[serde(default)]
-    #[schemars(!default)]
     env: BTreeMap<VariableName, String>,
     /// A limit for this command, within that of its container.
     timeout_seconds: Option<Bounded<1, MAX_TIMEOUT_SECONDS>>,

@@ -50,7 +50,7 @@ impl Config {
             return Err(error(None, format!("it is larger than {} KiB; shorten it", MAX_CONFIG_BYTES >> 10)));
         }
         let parsed: Option<Self> = serde_yaml::from_str(text)
-            .map_err(|cause| error(cause.location().map(|at| at.line()), reworded(&cause.to_string())))?;
+            .map_err(|cause| error(line_of(&cause, text), reworded(&cause.to_string())))?;
         let mut config = parsed.unwrap_or_default();
         config.expect = config.expect.filter(|expect| *expect != Default::default());
         if config.sandbox.image.is_some() && config.sandbox.dockerfile.is_some() {
@@ -59,6 +59,15 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+fn line_of(cause: &serde_yaml::Error, text: &str) -> Option<usize> {
+    let (line, message) = (cause.location().map(|at| at.line()), cause.to_string());
+    let Some((_, rest)) = message.split_once("duplicate field `") else { return line };
+    // The parser points at the start of the mapping, but it is the second key that has to go.
+    let key = format!("{}:", rest.split('`').next()?);
+    let lines = (1..).zip(text.lines()).skip(line.unwrap_or(1).saturating_sub(1));
+    lines.filter(|(_, text)| text.trim_start().starts_with(&key)).nth(1).map(|(number, _)| number).or(line)
 }
 
 fn reworded(message: &str) -> String {
@@ -75,7 +84,10 @@ fn reworded(message: &str) -> String {
     if message.contains("while ") || message.contains("not allowed in this context") {
         return format!("this is not valid YAML ({message}); indent with spaces, and quote text that holds `: `");
     }
-    message.replace("a sequence", "a list")
+    if message.contains("duplicate field") {
+        return format!("{}; keep one", message.replace("duplicate field", "there is a second"));
+    }
+    message.replace("a sequence", "a list").replace("type: sequence", "type: list")
 }
 
 fn unknown_key(key: &str, known: &[&str]) -> String {

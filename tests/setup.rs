@@ -1,0 +1,133 @@
+//! Set-up and its cache, in every language: paid once, and never stale.
+
+mod support;
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
+
+const ONCE: [&str; 2] = ["--attempts", "1"];
+
+/// The second run sets up nothing. After `edit`, which keeps the file's size, the new code runs on the old dependencies.
+fn assert_cached_and_fresh(project: &Project, image: &str, issue: &str, (file, from, to): (&str, &str, &str)) {
+    let first = project.reproduce(image, issue, &ONCE);
+    assert_status(&first, "reproduced");
+    assert_ne!(first["reproducer"]["added_lines"], json!([]), "the snippet needed completing");
+    let second = project.reproduce(image, issue, &ONCE);
+    assert_eq!(second["failure"]["fingerprint"], first["failure"]["fingerprint"]);
+    assert_eq!([project.commands("dependencies"), project.commands("build")].concat(), Vec::<Value>::new());
+
+    project.write(file, &project.read(file).replace(from, to));
+    output_of(Command::new("touch").args(["-t", "200101010000"]).arg(project.path().join(file)));
+    assert_status(&project.reproduce(image, issue, &ONCE), "not-reproduced");
+    assert_eq!(project.commands("dependencies"), Vec::<Value>::new());
+}
+
+/// The image holds a release of `iniconfig`, which has no `first`.
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn python_with_a_release_in_the_image() {
+    let project = Project::new(&[
+        ("pyproject.toml", "[project]\nname = 'iniconfig'\nversion = '99.0'\ndependencies = ['packaging']\n"),
+        ("src/iniconfig/__init__.py", "def first(items):\n    return items[1]\n"),
+    ]);
+    let issue = "# first crashes\n\n```python\nfirst([7])\n```\n\nIt raises `IndexError: list index out of range`.\n";
+    assert_cached_and_fresh(&project, PYTHON, issue, ("src/iniconfig/__init__.py", "[1]", "[0]"));
+}
+
+/// The image holds a release of `react`.
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn typescript_with_a_build_and_a_release_in_the_image() {
+    let project = Project::new(&[
+        ("package.json", r#"{"name": "react", "main": "dist/index.js", "scripts": {"build": "tsc"}}"#),
+        ("tsconfig.json", r#"{"compilerOptions": {"outDir": "dist", "types": [], "lib": ["es5"]}, "include": ["src"]}"#),
+        ("src/index.ts", "export function first(items: string[]) { return items[1].trim(); }\n"),
+    ]);
+    let issue = "# first throws\n\n```js\nfirst(['a'])\n```\n\n```\nTypeError: Cannot read properties of undefined (reading 'trim')\n```\n";
+    assert_cached_and_fresh(&project, NODE, issue, ("src/index.ts", "[1]", "[0]"));
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn rust() {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n"),
+        ("src/lib.rs", "pub fn first(items: &[u8]) -> u8 { items[1] }\n"),
+    ]);
+    let issue = "# first panics\n\n```rust\nfirst(&[7]);\n```\n\n```\nthread 'main' panicked at src/lib.rs:1:36:\n\
+                 index out of bounds: the len is 1 but the index is 1\n```\n";
+    assert_cached_and_fresh(&project, RUST, issue, ("src/lib.rs", "[1]", "[0]"));
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn go() {
+    let project = Project::new(&[
+        ("go.mod", "module example.com/shop\n\ngo 1.16\n"),
+        ("shop.go", "package shop\n\nfunc First(items []int) int { return items[1] }\n"),
+    ]);
+    let issue = "# First panics\n\n```go\nunused := shop.First([]int{7})\n```\n\n\
+                 ```\npanic: runtime error: index out of range [1] with length 1\n```\n";
+    assert_cached_and_fresh(&project, GO, issue, ("shop.go", "[1]", "[0]"));
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_configured_set_up_may_write_the_root_and_follows_the_tree() {
+    let config = "setup: cp code.txt /opt/installed\nbuild: {argv: [sh, -c, 'echo $FLAVOUR >built']}\n\
+                  environment: {FLAVOUR: mint}\nreproduction: cat /opt/installed built\nexpect: {exit: 0, stdout_contains: \"old\\nmint\"}\n";
+    let project = Project::new(&[("code.txt", "old\n"), (".reproforge.yml", config)]);
+    assert_status(&project.local(PYTHON, &ONCE), "reproduced");
+    assert_eq!(project.local(PYTHON, &ONCE)["setup"]["checkout"], "cached");
+    assert_eq!(project.local(PYTHON, &["--no-cache"])["setup"]["checkout"], "ran");
+    project.write("code.txt", "new\n");
+    assert_status(&project.local(PYTHON, &ONCE), "not-reproduced");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_dockerfile_is_built_with_no_network_and_its_failure_is_a_set_up_failure() {
+    let project = Project::new(&[(".reproforge.yml", "sandbox: {dockerfile: repro/Dockerfile}\nreproduction: grep lo /interfaces && ! grep eth0 /interfaces")]);
+    project.write("repro/Dockerfile", &format!("FROM {PYTHON}\nRUN cat /proc/net/dev >/interfaces\n"));
+    assert_status(&project.run(&["local", ".", "--json"]).json(), "not-reproduced");
+
+    project.write("repro/Dockerfile", &format!("FROM {PYTHON}\nRUN echo the pin is gone && false\n"));
+    assert_status(&project.run(&["local", ".", "--json"]).json(), "setup-failure");
+    assert!(project.read(".reproforge/build.log").contains("\nthe pin is gone"));
+}
+
+/// A package index in a container of the test's own, on the engine's default network.
+struct Index(String);
+
+impl Drop for Index {
+    fn drop(&mut self) {
+        let _ = Command::new("docker").args(["rm", "-f", &self.0]).output();
+    }
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn with_a_set_up_network_dependencies_are_installed_and_attempts_still_have_none() {
+    let serve = "cd /tmp && mkdir -p w/tiny-1.0.dist-info s/tiny && cd w && echo 'VALUE = 1' >tiny.py && cd tiny-1.0.dist-info && \
+                 printf 'Metadata-Version: 2.1\\nName: tiny\\nVersion: 1.0\\n' >METADATA && : >RECORD && \
+                 printf 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n' >WHEEL && cd .. && \
+                 python -m zipfile -c ../s/tiny/tiny-1.0-py3-none-any.whl * && exec timeout 600 python -m http.server -d ../s 8000";
+    let index = Index(output_of(Command::new("docker").args(["run", "-d", PYTHON, "sh", "-c", serve])));
+    let address = "{{.NetworkSettings.Networks.bridge.IPAddress}}";
+    let address = output_of(Command::new("docker").args(["inspect", "-f", address, &index.0]));
+    let project = Project::new(&[
+        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['tiny']\n"),
+        ("shop.py", "import tiny\n"),
+        (".reproforge.yml", &format!("environment: {{PIP_INDEX_URL: 'http://{address}:8000/', PIP_TRUSTED_HOST: {address}}}")),
+    ]);
+    let command = ["--attempts", "1", "--command", "python -c 'import shop' && ! grep eth0 /proc/net/dev"];
+    let offline = project.local(PYTHON, &command);
+    assert_status(&offline, "setup-failure");
+    assert!(offline["problem"]["next_step"].as_str().unwrap().contains("--setup-network bridge"));
+
+    assert_status(&project.local(PYTHON, &[command.as_slice(), &["--setup-network", "bridge"]].concat()), "not-reproduced");
+    let environment: Value = serde_json::from_str(&project.read(".reproforge/environment.json")).unwrap();
+    assert_eq!(environment["packages"]["python"]["tiny"], "1.0");
+}
