@@ -3,23 +3,121 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{AttemptFacts, Baseline, Finding, ObservedFailure, Problem, one_line};
+use crate::verdict::Outcome;
+
+/// The values of `fix.status`, as `--fail-on` takes them, in the order of [`FixStatus`].
+pub const FIX_STATUSES: [&str; 5] =
+    ["fixed", "not-fixed", "fails-differently", "not-reproduced-before", "breaks-tests"];
+const MAX_LISTED: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FixStatus {
+    Fixed,
+    NotFixed,
+    FailsDifferently,
+    NotReproducedBefore,
+    BreaksTests,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Fix {}
+pub struct Fix {
+    pub status: FixStatus,
+    /// Why, in a sentence or two.
+    pub reason: String,
+    /// The revision as it was given, or the name of the patch file.
+    pub source: String,
+    /// The full id of the fix's commit. Null for a patch.
+    pub revision: Option<String>,
+    /// The files that the fix changes.
+    pub changed: Vec<String>,
+    /// The reproducer's files, which are the same on both sides.
+    pub frozen: Vec<String>,
+    /// The files whose changes were undone while the reproducer ran, since they are part of it.
+    pub set_aside: Vec<String>,
+    pub before: Vec<AttemptFacts>,
+    pub after: Vec<AttemptFacts>,
+    /// What goes wrong with the fix in place of the bug.
+    pub failure: Option<ObservedFailure>,
+    /// Why the fix could not be set up.
+    pub problem: Option<Problem>,
+    /// Null when the project has no tests, or when the fix failed before they were needed.
+    pub tests: Option<FixTests>,
+    pub notes: Vec<String>,
+}
+
+/// The project's tests on both sides. Where a runner names no test, its command stands for it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FixTests {
+    pub before: Baseline,
+    pub after: Baseline,
+    /// They failed in every run with the fix, and in none without it.
+    pub newly_failing: Vec<String>,
+    /// They seemed to fail newly, but another run said otherwise.
+    pub flaky: Vec<String>,
+    /// The commands that fail with the fix, and that gave no result to compare with before it.
+    pub not_compared: Vec<String>,
+}
 
 impl Fix {
+    pub fn new(source: String, revision: Option<String>) -> Self {
+        Self {
+            status: FixStatus::NotReproducedBefore,
+            reason: String::new(),
+            source,
+            revision,
+            changed: Vec::new(),
+            frozen: Vec::new(),
+            set_aside: Vec::new(),
+            before: Vec::new(),
+            after: Vec::new(),
+            failure: None,
+            problem: None,
+            tests: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn status_name(&self) -> &'static str {
+        FIX_STATUSES[self.status as usize]
+    }
+
     pub fn finding(&self) -> Finding {
-        Finding::new("Fix", "")
+        let mut details = vec![format!("The fix is {}. It changes {}.", self.source, listed(&self.changed))];
+        for (side, attempts) in [("Before", &self.before), ("After", &self.after)] {
+            details.extend((!attempts.is_empty()).then(|| format!("{side}: {}.", tally(attempts))));
+        }
+        let mut list = |title: &str, items: &[String]| {
+            details.extend((!items.is_empty()).then(|| format!("{title}: {}.", listed(items))));
+        };
+        list("Frozen, and the same on both sides", &self.frozen);
+        list("Changes to the reproducer that were set aside", &self.set_aside);
+        if let Some(tests) = &self.tests {
+            list("Flaky tests, which do not count", &tests.flaky);
+            details.push(format!("Before, {}. After, {}.", tests.before.in_words(), tests.after.in_words()));
+        }
+        details.extend(self.failure.iter().map(|failure| format!("Instead: {}", one_line(&failure.headline(), 300))));
+        details.extend(self.notes.iter().cloned());
+        let code = self.problem.as_ref().and_then(|problem| Some(("text".into(), problem.output.clone()?)));
+        Finding { details, code, ..Finding::new("Fix", format!("{}: {}", self.status_name(), self.reason)) }
     }
 }
 
-/// The values of `fix.status`, as `--fail-on` takes them.
-pub const FIX_STATUSES: [&str; 5] =
-    ["fixed", "not-fixed", "fails-differently", "not-reproduced-before", "breaks-tests"];
+/// Such as `3 matched and 7 absent in 10 attempts`.
+pub fn tally(attempts: &[AttemptFacts]) -> String {
+    let outcomes = [(Outcome::Matched, "matched"), (Outcome::Absent, "absent"), (Outcome::Different, "different")];
+    let counts = outcomes.map(|(outcome, name)| (attempts.iter().filter(|one| one.outcome == outcome).count(), name));
+    let counts: Vec<String> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, name)| format!("{n} {name}")).collect();
+    format!("{} in {} attempt{}", counts.join(" and "), attempts.len(), if attempts.len() == 1 { "" } else { "s" })
+}
 
-impl Fix {
-    pub fn status_name(&self) -> &'static str {
-        "not-fixed"
+/// The first few names, and how many more there are.
+pub fn listed(names: &[String]) -> String {
+    let shown: Vec<String> = names.iter().take(MAX_LISTED).map(|name| one_line(name, 120)).collect();
+    match names.len() {
+        0 => "no file".into(),
+        count if count > MAX_LISTED => format!("{} and {} more", shown.join(", "), count - MAX_LISTED),
+        _ => shown.join(", "),
     }
 }

@@ -15,7 +15,7 @@ use crate::git::{FileMode, FileVersion};
 use crate::language::TextFile;
 use crate::workspace::Tree;
 pub(super) use names::Named;
-pub(super) use roles::Roles;
+pub(super) use roles::{Roles, is_start_up_hook};
 
 /// Inputs travel in each attempt's script.
 const MAX_INPUT_BYTES: usize = 512 << 10;

@@ -1,1 +1,0 @@
-//! Applies a patch to a commit or a folder, in memory.

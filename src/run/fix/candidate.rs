@@ -1,0 +1,77 @@
+//! From what `--fix` names to the files with the fix.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::git::apply::apply;
+use crate::git::{FileChange, patch};
+use crate::report::fix::{Fix, listed};
+use crate::report::{Problem, one_line};
+use crate::run::RunError;
+use crate::run::checkout::Checkout;
+use crate::run::error::Halt;
+use crate::run::follow_up::Case;
+use crate::run::lab::Lab;
+
+const MAX_PATCH_BYTES: usize = 16 << 20;
+
+impl Lab<'_> {
+    /// Also writes `fix.diff`, which leads from the tested files to those.
+    pub(super) async fn fix_candidate(&self, case: &Case<'_>, given: &str) -> Result<(Checkout, Fix), Halt> {
+        let path = Path::new(given);
+        // A pipe is a patch too, as in `--fix <(git diff)`. A folder may share its name with a branch.
+        let (checkout, mut fix) = match path.exists() && !path.is_dir() {
+            true => of_patch(case, path)?,
+            false => of_revision(case, given).await?,
+        };
+        let (before, after) = (&case.prepared.checkout.tree, &checkout.tree);
+        fix.changed = before.differing_paths(after)?;
+        let change = |path: &String| {
+            Ok(FileChange { path: path.clone(), before: before.version(path)?, after: after.version(path)? })
+        };
+        let changes = fix.changed.iter().map(change).collect::<Result<Vec<_>, Halt>>()?;
+        self.recorder.draft.put("fix.diff", patch(&changes)?)?;
+        Ok((checkout, fix))
+    }
+}
+
+fn of_patch(case: &Case<'_>, path: &Path) -> Result<(Checkout, Fix), Halt> {
+    let mut text = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_PATCH_BYTES as u64 + 1).read_to_end(&mut text));
+    if read.map_err(|source| RunError::Unreadable { path: path.into(), flag: "--fix", source })? > MAX_PATCH_BYTES {
+        return Err(RunError::Oversized { path: path.into(), flag: "--fix", limit: MAX_PATCH_BYTES }.into());
+    }
+    let base = &case.prepared.checkout;
+    let applied = apply(&text, case.repo, &|path| base.tree.version(path).ok().flatten());
+    let applied = applied.map_err(|error| Halt::BadInput(Problem::of_error(&error)))?;
+    let mut fix = Fix::new(path.file_name().unwrap_or_default().to_string_lossy().into(), None);
+    if !applied.elsewhere.is_empty() {
+        fix.notes
+            .push(format!("Left out, since they lie outside the project's folder: {}.", listed(&applied.elsewhere)));
+    }
+    Ok((base.with_tree(base.tree.edited(&applied.changes)?), fix))
+}
+
+async fn of_revision(case: &Case<'_>, given: &str) -> Result<(Checkout, Fix), Halt> {
+    let name = one_line(given, 200);
+    let Some(repo) = case.repo else {
+        let message = format!(
+            "The fix `{name}` is not a file, and the project has no git history in which it could be a revision."
+        );
+        return Err(Halt::BadInput(Problem::new(message, "Give --fix the path of a patch file.")));
+    };
+    if repo.resolve(given).is_err() {
+        case.history().await?;
+    }
+    let commit = repo.resolve(given).map_err(|_| {
+        let message = format!("The fix `{name}` is neither a patch file nor a revision of the repository.");
+        Halt::BadInput(Problem::new(message, "Check its spelling, or fetch it first."))
+    })?;
+    let checkout = Checkout::of_commit(repo, &commit)?;
+    let mut fix = Fix::new(name, Some(commit));
+    if case.prepared.checkout.dirty {
+        fix.notes.push("The tested files have uncommitted changes, which the fix's revision lacks.".into());
+    }
+    Ok((checkout, fix))
+}

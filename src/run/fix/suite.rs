@@ -1,0 +1,103 @@
+//! The project's tests on both sides of a fix.
+
+use std::collections::BTreeSet;
+
+use super::Conclusion;
+use crate::config::Step;
+use crate::language;
+use crate::report::fix::{Fix, FixStatus, FixTests, listed};
+use crate::run::baseline::TestRun;
+use crate::run::checkout::Checkout;
+use crate::run::error::Halt;
+use crate::run::lab::Lab;
+use crate::run::setup::Prepared;
+
+/// How often each side runs again before a test is blamed on the fix.
+const CONFIRMATIONS: usize = 2;
+
+impl Lab<'_> {
+    /// The tests run on the `whole` fix, which may rightly change them, and not on its `pinned` form.
+    pub(super) async fn try_tests(
+        &self,
+        base: &Prepared,
+        pinned: &Prepared,
+        whole: Checkout,
+        fix: &mut Fix,
+    ) -> Result<Conclusion, Halt> {
+        let commands = self.test_commands(base);
+        if commands.is_empty() {
+            return Ok((FixStatus::Fixed, "The project has no tests to run.".into()));
+        }
+        let apart = match whole.key == pinned.checkout.key {
+            true => Ok(None),
+            false => self.prepare_fix(whole).await?.map(Some),
+        };
+        let fixed = match &apart {
+            Ok(apart) => apart.as_ref().unwrap_or(pinned),
+            Err(problem) => {
+                fix.problem = Some(problem.clone());
+                return Ok((
+                    FixStatus::BreaksTests,
+                    format!("But with its own tests the fix does not build. {}", problem.message),
+                ));
+            }
+        };
+        let before = self.test(base, &commands, "tests-before").await?;
+        let after = self.test(fixed, &commands, "tests-after").await?;
+        let (suspects, not_compared) = compare(&before, &after);
+
+        let mut newly_failing = suspects.clone();
+        for _ in 0..CONFIRMATIONS {
+            if !newly_failing.is_empty() {
+                newly_failing = &newly_failing & &self.test_again(fixed, &commands, "tests-after").await?.failing();
+            }
+            if !newly_failing.is_empty() {
+                newly_failing = &newly_failing - &self.test_again(base, &commands, "tests-before").await?.failing();
+            }
+        }
+        let flaky = Vec::from_iter(&suspects - &newly_failing);
+        let (before, after) = (before.summary(), after.summary());
+        if let Some((before, after)) = before.tests_run.zip(after.tests_run).filter(|(before, after)| after < before) {
+            fix.notes.push(format!("Fewer of the project's tests run with the fix: {after}, down from {before}."));
+        }
+        let newly_failing = Vec::from_iter(newly_failing);
+        Ok(conclusion(fix.tests.insert(FixTests { before, after, newly_failing, flaky, not_compared })))
+    }
+
+    /// Those of the configuration, else those that the base's languages have.
+    fn test_commands(&self, base: &Prepared) -> Vec<Step> {
+        if let Some(configured) = self.settings.config.tests.as_ref().filter(|tests| !tests.0.is_empty()) {
+            return configured.0.clone();
+        }
+        let projects = language::detect(&base.checkout.tree).into_iter();
+        let set_up = projects.filter(|project| self.languages.iter().any(|language| language.id() == project.language));
+        set_up.filter_map(|project| project.tests.map(Step::new)).collect()
+    }
+}
+
+/// What fails only with the fix, and the failing commands that have nothing to be compared with.
+fn compare(before: &TestRun, after: &TestRun) -> (BTreeSet<String>, Vec<String>) {
+    let (mut suspects, mut not_compared) = (BTreeSet::new(), Vec::new());
+    for (at, after) in after.commands.iter().enumerate().filter(|(_, after)| !after.ending.is_success()) {
+        match before.commands.get(at).filter(|before| before.is_conclusive()) {
+            Some(before) => suspects.extend(&after.failing() - &before.failing()),
+            None => not_compared.push(after.title.clone()),
+        }
+    }
+    (suspects, not_compared)
+}
+
+fn conclusion(tests: &FixTests) -> Conclusion {
+    if !tests.newly_failing.is_empty() {
+        return (FixStatus::BreaksTests, format!("But these tests newly fail: {}.", listed(&tests.newly_failing)));
+    }
+    let sentence = match (tests.after.passed, tests.not_compared.as_slice()) {
+        (true, _) => "The project's tests pass.".into(),
+        (_, []) => "No test of the project newly fails.".into(),
+        (_, commands) => format!(
+            "The tests were not compared: without the fix too, {} fails as a whole or runs out of time.",
+            listed(commands)
+        ),
+    };
+    (FixStatus::Fixed, sentence)
+}
