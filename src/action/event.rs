@@ -29,6 +29,9 @@ pub struct Changes {
 #[derive(Debug, Clone, Deserialize)]
 pub struct PullRequest {
     pub number: u64,
+    #[serde(default)]
+    pub title: String,
+    pub body: Option<String>,
     pub head: Branch,
     pub base: Branch,
 }

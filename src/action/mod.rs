@@ -1,9 +1,11 @@
 //! The GitHub Action.
 
+mod closing;
 mod event;
 mod inputs;
 mod log;
 mod order;
+mod pull_request;
 mod results;
 mod runner;
 mod slash;
@@ -22,6 +24,7 @@ use crate::run::{Progress, RunError, interruptible};
 use crate::verdict::Status;
 use log::Level;
 use order::Reception;
+use pull_request::FixCheck;
 use results::Results;
 use runner::{Runner, RunnerError};
 
@@ -98,12 +101,19 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     let github = GitHub::new(Server::configured(|name| environment.get(name).cloned(), token)?)?;
 
     let reception = Reception { github: &github, runner, inputs: &inputs, payload: &runner.payload()? };
-    let (order, thread) = interruptible(reception.order()).await??;
     options.config = options.config.map(|path| runner.workspace.join(path));
     options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| ".reproforge".into())));
+    if let Some(patch) = options.fix.as_ref().map(|fix| runner.workspace.join(fix)).filter(|path| path.is_file()) {
+        options.fix = Some(patch.to_string_lossy().into());
+    }
+    if let Some(check) = FixCheck::of(&reception, &options)? {
+        return check.run(&options).await;
+    }
+    let (order, thread) = interruptible(reception.order()).await??;
     let finished = order.run(&github, options.clone(), &LogProgress).await?;
 
     let results = Results { github: &github, runner, inputs: &inputs, options: &options, finished: &finished };
+    results.set_outputs();
     results.record();
     interruptible(results.publish(thread)).await?;
     Ok(options.exit_code(&finished.report).max(finished.not_placed.is_some().into()))

@@ -1,7 +1,7 @@
 //! From the event to what is to be run: asks GitHub for the permissions and the text that the trigger needs.
 
 use super::Stop;
-use super::event::Payload;
+use super::event::{Payload, PullRequest};
 use super::inputs::Inputs;
 use super::log;
 use super::runner::Runner;
@@ -39,7 +39,7 @@ impl Reception<'_> {
     }
 
     /// Public, unless the event says otherwise.
-    fn here(&self) -> Repository {
+    pub fn here(&self) -> Repository {
         let private = self.payload.repository.as_ref().is_some_and(|repository| repository.private);
         Repository { full_name: self.runner.repository.clone(), private }
     }
@@ -53,9 +53,12 @@ impl Reception<'_> {
         let Some(pull) = &self.payload.pull_request else {
             return (self.commit(self.runner.sha.clone(), self.runner.base_ref.clone()), Err(FORK));
         };
+        (self.commit(Some(pull.head.sha.clone()), Some(pull.base.sha.clone())), self.thread_of(pull))
+    }
+
+    pub fn thread_of(&self, pull: &PullRequest) -> Thread {
         let at = IssueRef { repo: self.runner.repository.clone(), number: pull.number };
-        let order = self.commit(Some(pull.head.sha.clone()), Some(pull.base.sha.clone()));
-        (order, if pull.is_from_fork() { Err(FORK) } else { Ok(at) })
+        if pull.is_from_fork() { Err(FORK) } else { Ok(at) }
     }
 
     async fn named(&self, address: &str) -> Result<(Order, Thread), Stop> {
@@ -116,7 +119,7 @@ impl Reception<'_> {
         }
     }
 
-    fn keep_secrets(&self, subject: &Subject) -> Result<(), Stop> {
+    pub fn keep_secrets(&self, subject: &Subject) -> Result<(), Stop> {
         let (run_is_public, issue_is_public) = (!self.here().private, !subject.repository.private);
         let reason = if run_is_public && !issue_is_public {
             "The issue is in a private repository"

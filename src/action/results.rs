@@ -10,7 +10,8 @@ use super::order::Thread;
 use super::runner::Runner;
 use crate::bundle;
 use crate::github::{ArtifactService, GitHub};
-use crate::report::{self, markdown};
+use crate::report::fix::FixStatus;
+use crate::report::{self, Unanswered, markdown};
 use crate::run::hosted::publish;
 use crate::run::{Finished, RunOptions};
 use crate::verdict::Status;
@@ -29,8 +30,7 @@ pub struct Results<'a> {
 }
 
 impl Results<'_> {
-    /// All that needs no network, so that it is there whatever happens next.
-    pub fn record(&self) {
+    pub fn set_outputs(&self) {
         let Finished { report, bundle, not_placed } = self.finished;
         let in_workspace = bundle.strip_prefix(&self.runner.workspace).ok().filter(|_| not_placed.is_none());
         self.runner.set_outputs(&[
@@ -41,7 +41,11 @@ impl Results<'_> {
             ("run-id", &report.run_id),
             ("bundle-path", &in_workspace.map(|path| path.to_string_lossy()).unwrap_or_default()),
         ]);
+    }
 
+    /// All that needs no network, so that it is there whatever happens next.
+    pub fn record(&self) {
+        let Finished { report, bundle, not_placed } = self.finished;
         let document = Some(report::document(report)).filter(|document| document.len() <= MAX_SUMMARY_BYTES);
         let too_long = || format!("# ReproForge: {}\n\nThe report is `report.md` in the bundle.", report.status.name());
         self.runner.add_summary(&document.unwrap_or_else(too_long));
@@ -55,13 +59,18 @@ impl Results<'_> {
         }
     }
 
-    pub async fn publish(&self, thread: Thread) {
-        let report = &self.finished.report;
+    /// Uploads the bundle, and returns its page.
+    pub async fn artifact(&self) -> Option<String> {
         let artifact = self.upload().await.unwrap_or_else(|error| {
             self.warn("The bundle was not uploaded as an artifact", &error);
             None
         });
         artifact.iter().for_each(|url| self.runner.add_summary(&format!("[Download the bundle]({url})")));
+        artifact
+    }
+
+    pub async fn publish(&self, thread: Thread) {
+        let (report, artifact) = (&self.finished.report, self.artifact().await);
         self.runner.set_outputs(&[("artifact-url", artifact.as_deref().unwrap_or_default())]);
 
         let thread = thread.and_then(|at| {
@@ -74,11 +83,7 @@ impl Results<'_> {
                 Ok(url) => comment = url,
                 Err(error) => self.warn("The comment is missing or incomplete", &error),
             },
-            Err(reason) => {
-                let message = format!("No comment was posted: {reason}.");
-                log::annotate(Level::Notice, &[], &message);
-                self.runner.add_summary(&message);
-            }
+            Err(reason) => self.runner.tell(Level::Notice, &format!("No comment was posted: {reason}.")),
         }
         self.runner.set_outputs(&[("comment-url", &comment)]);
 
@@ -110,6 +115,16 @@ impl Results<'_> {
     fn annotate(&self) {
         let report = &self.finished.report;
         let level = if self.options.exit_code(report) != 0 { Level::Error } else { Level::Warning };
+        for Unanswered { problem, exit_code, .. } in &report.unanswered {
+            let level = if *exit_code == 0 { Level::Warning } else { Level::Error };
+            log::annotate(level, &[], &format!("{} {}", problem.message, problem.next_step));
+        }
+        // The failing line is then the base's, and not the news.
+        if let Some(fix) = &report.fix {
+            let is_good_news = fix.status == FixStatus::Fixed && matches!(level, Level::Warning);
+            let title = format!("ReproForge: {}", fix.status_name());
+            return log::annotate(if is_good_news { Level::Notice } else { level }, &[("title", &title)], &fix.reason);
+        }
         let title = format!("ReproForge: {}", report.status.name());
         let mut properties = Vec::new();
         let text = match (&report.problem, &report.failure) {
@@ -127,7 +142,7 @@ impl Results<'_> {
         log::annotate(level, &properties, &text);
     }
 
-    fn warn(&self, what: &str, cause: &dyn Display) {
+    pub fn warn(&self, what: &str, cause: &dyn Display) {
         let message = format!("{what}: {cause}");
         log::annotate(Level::Warning, &[], &message);
         self.runner.add_summary(&format!("**Warning:** {}", markdown::text(&message)));

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::event::Payload;
 use super::log::{self, Level};
 use crate::github::RepoName;
+use crate::report::markdown;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RunnerError {
@@ -71,6 +72,12 @@ impl Runner {
 
     pub fn add_summary(&self, markdown: &str) {
         append(self.summary.as_deref(), &format!("{}\n\n", markdown.trim_end()));
+    }
+
+    /// Says it in an annotation and in the summary.
+    pub fn tell(&self, level: Level, message: &str) {
+        log::annotate(level, &[], message);
+        self.add_summary(&markdown::text(message));
     }
 
     /// The step runs as root. Later steps do not, and must be able to delete `bundle` and the folders made for it.

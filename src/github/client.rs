@@ -43,6 +43,19 @@ impl GitHub {
         self.get_all(format!("read the comments of {at}"), route(at, "/comments")).await
     }
 
+    /// The ids of a commit's parents.
+    pub async fn parents(&self, repo: &RepoName, commit: &str) -> Result<Vec<String>, GitHubError> {
+        #[derive(Deserialize)]
+        struct Commit {
+            sha: String,
+            #[serde(default)]
+            parents: Vec<Commit>,
+        }
+        let route = format!("/repos/{repo}/git/commits/{}", segment(commit));
+        let commit: Commit = self.get(format!("read the commit {commit}"), route).await?;
+        Ok(commit.parents.into_iter().map(|parent| parent.sha).collect())
+    }
+
     /// Whether `login` may triage or write. An author's association with the repository does not tell.
     pub async fn may_triage(&self, repo: &RepoName, login: &str) -> Result<bool, GitHubError> {
         #[derive(Deserialize)]

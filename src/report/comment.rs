@@ -1,4 +1,4 @@
-//! The wording of the comments on an issue.
+//! The wording of the comments on an issue and on a pull request.
 
 use super::markdown::{code, fence, text};
 use super::{Report, ReproducerFacts};
@@ -10,6 +10,16 @@ const MAX_CELL: usize = 200;
 const MAX_OUTPUT: usize = 2_000;
 const MAX_SOURCE: usize = 12_000;
 
+pub const EDITED: &str = "The reproducer or its claim was edited after ReproForge commented on the issue. Read the edit before you rely on this check.";
+
+/// The fix check of one issue that a pull request closes.
+pub struct CheckedIssue<'a> {
+    pub number: u64,
+    pub report: &'a Report,
+    pub was_edited: bool,
+    pub artifact: Option<&'a str>,
+}
+
 /// The one comment that holds an issue's result. `command` runs it again.
 pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String {
     let mut parts = vec![format!("### ReproForge: {}", report.status.name()), text(&report.summary())];
@@ -17,12 +27,7 @@ pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String 
     if report.attempts.is_empty() {
         parts.extend(report.notes.first().filter(|_| report.questions.is_empty()).map(|note| text(note)));
     }
-    // A follow-up that failed is the maintainer's to mend, and stays in the summary.
-    for finding in (Report { unanswered: Vec::new(), ..report.clone() }).findings() {
-        parts.push(format!("**{}:** {}", finding.title, text(&finding.summary)));
-        let body = finding.body_in_markdown(MAX_SOURCE);
-        parts.extend((!body.is_empty()).then(|| folded("Details", &body.join("\n\n"))));
-    }
+    parts.extend(findings(report));
     if !report.questions.is_empty() {
         parts.push(questions(&report.questions));
     }
@@ -31,6 +36,32 @@ pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String 
     parts.extend(report.reproducer.as_ref().map(reproducer));
     parts.push(format!("To run it again:\n\n{}", fence("sh", command, MAX_OUTPUT)));
     within_limit(parts)
+}
+
+/// The one comment on a pull request.
+pub fn fix_check(issues: &[CheckedIssue]) -> String {
+    let mut parts = Vec::new();
+    for CheckedIssue { number, report, was_edited, artifact } in issues {
+        let status = report.fix.as_ref().map_or("not checked", |fix| fix.status_name());
+        parts.push(format!("### ReproForge on #{number}: {status}"));
+        parts.extend(was_edited.then(|| format!("**Warning:** {EDITED}")));
+        parts.push(format!("**On the base:** {}. {}", report.status.name(), text(&report.summary())));
+        parts.extend(findings(report));
+        parts.extend(report.reproducer.as_ref().map(reproducer));
+        parts.push(facts(report, *artifact));
+    }
+    within_limit(parts)
+}
+
+/// A follow-up that failed is the maintainer's to mend, and stays in the summary.
+fn findings(report: &Report) -> Vec<String> {
+    let mut parts = Vec::new();
+    for finding in (Report { unanswered: Vec::new(), ..report.clone() }).findings() {
+        parts.push(format!("**{}:** {}", finding.title, text(&finding.summary)));
+        let body = finding.body_in_markdown(MAX_SOURCE);
+        parts.extend((!body.is_empty()).then(|| folded("Details", &body.join("\n\n"))));
+    }
+    parts
 }
 
 pub fn questions(questions: &[String]) -> String {

@@ -5,6 +5,7 @@ pub mod publish;
 
 use jiff::Timestamp;
 
+use super::fix::names_patch;
 use super::{
     ConfigSource, Deepen, Finished, Home, Progress, Request, RunError, RunOptions, Source, execute, interruptible,
 };
@@ -127,6 +128,15 @@ impl Order {
             let fetched = remote::fetch(&cache, &remote, self.config_revision.as_deref(), Depth::Shallow).await?;
             ConfigSource::Revision(fetched.commit)
         };
+        // A name in the cache may be out of date, and a pull request's commits are on no branch.
+        if let Some(fix) = options.fix.as_mut().filter(|fix| !names_patch(fix)) {
+            match remote::fetch(&cache, &remote, Some(fix), Depth::Shallow).await {
+                Ok(fetched) => *fix = fetched.commit,
+                // The fix check says so, and the verdict stays.
+                Err(FetchError::UnknownRevision { .. }) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
         options.revision = Some(tested.commit.clone());
         options.output.get_or_insert_with(|| ".reproforge".into());
         let source = Source { path: tested.path, remote: Some(remote.url.to_string()) };

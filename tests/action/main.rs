@@ -7,6 +7,7 @@ mod fake_github;
 mod act;
 mod command;
 mod container;
+mod follow_ups;
 mod publishing;
 mod scene;
 mod triggers;

@@ -17,6 +17,11 @@ pub struct Repo {
     pub path: PathBuf,
 }
 
+pub(super) fn parents(repository: &Path, commit: &str) -> Vec<String> {
+    let output = git(repository).args(["rev-parse", &format!("{commit}^@")]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap().lines().map(Into::into).collect()
+}
+
 impl Repo {
     pub(super) fn create(state: Arc<Mutex<State>>, name: &str) -> Self {
         let path = state.lock().unwrap().root.join(format!("{name}.git"));

@@ -70,6 +70,10 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
             };
             reply(200, json!({"permission": permission, "role_name": role, "user": user(login)}))
         }
+        ("GET", ["git", "commits", id]) => {
+            let parents = super::git::parents(&state.root.join(format!("{repo}.git")), id);
+            reply(200, json!({"sha": id, "parents": parents.iter().map(|id| json!({"sha": id})).collect::<Value>()}))
+        }
         ("POST", ["issues", .., "reactions"]) => {
             state.reactions.push(rest[..rest.len() - 1].join("/"));
             reply(201, request.json())

@@ -19,10 +19,8 @@ const MAX_PATCH_BYTES: usize = 16 << 20;
 impl Lab<'_> {
     /// Also writes `fix.diff`, which leads from the tested files to those.
     pub(super) async fn fix_candidate(&self, case: &Case<'_>, given: &str) -> Result<(Checkout, Fix), Halt> {
-        let path = Path::new(given);
-        // A pipe is a patch too, as in `--fix <(git diff)`. A folder may share its name with a branch.
-        let (checkout, mut fix) = match path.exists() && !path.is_dir() {
-            true => of_patch(case, path)?,
+        let (checkout, mut fix) = match names_patch(given) {
+            true => of_patch(case, Path::new(given))?,
             false => of_revision(case, given).await?,
         };
         let (before, after) = (&case.prepared.checkout.tree, &checkout.tree);
@@ -34,6 +32,11 @@ impl Lab<'_> {
         self.recorder.draft.put("fix.diff", patch(&changes)?)?;
         Ok((checkout, fix))
     }
+}
+
+/// A pipe is a patch too, as in `--fix <(git diff)`. A folder may share its name with a branch.
+pub(in crate::run) fn names_patch(given: &str) -> bool {
+    Path::new(given).metadata().is_ok_and(|found| !found.is_dir())
 }
 
 fn of_patch(case: &Case<'_>, path: &Path) -> Result<(Checkout, Fix), Halt> {

@@ -1,10 +1,11 @@
-//! The hidden first line by which ReproForge knows its comments, and the questions that each has asked.
+//! The hidden first line by which ReproForge knows its comments, what each has asked, and which reproducer it shows.
 
 use std::fmt;
 
 use sha2::{Digest, Sha256};
 
 use crate::github::Comment;
+use crate::report::{Report, ReproducerOrigin};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -17,11 +18,13 @@ pub struct Marker {
     pub kind: Kind,
     /// A short hash of each question.
     asked: Vec<String>,
+    /// [`reproducer_hash`] of the result.
+    pub reproducer: Option<String>,
 }
 
 impl Marker {
     pub fn new(kind: Kind, questions: &[String]) -> Self {
-        Self { kind, asked: questions.iter().map(|question| hash(question)).collect() }
+        Self { kind, asked: questions.iter().map(|question| hash(question)).collect(), reproducer: None }
     }
 
     pub fn of(comment: &Comment) -> Option<Self> {
@@ -32,7 +35,8 @@ impl Marker {
             "questions" => Kind::Questions,
             _ => return None,
         };
-        Some(Self { kind, asked: words.filter_map(|word| word.strip_prefix("asked=")).map(Into::into).collect() })
+        let values = |key| words.clone().filter_map(move |word| word.strip_prefix(key)).map(String::from);
+        Some(Self { kind, asked: values("asked=").collect(), reproducer: values("reproducer=").next() })
     }
 
     pub fn has_asked(&self, question: &str) -> bool {
@@ -48,8 +52,19 @@ impl fmt::Display for Marker {
         };
         write!(f, "<!-- reproforge:{kind} ")?;
         self.asked.iter().try_for_each(|hash| write!(f, "asked={hash} "))?;
+        self.reproducer.iter().try_for_each(|hash| write!(f, "reproducer={hash} "))?;
         f.write_str("-->")
     }
+}
+
+/// Of the report's code and its claim. The lines that were added to the code depend on the checkout, and stay out.
+pub fn reproducer_hash(report: &Report) -> Option<String> {
+    let reproducer = report.reproducer.as_ref().filter(|reproducer| reproducer.origin == ReproducerOrigin::Report)?;
+    let is_written = |line: &&str| {
+        !line.trim().is_empty() && !reproducer.added_lines.iter().any(|added| added.trim() == line.trim())
+    };
+    let lines: Vec<&str> = reproducer.source.lines().filter(is_written).chain(report.claim.as_deref()).collect();
+    Some(hex::encode(&Sha256::digest(lines.join("\n"))[..16]))
 }
 
 fn hash(question: &str) -> String {

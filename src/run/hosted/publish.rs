@@ -1,8 +1,9 @@
 //! Puts a result on its issue: one comment, new questions, and a status label.
 
-use super::marker::{Kind, Marker};
-use crate::github::{GitHub, GitHubError, IssueRef};
-use crate::report::{Report, comment};
+use super::marker::{Kind, Marker, reproducer_hash};
+use crate::github::{Comment, GitHub, GitHubError, IssueRef};
+use crate::report::comment::CheckedIssue;
+use crate::report::{Report, ReproducerOrigin, comment};
 use crate::run::RunOptions;
 use crate::verdict::Status;
 
@@ -19,14 +20,13 @@ pub async fn comment(
     options: &RunOptions,
     artifact: Option<&str>,
 ) -> Result<String, GitHubError> {
-    let mut comments = github.comments(at).await?;
-    comments.retain(|comment| Marker::of(comment).is_some());
-    let own = github.own(comments).await?;
-    let markers: Vec<_> = own.iter().filter_map(|comment| Some((comment.id, Marker::of(comment)?))).collect();
+    let markers = own_markers(github, github.comments(at).await?).await?;
     let text = comment::result(report, &command_line(github, at, report, options), artifact);
 
-    let Some((id, marker)) = markers.iter().find(|(_, marker)| marker.kind == Kind::Result) else {
-        let marker = Marker::new(Kind::Result, &report.questions);
+    let earlier = result_among(&markers);
+    let mut marker = earlier.map_or_else(|| Marker::new(Kind::Result, &report.questions), |(_, marker)| marker.clone());
+    marker.reproducer = reproducer_hash(report);
+    let Some((id, _)) = earlier else {
         return Ok(github.add_comment(at, &format!("{marker}\n{text}")).await?.html_url);
     };
     let url = github.edit_comment(at, *id, &format!("{marker}\n{text}")).await?.html_url;
@@ -39,6 +39,38 @@ pub async fn comment(
         github.add_comment(at, &format!("{marker}\n{}", comment::questions(&questions))).await?;
     }
     Ok(url)
+}
+
+/// Writes or updates the comment on a pull request, and returns its URL.
+pub async fn fix_comment(github: &GitHub, at: &IssueRef, issues: &[CheckedIssue<'_>]) -> Result<String, GitHubError> {
+    let markers = own_markers(github, github.comments(at).await?).await?;
+    let body = format!("{}\n{}", Marker::new(Kind::Result, &[]), comment::fix_check(issues));
+    Ok(match result_among(&markers) {
+        Some((id, _)) => github.edit_comment(at, *id, &body).await?.html_url,
+        None => github.add_comment(at, &body).await?.html_url,
+    })
+}
+
+/// Whether the result among an issue's `comments` shows another reproducer of the report than the one that ran now.
+pub async fn reproducer_changed(github: &GitHub, comments: Vec<Comment>, report: &Report) -> Result<bool, GitHubError> {
+    let is_given = report.reproducer.as_ref().is_some_and(|ran| ran.origin == ReproducerOrigin::CommandLine);
+    if is_given || !concerns_reporter(report.status) {
+        return Ok(false);
+    }
+    let markers = own_markers(github, comments).await?;
+    let shown = result_among(&markers).and_then(|(_, marker)| marker.reproducer.clone());
+    Ok(shown.is_some() && shown != reproducer_hash(report))
+}
+
+/// The id and the marker of each comment that is ReproForge's.
+async fn own_markers(github: &GitHub, mut comments: Vec<Comment>) -> Result<Vec<(u64, Marker)>, GitHubError> {
+    comments.retain(|comment| Marker::of(comment).is_some());
+    let own = github.own(comments).await?;
+    Ok(own.iter().filter_map(|comment| Some((comment.id, Marker::of(comment)?))).collect())
+}
+
+fn result_among(markers: &[(u64, Marker)]) -> Option<&(u64, Marker)> {
+    markers.iter().find(|(_, marker)| marker.kind == Kind::Result)
 }
 
 /// Adds `<prefix>:<status>`, and takes off the label of any other status.
@@ -68,6 +100,7 @@ fn command_line(github: &GitHub, at: &IssueRef, report: &Report, options: &RunOp
     flag("--timeout", options.timeout.map(|seconds| seconds.to_string()));
     options.command.iter().for_each(|line| flag("--command", Some(line.clone())));
     flag("--good", options.good.clone());
+    flag("--fix", report.fix.as_ref().map(|fix| fix.source.clone()));
     let switches =
         [("--allow-network", options.allow_network), ("--bisect", options.bisect), ("--minimize", options.minimize)];
     words.extend(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| name.into()));
