@@ -3,22 +3,228 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{Finding, ObservedFailure, one_line};
+use crate::verdict::Outcome;
 
+const MAX_LISTED: usize = 10;
+
+/// What the reproducer did at one commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct ReportedVersion {}
+pub struct TriedCommit {
+    pub commit: String,
+    /// `different` means that it was skipped.
+    pub outcome: Outcome,
+    pub matched: usize,
+    /// 0 if it could not be set up.
+    pub attempts: usize,
+    /// Why it was skipped.
+    pub reason: Option<String>,
+}
 
-impl ReportedVersion {
-    pub fn finding(&self) -> Finding {
-        Finding::new("ReportedVersion", "")
-    }
+/// The reproducer at the version that the report names. It is run when the bug is absent at the revision under test.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ReportedVersion {
+    /// As the report has it.
+    pub version: String,
+    pub tag: Option<String>,
+    /// Null if the version is no tag or commit of the repository.
+    pub commit: Option<String>,
+    /// Null if nothing was run there.
+    pub tried: Option<TriedCommit>,
+    /// The failure that matched there.
+    pub failure: Option<ObservedFailure>,
+    /// For `already-fixed`: the chance that the revision under test would have shown the bug, if it still had it.
+    pub confidence: Option<f64>,
+    /// Why nothing was run, or what limits the result.
+    pub remark: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sought {
+    Cause,
+    Fix,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum BisectEnding {
+    /// One commit is proven.
+    Found,
+    /// The commits in `candidates` cannot be told apart.
+    Range,
+    /// The bug is too rare to reach the confidence.
+    TooFlaky,
+    OutOfTime,
+    /// Docker or git failed.
+    Interrupted,
+    /// The change is in the work tree, and in no commit.
+    Uncommitted,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Bisect {}
+pub struct Bisect {
+    /// The commit that caused the bug, if one is proven.
+    pub first_bad: Option<String>,
+    /// The commit that fixed it, if one is proven.
+    pub fixed_by: Option<String>,
+    /// When no commit is proven, those among which it is, oldest first.
+    pub candidates: Vec<String>,
+    /// The chance that the clean commits beside the result would have shown the bug, if they had it.
+    #[schemars(range(min = 0, max = 1))]
+    pub confidence: f64,
+    pub sought: Sought,
+    pub ending: BisectEnding,
+    /// The first line of the proven commit's message.
+    pub subject: Option<String>,
+    /// The older end of the search, in words.
+    pub from: Option<String>,
+    /// In the order of their first attempts.
+    pub tried: Vec<TriedCommit>,
+}
+
+pub fn short(commit: &str) -> &str {
+    commit.get(..12).unwrap_or(commit)
+}
+
+/// Rounded down, so that nothing reads as certain.
+fn percent(confidence: f64) -> String {
+    format!("{:.1}%", ((confidence * 1000.0).floor() / 10.0).min(99.9))
+}
+
+impl TriedCommit {
+    fn in_words(&self) -> String {
+        let attempts = if self.attempts == 1 { "1 attempt".into() } else { format!("{} attempts", self.attempts) };
+        match self.outcome {
+            Outcome::Matched => format!("the failure happened in {} of {attempts}.", self.matched),
+            Outcome::Absent => format!("the failure was absent in {attempts}."),
+            Outcome::Different => {
+                format!("the bug could not be judged. {}", self.reason.as_deref().unwrap_or_default())
+            }
+        }
+    }
+}
+
+impl ReportedVersion {
+    pub fn finding(&self) -> Finding {
+        let name = one_line(self.tag.as_ref().unwrap_or(&self.version), 80);
+        let place = self.commit.as_ref().map_or(name.clone(), |commit| format!("{name} ({})", short(commit)));
+        let mut sentences = vec![match &self.tried {
+            Some(tried) => format!("At {place}, {}", tried.in_words()),
+            None => format!("{place} was not run."),
+        }];
+        sentences.extend(self.confidence.map(|sure| format!("It is gone here, with {} confidence.", percent(sure))));
+        sentences.extend(self.remark.clone());
+        let seen = |seen: &ObservedFailure| format!("{} ({})", one_line(&seen.headline(), 300), seen.fingerprint);
+        let details = self.failure.iter().map(seen).collect();
+        Finding { details, ..Finding::new("Reporter's version", sentences.join(" ")) }
+    }
+}
 
 impl Bisect {
     pub fn finding(&self) -> Finding {
-        Finding::new("Bisect", "")
+        let mut details: Vec<String> = self.from.iter().map(|from| format!("Searched from {from}.")).collect();
+        if (2..=MAX_LISTED).contains(&self.candidates.len()) {
+            let ids: Vec<&str> = self.candidates.iter().map(|commit| short(commit)).collect();
+            details.push(format!("Candidates: {}.", ids.join(", ")));
+        }
+        let skipped: Vec<_> = self.tried.iter().filter(|tried| tried.outcome == Outcome::Different).collect();
+        let attempts: usize = self.tried.iter().map(|tried| tried.attempts).sum();
+        details.push(format!("Commits tried: {}. Skipped: {}. Attempts: {attempts}.", self.tried.len(), skipped.len()));
+        let in_the_way = skipped.into_iter().filter(|tried| self.candidates.contains(&tried.commit));
+        details.extend(in_the_way.take(3).map(|tried| format!("At {}, {}", short(&tried.commit), tried.in_words())));
+        Finding { details, ..Finding::new("Bisect", self.summary()) }
+    }
+
+    fn summary(&self) -> String {
+        let verb = if self.sought == Sought::Cause { "caused" } else { "fixed" };
+        let confidence = percent(self.confidence);
+        if let Some(commit) = self.first_bad.as_ref().or(self.fixed_by.as_ref()) {
+            let subject = one_line(self.subject.as_deref().unwrap_or_default(), 100);
+            return format!("Commit {} {verb} the bug, with {confidence} confidence: {subject}", short(commit));
+        }
+        let range = match self.candidates.as_slice() {
+            [] => return format!("Uncommitted changes {verb} the bug, with {confidence} confidence."),
+            [only] => format!("The one candidate left is {}, which is not confirmed.", short(only)),
+            all @ [first, .., last] => {
+                let (count, first, last) = (all.len(), short(first), short(last));
+                format!("One of {count} commits from {first} to {last} {verb} the bug, with {confidence} confidence.")
+            }
+        };
+        let why = match self.ending {
+            BisectEnding::TooFlaky => "The bug is too rare to prove a single commit.",
+            BisectEnding::OutOfTime => "The search ran out of time.",
+            BisectEnding::Interrupted => "The search broke off.",
+            _ => "Running the reproducer cannot tell them apart.",
+        };
+        format!("{range} {why}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tried(digit: &str, outcome: Outcome, matched: usize, attempts: usize) -> TriedCommit {
+        let reason = (outcome == Outcome::Different).then(|| "Set-up failed: `make` exited 2.".into());
+        TriedCommit { commit: digit.repeat(40), outcome, matched, attempts, reason }
+    }
+
+    #[test]
+    fn each_answer_reads_as_a_sentence() {
+        let found = Bisect {
+            first_bad: Some("b".repeat(40)),
+            fixed_by: None,
+            candidates: Vec::new(),
+            confidence: 0.999_997,
+            sought: Sought::Cause,
+            ending: BisectEnding::Found,
+            subject: Some("Cache\u{1b} totals".into()),
+            from: Some("v1.0.0 (an earlier release)".into()),
+            tried: vec![tried("a", Outcome::Different, 0, 0), tried("b", Outcome::Matched, 10, 10)],
+        };
+        let open = |ending, digits: &[&str]| Bisect {
+            first_bad: None,
+            candidates: digits.iter().map(|digit| digit.repeat(40)).collect(),
+            sought: Sought::Fix,
+            ending,
+            ..found.clone()
+        };
+        let fixed = ReportedVersion {
+            version: "1.2.0".into(),
+            tag: Some("v1.2.0".into()),
+            commit: Some("c".repeat(40)),
+            tried: Some(tried("c", Outcome::Matched, 7, 20)),
+            confidence: Some(0.9961),
+            ..ReportedVersion::default()
+        };
+        let unknown = ReportedVersion { version: "9".into(), remark: Some("Why.".into()), ..Default::default() };
+        let findings = [
+            found.finding(),
+            open(BisectEnding::Range, &["a", "b"]).finding(),
+            open(BisectEnding::OutOfTime, &["b"]).finding(),
+            open(BisectEnding::Uncommitted, &[]).finding(),
+            fixed.finding(),
+            unknown.finding(),
+        ];
+        let lines = findings.map(|finding| [vec![finding.summary], finding.details].concat().join("\n- "));
+        insta::assert_snapshot!(lines.join("\n"), @r"
+        Commit bbbbbbbbbbbb caused the bug, with 99.9% confidence: Cache totals
+        - Searched from v1.0.0 (an earlier release).
+        - Commits tried: 2. Skipped: 1. Attempts: 10.
+        One of 2 commits from aaaaaaaaaaaa to bbbbbbbbbbbb fixed the bug, with 99.9% confidence. Running the reproducer cannot tell them apart.
+        - Searched from v1.0.0 (an earlier release).
+        - Candidates: aaaaaaaaaaaa, bbbbbbbbbbbb.
+        - Commits tried: 2. Skipped: 1. Attempts: 10.
+        - At aaaaaaaaaaaa, the bug could not be judged. Set-up failed: `make` exited 2.
+        The one candidate left is bbbbbbbbbbbb, which is not confirmed. The search ran out of time.
+        - Searched from v1.0.0 (an earlier release).
+        - Commits tried: 2. Skipped: 1. Attempts: 10.
+        Uncommitted changes fixed the bug, with 99.9% confidence.
+        - Searched from v1.0.0 (an earlier release).
+        - Commits tried: 2. Skipped: 1. Attempts: 10.
+        At v1.2.0 (cccccccccccc), the failure happened in 7 of 20 attempts. It is gone here, with 99.6% confidence.
+        9 was not run. Why.
+        ");
     }
 }

@@ -1,1 +1,0 @@
-//! Finds the commit at which a bug came or went.

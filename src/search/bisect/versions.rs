@@ -1,0 +1,165 @@
+//! Finds the tag or commit that a version stands for. A neighbour is never taken in its place.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:(.*?[^\d._-].*?)[-_/@ ])??(?:v\.?|r)?(\d+(?:[._]\d+)*)((?:[-._+]?[a-z]|[-+]\d)[\w.+-]*)?$")
+        .expect("a valid pattern")
+});
+/// A commit's id: alone, or as `git describe`, setuptools-scm and Go's pseudo-versions end in it.
+static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:^|[-+.]g|\d{14}-)([0-9a-f]{7,40})(?:\.d\d{8}|-dirty|\+incompatible)?$").expect("a valid pattern")
+});
+const GENERIC_PREFIXES: [&str; 5] = ["", "release", "releases", "rel", "version"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tag {
+    pub name: String,
+    pub commit: String,
+}
+
+struct Version {
+    /// Such as a package's name, without its punctuation.
+    prefix: String,
+    numbers: Vec<u64>,
+    /// What marks a pre-release or a build, in one spelling.
+    suffix: Vec<String>,
+}
+
+impl Version {
+    fn parse(text: &str) -> Option<Self> {
+        static PIECE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[a-z]+|\d+").expect("a valid pattern"));
+        let text = text.trim().to_lowercase();
+        let found = VERSION.captures(&text)?;
+        let part = |group| found.get(group).map_or("", |part| part.as_str());
+        let spelling = |piece: regex::Match| match piece.as_str() {
+            "alpha" => "a".into(),
+            "beta" => "b".into(),
+            other => other.to_owned(),
+        };
+        Some(Self {
+            prefix: plain(part(1)),
+            numbers: part(2).split(['.', '_']).map(|number| number.parse().ok()).collect::<Option<_>>()?,
+            suffix: PIECE.find_iter(part(3)).map(spelling).collect(),
+        })
+    }
+
+    fn equals(&self, other: &Self) -> bool {
+        let number = |version: &Self, at: usize| version.numbers.get(at).copied().unwrap_or(0);
+        let length = self.numbers.len().max(other.numbers.len());
+        self.suffix == other.suffix && (0..length).all(|at| number(self, at) == number(other, at))
+    }
+}
+
+fn plain(name: &str) -> String {
+    name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect()
+}
+
+/// The tags of the project's own versions. A repository of several packages also has those of the others.
+fn own<'a>(tags: &'a [Tag], name: &str) -> Vec<(&'a Tag, Version)> {
+    let mut versions: Vec<_> = tags.iter().filter_map(|tag| Some((tag, Version::parse(&tag.name)?))).collect();
+    let names = [plain(name), plain(name.rsplit('/').next().unwrap_or(name))];
+    if versions.iter().any(|(_, version)| version.prefix != versions[0].1.prefix) {
+        versions.retain(|(_, version)| names.contains(&version.prefix) || GENERIC_PREFIXES.contains(&&*version.prefix));
+    }
+    versions
+}
+
+/// The tags that mark versions of the project called `name`.
+pub fn releases<'a>(tags: &'a [Tag], name: &str) -> Vec<&'a Tag> {
+    own(tags, name).into_iter().map(|(tag, _)| tag).collect()
+}
+
+/// The tag of exactly this version, unless tags of several commits have an equal claim.
+pub fn tag_of<'a>(version: &str, tags: &'a [Tag], name: &str) -> Option<&'a Tag> {
+    let wanted = Version::parse(version)?;
+    let versions = own(tags, name);
+    // "1.2" is 1.2.0 only while there is no 1.2.1 that it could also mean.
+    let is_series = versions.iter().any(|(_, other)| {
+        other.numbers.starts_with(&wanted.numbers) && other.suffix == wanted.suffix && !other.equals(&wanted)
+    });
+    let fits = |other: &Version| other.equals(&wanted) && !(is_series && other.numbers.len() > wanted.numbers.len());
+    let rank = |other: &Version| (!GENERIC_PREFIXES.contains(&&*other.prefix), other.numbers == wanted.numbers);
+    let best = versions.iter().filter(|(_, other)| fits(other)).map(|(_, other)| rank(other)).max()?;
+    let found: Vec<&Tag> =
+        versions.iter().filter(|(_, other)| fits(other) && rank(other) == best).map(|(tag, _)| *tag).collect();
+    (found.iter().map(|tag| &tag.commit).collect::<BTreeSet<_>>().len() == 1).then(|| found[0])
+}
+
+/// The start of a commit's id, if the version holds one.
+pub fn commit_in(version: &str) -> Option<String> {
+    Some(COMMIT.captures(&version.trim().to_lowercase())?[1].to_owned())
+}
+
+/// Each of the first few items, then ever fewer, and the last.
+pub fn thinned<T>(items: Vec<T>) -> Vec<T> {
+    let (last, mut next) = (items.len().saturating_sub(1), 0);
+    let mut is_kept = |at: usize| {
+        let is_due = at == next;
+        next += if is_due { (at / 2).max(1) } else { 0 };
+        is_due || at == last
+    };
+    items.into_iter().enumerate().filter_map(|(at, item)| is_kept(at).then_some(item)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(version: &str, tags: &str) -> Option<String> {
+        let tags: Vec<Tag> = tags.split(' ').map(|name| Tag { name: name.into(), commit: name.into() }).collect();
+        tag_of(version, &tags, "@acme/my_lib").map(|tag| tag.name.clone())
+    }
+
+    #[test]
+    fn a_version_finds_its_tag_in_any_spelling() {
+        for (version, tags, wanted) in [
+            ("1.2.3", "1.2.3 1.2.30 11.2.3", "1.2.3"),
+            ("1.2.3", "v1.2.3-rc.1 v1.2.3", "v1.2.3"),
+            ("V1.2.3 ", "1.2.3", "1.2.3"),
+            ("1.2.3", "other-1.2.3 my-lib-1.2.3 v1.2.3", "my-lib-1.2.3"),
+            ("1.2.3", "@acme/other@1.2.3 @acme/my_lib@1.2.3", "@acme/my_lib@1.2.3"),
+            ("1.2.3", "old-name2-v1.2.3 old-name2-v1.2.4", "old-name2-v1.2.3"),
+            ("1.2.3", "rel_1_2_3 v0.9", "rel_1_2_3"),
+            ("3.0.0rc9", "v3.0.0-RC.9 v3.0.0", "v3.0.0-RC.9"),
+            ("2.0.0-beta.1", "2.0.0a1 2.0.0b1", "2.0.0b1"),
+            ("1.2.0", "v1.2 v1.2.1", "v1.2"),
+            ("1.2", "v1.2 v1.2.1", "v1.2"),
+            ("1.2", "v1.2.0 v1.3.0", "v1.2.0"),
+        ] {
+            assert_eq!(found(version, tags).as_deref(), Some(wanted), "{version} in {tags}");
+        }
+    }
+
+    #[test]
+    fn a_version_is_never_rounded() {
+        for (version, tags) in [
+            ("1.2.3", "v1.2.2 v1.2.4 v1.2.3rc1 v1.2.3.post1 v1.2.3-1 v1.2.3.1"),
+            ("1.2.3.dev0", "1.2.3"),
+            ("1.2", "1.2.0 1.2.1"),
+            ("1.2.x", "1.2.0"),
+            ("1.2.3", "other-1.2.3 v1.0.0"),
+            ("1.2.3", "v1.2.3 1.2.3"),
+            ("latest", "latest v1.0.0"),
+        ] {
+            assert_eq!(found(version, tags), None, "{version} in {tags}");
+        }
+    }
+
+    #[test]
+    fn a_commit_is_read_from_the_versions_that_tools_make() {
+        for version in ["ABC1234", "v1.2.3-4-gabc1234", "1.3.dev4+gabc1234.d20240101", "v0.0.0-20240101120000-abc1234"]
+        {
+            assert_eq!(commit_in(version).as_deref(), Some("abc1234"), "{version}");
+        }
+        assert_eq!(["1.2.3", "main", "HEAD~1", ":/abc1234"].map(commit_in), [None, None, None, None]);
+    }
+
+    #[test]
+    fn stepping_back_takes_longer_strides_and_ends_at_the_oldest() {
+        assert_eq!(thinned((0..30).collect()), [0, 1, 2, 3, 4, 6, 9, 13, 19, 28, 29]);
+    }
+}
