@@ -114,6 +114,15 @@ fn a_bug_in_uncommitted_changes_is_blamed_on_no_commit() {
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn a_script_that_no_commit_has_runs_at_each_of_them() {
+    let (project, commits) = shop(&[(GOOD, ""), (BAD, "")]);
+    project.write("repro.py", "import shop\nshop.price('tea')\n");
+    let report = project.local(PYTHON, &["--command", "python repro.py", "--bisect"]);
+    assert_eq!(report["bisect"]["first_bad"], commits[1], "{report:#}");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn out_of_time_the_range_so_far_is_given() {
     let (project, commits) = shop(&[(GOOD, ""), (BAD, ""), (BAD, "")]);
     let (code, report) = bisect(&project, &["--good", &commits[0]], "0");

@@ -12,8 +12,8 @@ use crate::run::attempt::Attempt;
 use crate::run::checkout::Checkout;
 use crate::run::error::Halt;
 use crate::run::follow_up::Case;
+use crate::run::freeze::Frozen;
 use crate::run::lab::Lab;
-use crate::run::reproducer::Reproducer;
 use crate::run::setup::Prepared;
 use crate::search::bisect::versions::Tag;
 use crate::search::bisect::{Tally, confirmation};
@@ -39,8 +39,8 @@ pub struct Probes<'a> {
     pub tested: String,
     /// The first failure that matched. All others are held to its fingerprint.
     pub failure: Option<ObservedFailure>,
-    /// With the files that its command names, which other commits may lack.
-    reproducer: Reproducer,
+    /// The reproducer with the files that its command names, which other commits may lack.
+    frozen: Frozen,
     visits: Vec<Visit>,
     ready: VecDeque<Prepared>,
     /// Further attempts at the files under test, which belong to the verdict.
@@ -70,7 +70,7 @@ impl<'a> Probes<'a> {
             head,
             tested: tested.clone(),
             failure: None,
-            reproducer: case.verdict.reproducer.clone(),
+            frozen: lab.frozen(case.prepared, &case.verdict.reproducer)?,
             visits: Vec::new(),
             ready: VecDeque::new(),
             late_attempts: Vec::new(),
@@ -115,7 +115,7 @@ impl<'a> Probes<'a> {
         } else if let Some(prepared) = self.prepare(commit).await? {
             lab.progress.stage(&format!("Trying {}", short(commit)));
             let phase = format!("commit-{}", short(commit));
-            for attempt in lab.attempts(&prepared, &self.reproducer, count, &phase).await? {
+            for attempt in lab.attempts(&prepared, &self.frozen.reproducer, count, &phase).await? {
                 self.count(commit, &attempt.judgement);
             }
             self.ready.push_front(prepared);
@@ -158,7 +158,8 @@ impl<'a> Probes<'a> {
         if let Some(at) = self.ready.iter().position(|ready| ready.checkout.revision.as_deref() == Some(commit)) {
             return Ok(self.ready.remove(at));
         }
-        let problem = match async { self.lab.prepare(Checkout::of_commit(&self.repo, commit)?).await }.await {
+        let checkout = || self.frozen.laid_over(&self.case.prepared.checkout, Checkout::of_commit(&self.repo, commit)?);
+        let problem = match async { self.lab.prepare(checkout()?).await }.await {
             Ok(prepared) => return Ok(Some(prepared)),
             Err(Halt::Status(Status::SetupFailure, problem)) => problem,
             Err(Halt::Error(
