@@ -1,1 +1,0 @@
-//! The parts of a snippet that minimising may take away.

@@ -1,1 +1,0 @@
-//! Writes a reproducer as a test in the project's own framework.
