@@ -94,6 +94,7 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
     let (code, claim, is_own) = match &program.body {
         Body::Snippet { language, steps, launch, .. } => {
             all.retain(|(_, text)| !launch.other_outputs.iter().any(|other| other == text));
+            all.extend(launch.earlier_output.as_deref().map(|text| (Role::Expected, text)));
             let dialect = Some(classified.block.tag.clone()).filter(|tag| code::language_of_tag(tag).is_some());
             let (cells, claim, is_own) = snippet_claim(report, language, steps, &all);
             let snippet = Snippet { language: (*language).into(), dialect, cells, repairs: Vec::new() };

@@ -12,12 +12,17 @@ pub struct Launch {
     pub arguments: Vec<String>,
     /// What the script printed in the other runs, which are shown for contrast.
     pub other_outputs: Vec<String>,
+    /// What it printed with an older version.
+    pub earlier_output: Option<String>,
     /// The reporter gives it variables or standard input, which it does not get here.
     pub is_partial: bool,
 }
 
 #[derive(PartialEq)]
 struct Run<'a> {
+    block: usize,
+    /// Of the project, as the transcript last installed it.
+    version: Option<Vec<u32>>,
     arguments: Vec<String>,
     output: &'a str,
     is_partial: bool,
@@ -35,10 +40,12 @@ pub fn is_reporters(path: &str, report: &Report) -> bool {
 pub fn of_script(report: &Report, at: usize) -> Option<Launch> {
     let all = runs(report, at);
     let is_partial = all.iter().any(|run| run.is_partial);
+    if let Some(launch) = with_several_results(&all) {
+        return Some(Launch { is_partial, ..launch });
+    }
     if all.iter().all(|run| run.arguments.is_empty()) {
         return Some(Launch { is_partial, ..Launch::default() });
     }
-    let fails = |output: &str| errors::trace_start(output).is_some() || errors::in_command_output(output).is_some();
     let shown = || all.iter().filter(|run| !run.output.is_empty());
     let failing = shown().rfind(|run| fails(run.output)).filter(|_| !report.wants_error);
     let mut suspects: Vec<&Run> = shown().filter(|run| !fails(run.output)).collect();
@@ -48,7 +55,35 @@ pub fn of_script(report: &Report, at: usize) -> Option<Launch> {
     suspects.dedup();
     let reported = failing.or(suspects.first().copied().filter(|_| suspects.len() == 1))?;
     let other_outputs = all.iter().filter(|run| run.output != reported.output).map(|run| run.output.into()).collect();
-    Some(Launch { arguments: reported.arguments.clone(), other_outputs, is_partial })
+    Some(Launch { arguments: reported.arguments.clone(), other_outputs, earlier_output: None, is_partial })
+}
+
+fn fails(output: &str) -> bool {
+    errors::trace_start(output).is_some() || errors::in_command_output(output).is_some()
+}
+
+/// One transcript in which the same command gives several results. The wrong one is that of the newest version, and
+/// where it installs none, no result can be trusted to be the wrong one.
+fn with_several_results(all: &[Run]) -> Option<Launch> {
+    let shown: Vec<&Run> = all.iter().filter(|run| !run.output.is_empty()).collect();
+    let first = shown.first()?;
+    let is_alike = |run: &&Run| run.block == first.block && run.arguments == first.arguments && !fails(run.output);
+    if !shown.iter().all(is_alike) || shown.iter().all(|run| run.output == first.output) {
+        return None;
+    }
+    let is_dated =
+        shown.iter().all(|run| run.version.is_some()) && shown.iter().any(|run| run.version != first.version);
+    let newest = shown.iter().max_by_key(|run| &run.version).filter(|_| is_dated).map(|run| run.output);
+    let others = shown.iter().filter(|run| Some(run.output) != newest);
+    let other_outputs: Vec<String> = others.map(|run| run.output.into()).collect();
+    let earlier_output = newest.and(other_outputs.first().cloned());
+    Some(Launch { arguments: first.arguments.clone(), other_outputs, earlier_output, is_partial: false })
+}
+
+fn installed_version(command: &str, report: &Report) -> Option<Vec<u32>> {
+    let pinned = pattern!(r"([\w./-]+)(?:==|@v?)(\d+(?:\.\d+)*)");
+    let own = pinned.captures_iter(command).find(|found| report.checkout.is_named(&found[1]))?;
+    own[2].split('.').map(|number| number.parse().ok()).collect()
 }
 
 /// Each run of a script, in a transcript or in a sentence.
@@ -56,27 +91,33 @@ fn runs<'a>(report: &Report<'a>, script: usize) -> Vec<Run<'a>> {
     let blocks = report.blocks;
     let typed = blocks.iter().enumerate().flat_map(|(at, one)| {
         let commands = if let Content::Shell(commands) = &one.content { commands.as_slice() } else { &[] };
-        commands.iter().map(move |command| (at, command.input.as_str(), command.output.as_str()))
+        let mut version = None;
+        commands.iter().map(move |command| {
+            version = installed_version(&command.input, report).or(version.take());
+            (at, command.input.as_str(), command.output.as_str(), version.clone())
+        })
     });
     let told = report.document.lines.iter().flat_map(|line| {
-        line.text.split('`').skip(1).step_by(2).map(|span| (line.blocks_before.saturating_sub(1), span, ""))
+        line.text.split('`').skip(1).step_by(2).map(|span| (line.blocks_before.saturating_sub(1), span, "", None))
     });
     let is_script = |at: &usize| *at == script || matches!(blocks[*at].content, Content::Script { .. });
     let owner = |at: usize| (0..=at).rfind(is_script).or_else(|| (at..blocks.len()).find(is_script));
     let named = |path: &str| (0..blocks.len()).filter(is_script).find(|&at| inputs::name_of(&blocks[at]) == Some(path));
-    let launches = typed
+    let with_script = |(at, line, output, version): (usize, &'a str, &'a str, _)| {
+        Some((at, line.split("| ").find_map(shell::script_of)?, line, output, version))
+    };
+    typed
         .chain(told)
-        .filter_map(|(at, line, output)| Some((at, line.split("| ").find_map(shell::script_of)?, line, output)));
-    launches
+        .filter_map(with_script)
         .take(MAX_LAUNCHES)
         .filter(|(at, path, ..)| is_reporters(path, report) && named(path).or_else(|| owner(*at)) == Some(script))
-        .filter(|(_, _, line, _)| !line.contains("pytest"))
-        .map(|(_, path, line, output)| {
+        .filter(|(_, _, line, ..)| !line.contains("pytest"))
+        .map(|(block, path, line, output, version)| {
             let after = shell::words(line).into_iter().skip_while(|word| word != path).skip(1);
             let arguments = after.take_while(|word| !pattern!(r"^(?:\d?>|[<|&;])").is_match(word)).collect();
             let command = pattern!(r"^(?:(?:RUST_BACKTRACE|PYTHONPATH)=\S+ +)*").replace(line, "");
             let is_partial = pattern!(r"^\w+=| <").is_match(&command) || shell::script_of(line).is_none();
-            Run { arguments, output, is_partial }
+            Run { block, version, arguments, output, is_partial }
         })
         .collect()
 }

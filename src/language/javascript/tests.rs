@@ -116,6 +116,16 @@ fn only_a_function_that_needs_nothing_is_called() {
     assert!(added("function repro() {}\nrepro()").is_empty());
 }
 
+#[test]
+fn only_a_build_that_lacks_a_tool_is_passed_over() {
+    let goes_on = |committed: &str, build: &str| {
+        let script = format!("{}build_project '{committed}' sh -c '{build}'", include_str!("setup.sh"));
+        std::process::Command::new("sh").args(["-c", &script]).output().unwrap().status.success()
+    };
+    assert!(goes_on("", "no-such-bundler") && goes_on("", "echo npm ERR! code ENOTCACHED; exit 1"));
+    assert!(!goes_on("", "echo SyntaxError; exit 1") && !goes_on("dist/index.js", "no-such-bundler"));
+}
+
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
     "\n", " ", "é", "(", ")", "{", "}", ";", "//", "'", "f()", "const a = ", "import ", "a", " from '../é'", "function g", "await ",
