@@ -94,3 +94,19 @@ fn the_fix_input_is_fetched_and_shows_in_the_comment() {
     run("no-such-branch").refused("neither a patch file nor a revision");
     assert_eq!(last_report(&scene)["status"], "reproduced");
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn bisection_gets_the_history_of_a_shallow_fetch() {
+    let scene = Scene::new();
+    scene.fix();
+    scene.repo.git(&["tag", "good"]);
+    scene.repo.git(&["revert", "--no-edit", "HEAD"]);
+    let first_bad = scene.repo.git(&["rev-parse", "HEAD"]);
+    scene.repo.commit(&[("notes.txt", "later")]);
+
+    let step = scene.labeled().input("attempts", "1").input("bisect", "true").input("good", "good");
+    let ended = step.run().gave("reproduced");
+    assert_eq!(last_report(&scene)["bisect"]["first_bad"], first_bad, "{ended:#?}");
+    assert!(scene.comments()[0].contains("**Bisect:**") && ended.summary.contains("## Bisect"), "{ended:#?}");
+}
