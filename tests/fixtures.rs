@@ -26,7 +26,8 @@ impl Fixture {
             |arguments: &[&str]| project.local(self.image, &[&OFFLINE, arguments, &["--attempts", "1"]].concat());
         let report = local(&[]);
         assert_status(&report, "reproduced");
-        assert_eq!(report["failure"]["kind"], self.kind, "{report:#}");
+        // `expect` does not tell a response from other output.
+        assert_eq!(report["failure"]["kind"], self.kind.replace("http-response", "output"), "{report:#}");
 
         let config = project.outside("config.yml");
         let text = format!("{}minimization: {{max_trials: {}}}\n", project.read(".reproforge.yml"), self.max_trials);
@@ -34,6 +35,7 @@ impl Fixture {
         let config = config.to_string_lossy();
         let report = local(&["--issue", "issue.md", "--config", &config, "--minimize", "--fix", "fix.patch"]);
         assert_status(&report, "reproduced");
+        assert_eq!(report["failure"]["kind"], self.kind, "{report:#}");
         assert_eq!(report["fix"]["status"], "fixed", "{report:#}");
 
         let minimized = &report["minimized"];

@@ -143,7 +143,8 @@ pub fn bystanders(grammar: Grammar, cells: &[String], added: &[String], packages
             Role::Acts => false,
             Role::Import => one.binds.is_disjoint(&later) && !one.uses_project,
             Role::Shows if !one.uses_project => true,
-            Role::Shows | Role::Definition => !feeds(&one.mentions) && !(one.uses_project && shows_its_own),
+            _ if one.uses_project && shows_its_own => false,
+            Role::Shows | Role::Definition => !feeds(&one.mentions),
         };
         cuts.extend(may_go.then(|| one.cut.clone()));
         later.extend(&one.mentions);
