@@ -34,6 +34,7 @@ fn the_configuration_schema_agrees_with_the_parser() {
 
 #[test]
 fn the_report_schema_takes_a_report() {
-    let report = crate::report::samples::report(crate::verdict::Status::Reproduced, &[crate::verdict::Outcome::Matched]);
+    let report =
+        crate::report::samples::report(crate::verdict::Status::Reproduced, &[crate::verdict::Outcome::Matched]);
     published::<Report>("report").validate(&serde_json::to_value(report).unwrap()).unwrap();
 }

@@ -13,7 +13,8 @@ const LIBRARY: [(&str, &str); 2] = [("pyproject.toml", "[project]\nname = 'shop'
 /// Whatever engine this machine has, the binary finds none.
 fn offline(project: &Project, arguments: &[&str]) -> Ran {
     let host = format!("unix://{}", project.outside("no.sock").display());
-    let ran = Ran::from(project.command().env("DOCKER_HOST", host).args(arguments).output().expect("the binary starts"));
+    let ran =
+        Ran::from(project.command().env("DOCKER_HOST", host).args(arguments).output().expect("the binary starts"));
     let steady = |text: &str| text.replace(&project.outside("").display().to_string(), "/ROOT/");
     Ran { stdout: steady(&ran.stdout), stderr: steady(&ran.stderr), ..ran }
 }
@@ -21,10 +22,11 @@ fn offline(project: &Project, arguments: &[&str]) -> Ran {
 #[test]
 fn help() {
     let project = Project::new(&[]);
-    let pages = ["", "local", "resume", "inspect", "export", "init", "doctor", "clean"].map(|command| {
-        let arguments: Vec<&str> = command.split_whitespace().chain(["--help"]).collect();
-        offline(&project, &arguments).stdout
-    });
+    let pages =
+        ["", "local", "issue", "resume", "ledger", "inspect", "export", "init", "doctor", "clean"].map(|command| {
+            let arguments: Vec<&str> = command.split_whitespace().chain(["--help"]).collect();
+            offline(&project, &arguments).stdout
+        });
     insta::assert_snapshot!(pages.join("\n=====\n"));
     assert!(offline(&project, &["completions", "bash"]).stdout.contains("--setup-network"));
 }
@@ -87,7 +89,11 @@ fn with_no_engine_a_run_still_leaves_a_bundle_that_can_be_inspected_and_exported
 
 #[test]
 fn a_report_with_nothing_to_run_needs_no_engine() {
-    let project = Project::new(&[("shop.py", ""), ("empty.md", ""), ("vague.md", "# It crashes\n\nThe cart is broken for me.\n")]);
+    let project = Project::new(&[
+        ("shop.py", ""),
+        ("empty.md", ""),
+        ("vague.md", "# It crashes\n\nThe cart is broken for me.\n"),
+    ]);
     assert_status(&offline(&project, &["local", ".", "--issue", "empty.md", "--json"]).json(), "invalid-report");
     let ran = offline(&project, &["local", ".", "--issue", "vague.md", "--json"]);
     assert_status(&ran.json(), "insufficient-information");
@@ -97,7 +103,8 @@ fn a_report_with_nothing_to_run_needs_no_engine() {
 
 #[test]
 fn a_workspace_that_overlaps_credentials_is_refused_unread_and_unwritten() {
-    let project = Project::new(&[(".ssh/id_key", "private"), (".ssh/inner/a.py", ""), (".reproforge.yml", "broken: [")]);
+    let project =
+        Project::new(&[(".ssh/id_key", "private"), (".ssh/inner/a.py", ""), (".reproforge.yml", "broken: [")]);
     symlink(project.path().join(".ssh/inner"), project.outside("innocent")).unwrap();
     for folder in [".", ".ssh/inner", "../innocent"] {
         let mut command = project.command();
@@ -128,7 +135,9 @@ fn a_configuration_reads_the_same_in_any_encoding() {
     let text = "\u{feff}# ours\r\nsandbx: {}\r\n";
     for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
         fs::write(project.path().join(".reproforge.yml"), bytes).unwrap();
-        assert!(offline(&project, &["local", "."]).stderr.contains("line 2: unknown key `sandbx`; did you mean `sandbox`?"));
+        assert!(
+            offline(&project, &["local", "."]).stderr.contains("line 2: unknown key `sandbx`; did you mean `sandbox`?")
+        );
     }
 }
 
@@ -143,4 +152,23 @@ fn init_detects_each_language_and_never_overwrites_unasked() {
         assert!(written.contains(&format!("image: {image}")) && written.contains("\ntests: "), "{written}");
         assert!(offline(&project, &["doctor"]).stdout.contains("it is valid"));
     }
+}
+
+#[test]
+fn ledger_shows_each_fact_with_its_line_and_exits_2_with_questions_when_one_is_missing() {
+    let whole =
+        "# Crash\n\nOS: Debian 12\nRuntime: Python 3.11.2\nVersion: 1.4.0\nSteps: add an item, then remove it\n";
+    let project =
+        Project::new(&[("whole.md", whole), ("partial.md", "# Crash\n\nIt worked in 1.3.\n\nos: Fedora 40\n")]);
+    let [whole, partial] = ["whole.md", "partial.md"].map(|file| offline(&project, &["ledger", file]));
+    assert_eq!((whole.code, partial.code), (0, 2));
+    insta::assert_snapshot!(format!("{}\n{}", whole.stdout, partial.stdout));
+    let json = offline(&project, &["ledger", "partial.md", "--json"]).json();
+    assert_eq!(json["missing"], serde_json::json!(["runtime", "version", "repro_steps"]));
+}
+
+/// The example is the one that `act` runs.
+#[test]
+fn the_readme_shows_the_label_workflow_as_it_is() {
+    assert!(include_str!("../README.md").contains(include_str!("../examples/workflows/label.yml")));
 }

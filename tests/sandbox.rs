@@ -39,7 +39,12 @@ fn an_attempt_is_locked_down() {
     command.env("FROM_THE_HOST", "1").args(["local", ".", "--json", "--attempts", "1", "--image", PYTHON]);
     let ran = Ran::from(command.args(checks.iter().flat_map(|check| ["--command", check])).output().unwrap());
     let commands = project.commands("attempt");
-    assert_eq!(commands.iter().filter(|command| command["exit_code"] == 0).count(), checks.len(), "{:#}", commands[commands.len() - 1]);
+    assert_eq!(
+        commands.iter().filter(|command| command["exit_code"] == 0).count(),
+        checks.len(),
+        "{:#}",
+        commands[commands.len() - 1]
+    );
     assert_status(&ran.json(), "not-reproduced");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
@@ -59,7 +64,11 @@ fn attempts_share_nothing_and_their_changes_are_a_patch_with_overlays_and_withou
         assert_status(&report, "not-reproduced");
         assert!(project.read(".reproforge/environment.json").contains(&format!("\"workspace\": \"{mode}\"")));
         assert_eq!(project.read(".reproforge/artifacts/attempt-3/new.txt"), "new\n");
-        project.git(&["apply", "--index", &format!(".reproforge/{}", report["attempts"][2]["patch"].as_str().unwrap())]);
+        project.git(&[
+            "apply",
+            "--index",
+            &format!(".reproforge/{}", report["attempts"][2]["patch"].as_str().unwrap()),
+        ]);
         let changed = project.git(&["status", "--porcelain", "--no-renames"]);
         assert_eq!(changed, "M  edited.txt\nD  gone.txt\nA  new.txt\nA  redone/e.txt\nD  redone/old.txt", "{mode}");
     }
@@ -68,7 +77,8 @@ fn attempts_share_nothing_and_their_changes_are_a_patch_with_overlays_and_withou
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn signals_and_limits_end_an_attempt_and_are_named() {
-    let project = Project::new(&[(".reproforge.yml", "sandbox: {limits: {memory_mb: 64, pids: 32, timeout_seconds: 5}}")]);
+    let project =
+        Project::new(&[(".reproforge.yml", "sandbox: {limits: {memory_mb: 64, pids: 32, timeout_seconds: 5}}")]);
     for (line, kind, code) in [
         ("kill -ABRT $$", "crash", 134),
         ("echo begun >begun.txt; sleep 600", "timeout", 124),
@@ -77,7 +87,11 @@ fn signals_and_limits_end_an_attempt_and_are_named() {
         ("for i in $(seq 100); do sleep 600 & done", "non-zero-exit", 2),
     ] {
         let report = once(&project, line);
-        assert_eq!((&report["failure"]["kind"], &report["attempts"][0]["exit_code"]), (&kind.into(), &code.into()), "{report:#}");
+        assert_eq!(
+            (&report["failure"]["kind"], &report["attempts"][0]["exit_code"]),
+            (&kind.into(), &code.into()),
+            "{report:#}"
+        );
         assert_eq!(report["attempts"][0]["patch"].is_string(), kind == "timeout");
     }
 }
@@ -103,7 +117,10 @@ fn a_missing_image_is_an_infrastructure_failure_with_a_next_step() {
 /// A run with three sleeping attempts, and the filter that finds all that it made.
 fn sleeping_run(project: &Project) -> (Child, String) {
     let mut command = project.command();
-    command.args(["local", ".", "--image", PYTHON, "--command", "sleep 600"]).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .args(["local", ".", "--image", PYTHON, "--command", "sleep 600"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let child = command.spawn().expect("the binary starts");
     let mut owner = None;
     wait_until(|| {
@@ -116,9 +133,11 @@ fn sleeping_run(project: &Project) -> (Child, String) {
 }
 
 fn wait_until(mut condition: impl FnMut() -> bool) {
-    let reached = (0..600).any(|_| condition() || {
-        std::thread::sleep(Duration::from_millis(200));
-        false
+    let reached = (0..600).any(|_| {
+        condition() || {
+            std::thread::sleep(Duration::from_millis(200));
+            false
+        }
     });
     assert!(reached, "it never happened");
 }

@@ -42,7 +42,10 @@ fn python_with_a_release_in_the_image() {
 fn typescript_with_a_build_and_a_release_in_the_image() {
     let project = Project::new(&[
         ("package.json", r#"{"name": "react", "main": "dist/index.js", "scripts": {"build": "tsc"}}"#),
-        ("tsconfig.json", r#"{"compilerOptions": {"outDir": "dist", "types": [], "lib": ["es5"]}, "include": ["src"]}"#),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"outDir": "dist", "types": [], "lib": ["es5"]}, "include": ["src"]}"#,
+        ),
         ("src/index.ts", "export function first(items: string[]) { return items[1].trim(); }\n"),
     ]);
     let issue = "# first throws\n\n```js\nfirst(['a'])\n```\n\n```\nTypeError: Cannot read properties of undefined (reading 'trim')\n```\n";
@@ -89,7 +92,10 @@ fn a_configured_set_up_may_write_the_root_and_follows_the_tree() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_dockerfile_is_built_with_no_network_and_its_failure_is_a_set_up_failure() {
-    let project = Project::new(&[(".reproforge.yml", "sandbox: {dockerfile: repro/Dockerfile}\nreproduction: grep lo /interfaces && ! grep eth0 /interfaces")]);
+    let project = Project::new(&[(
+        ".reproforge.yml",
+        "sandbox: {dockerfile: repro/Dockerfile}\nreproduction: grep lo /interfaces && ! grep eth0 /interfaces",
+    )]);
     project.write("repro/Dockerfile", &format!("FROM {PYTHON}\nRUN cat /proc/net/dev >/interfaces\n"));
     assert_status(&project.run(&["local", ".", "--json"]).json(), "not-reproduced");
 
@@ -120,14 +126,20 @@ fn with_a_set_up_network_dependencies_are_installed_and_attempts_still_have_none
     let project = Project::new(&[
         ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['tiny']\n"),
         ("shop.py", "import tiny\n"),
-        (".reproforge.yml", &format!("environment: {{PIP_INDEX_URL: 'http://{address}:8000/', PIP_TRUSTED_HOST: {address}}}")),
+        (
+            ".reproforge.yml",
+            &format!("environment: {{PIP_INDEX_URL: 'http://{address}:8000/', PIP_TRUSTED_HOST: {address}}}"),
+        ),
     ]);
     let command = ["--attempts", "1", "--command", "python -c 'import shop' && ! grep eth0 /proc/net/dev"];
     let offline = project.local(PYTHON, &command);
     assert_status(&offline, "setup-failure");
     assert!(offline["problem"]["next_step"].as_str().unwrap().contains("--setup-network bridge"));
 
-    assert_status(&project.local(PYTHON, &[command.as_slice(), &["--setup-network", "bridge"]].concat()), "not-reproduced");
+    assert_status(
+        &project.local(PYTHON, &[command.as_slice(), &["--setup-network", "bridge"]].concat()),
+        "not-reproduced",
+    );
     let environment: Value = serde_json::from_str(&project.read(".reproforge/environment.json")).unwrap();
     assert_eq!(environment["packages"]["python"]["tiny"], "1.0");
 }

@@ -19,8 +19,10 @@ fn assert_whole_bundle(project: &Project, report: &Value) {
     let schema = serde_json::from_str(include_str!("../schemas/report.schema.json")).expect("JSON");
     jsonschema::validator_for(&schema).expect("a schema").validate(report).expect("a valid report");
     assert_eq!(serde_json::from_str::<Value>(&project.read(".reproforge/report.json")).ok().as_ref(), Some(report));
-    let checked = output_of(Command::new("sha256sum").args(["-c", "SHA256SUMS"]).current_dir(project.path().join(".reproforge")));
-    for file in ["report.md", "environment.json", "image-digest.txt", "attempts.jsonl", "commands.jsonl", "stderr.log"] {
+    let checked =
+        output_of(Command::new("sha256sum").args(["-c", "SHA256SUMS"]).current_dir(project.path().join(".reproforge")));
+    for file in ["report.md", "environment.json", "image-digest.txt", "attempts.jsonl", "commands.jsonl", "stderr.log"]
+    {
         assert!(checked.contains(&format!("{file}: OK")), "{file} is not in {checked}");
     }
 }
@@ -34,9 +36,16 @@ fn a_real_bug_is_reproduced_in_marshmallow_3_0_0_and_not_in_3_0_1() {
     assert_status(&report, "reproduced");
     assert_eq!(report["failure"]["message"], "'List' object has no attribute 'opts'");
     assert_eq!(report["failure"]["frames"][0]["file"], "src/marshmallow/fields.py");
-    assert_eq!(json!([report["reproduction_rate"], report["deterministic"], report["revision"]]), json!([1.0, true, null]));
+    assert_eq!(
+        json!([report["reproduction_rate"], report["deterministic"], report["revision"]]),
+        json!([1.0, true, null])
+    );
     assert_whole_bundle(&broken, &report);
-    assert!(broken.read(&format!(".reproforge/{}", report["reproducer"]["files"][1].as_str().unwrap())).contains("AccountSchema"));
+    assert!(
+        broken
+            .read(&format!(".reproforge/{}", report["reproducer"]["files"][1].as_str().unwrap()))
+            .contains("AccountSchema")
+    );
 
     let fixed = Project::copy_of("target/test-data/marshmallow-3.0.1");
     assert_status(&fixed.reproduce(PYTHON, &issue, &[]), "not-reproduced");
@@ -51,7 +60,10 @@ fn only_the_reported_failure_is_reproduced() {
         ("import shop\nshop.count()", "inconclusive"),
         ("import shop\nshop.price('b')", "inconclusive"),
         ("import shop\nraise KeyError('a')", "inconclusive"),
-        ("import shop, traceback\ntry:\n    shop.price('a')\nexcept KeyError:\n    traceback.print_exc()", "inconclusive"),
+        (
+            "import shop, traceback\ntry:\n    shop.price('a')\nexcept KeyError:\n    traceback.print_exc()",
+            "inconclusive",
+        ),
         ("import shop, sys\nsys.exit(0)\nshop.price('a')", "inconclusive"),
         ("import shop, not_installed\nshop.price('a')", "setup-failure"),
     ] {
@@ -86,7 +98,8 @@ fn a_mixed_result_is_extended_and_gets_an_interval() {
     // Four tosses come out alike one time in eight.
     let report = (0..12).map(|_| project.local(PYTHON, &coin)).find(|report| report["status"] == "flaky").unwrap();
     assert_eq!((report["attempts"].as_array().unwrap().len(), &report["deterministic"]), (10, &json!(false)));
-    let [low, rate, high] = [&report["rate_interval"][0], &report["reproduction_rate"], &report["rate_interval"][1]].map(Value::as_f64);
+    let [low, rate, high] =
+        [&report["rate_interval"][0], &report["reproduction_rate"], &report["rate_interval"][1]].map(Value::as_f64);
     assert!(low < rate && rate < high);
 }
 
@@ -113,7 +126,8 @@ fn the_work_tree_a_revision_and_a_resumed_run_each_test_their_own_files() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_set_up_that_wants_a_network_says_so_and_leaves_a_bundle() {
-    let project = Project::new(&[(".reproforge.yml", "setup: pip install --retries 0 --index-url http://index.invalid/ tiny")]);
+    let project =
+        Project::new(&[(".reproforge.yml", "setup: pip install --retries 0 --index-url http://index.invalid/ tiny")]);
     let report = project.local(PYTHON, &["--command", "true"]);
     assert_status(&report, "setup-failure");
     assert!(report["problem"]["next_step"].as_str().unwrap().contains("--setup-network bridge"));

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 
 use crate::bundle::BundleError;
 use crate::run::RunError;
+use crate::run::hosted::HostedError;
 use crate::sandbox::SandboxError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CliError {
     #[error(transparent)]
     Run(#[from] RunError),
+    #[error(transparent)]
+    Hosted(#[from] HostedError),
     #[error("{0} {next_step}", next_step = .0.next_step())]
     Sandbox(#[from] SandboxError),
     #[error("{} exists; pass --force to replace it", .0.display())]
@@ -33,6 +36,7 @@ impl CliError {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Run(error) => error.exit_code(),
+            Self::Hosted(error) => error.exit_code(),
             Self::Sandbox(_) | Self::Start(_) => 1,
             Self::Exists(_) | Self::Refused(_) | Self::Write { .. } => 2,
         }

@@ -8,6 +8,7 @@ use super::progress::TerminalProgress;
 use super::running::conclude;
 use super::{CliError, terminal};
 use crate::github::{GitHub, IssueRef, Server};
+use crate::issue::IssueText;
 use crate::run::hosted::{HostedError, Order, Subject, publish};
 use crate::run::{RunOptions, interruptible};
 
@@ -30,18 +31,7 @@ pub struct Issue {
 
 impl Issue {
     pub async fn run(self) -> Result<ExitCode, CliError> {
-        match self.run_hosted().await {
-            Ok(code) => Ok(code),
-            Err(HostedError::Run(error)) => Err(error.into()),
-            Err(error) => Ok(fail(&error, error.exit_code())),
-        }
-    }
-
-    async fn run_hosted(self) -> Result<ExitCode, HostedError> {
-        let variable = |name: &str| std::env::var(name).ok().map(|v| v.trim().to_owned()).filter(|v| !v.is_empty());
-        let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).map(Into::into);
-        let (at, web) = IssueRef::parse(&self.issue, None)?;
-        let github = GitHub::new(Server::configured(variable, token)?.or_anonymous(web))?;
+        let (github, at) = connect(&self.issue)?;
         if self.comment && github.server.token.is_none() {
             return Ok(fail(&NO_TOKEN, 2));
         }
@@ -50,7 +40,7 @@ impl Issue {
         if self.comment && !subject.repository.private && subject.issue.has_security_label() {
             return Ok(fail(&PUBLIC_SECURITY_ISSUE, 2));
         }
-        let issue = Some(subject.text(&github.comments(&subject.at).await?, None));
+        let issue = Some(subject.text(&github.comments(&subject.at).await.map_err(HostedError::from)?, None));
         let order =
             Order { repository: subject.repository, revision: None, config_revision: None, issue, stranger: true };
         let finished = order.run(&github, self.options.clone(), &TerminalProgress::new()).await?;
@@ -71,6 +61,21 @@ impl Issue {
         }
         Ok(code)
     }
+}
+
+/// An issue with its reporter's replies, and the name of its repository.
+pub async fn fetch_text(address: &str) -> Result<(IssueText, String), HostedError> {
+    let (github, at) = connect(address)?;
+    let subject = Subject::read(&github, &at, None).await?;
+    let name = subject.at.repo.to_string().rsplit('/').next().unwrap_or_default().to_owned();
+    Ok((subject.text(&github.comments(&subject.at).await?, None), name))
+}
+
+fn connect(address: &str) -> Result<(GitHub, IssueRef), HostedError> {
+    let variable = |name: &str| std::env::var(name).ok().map(|v| v.trim().to_owned()).filter(|v| !v.is_empty());
+    let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).map(Into::into);
+    let (at, web) = IssueRef::parse(address, None)?;
+    Ok((GitHub::new(Server::configured(variable, token)?.or_anonymous(web))?, at))
 }
 
 fn fail(reason: &impl std::fmt::Display, code: u8) -> ExitCode {

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::issue::fetch_text;
 use super::running::read_report;
 use super::{CliError, terminal};
 use crate::issue;
@@ -12,7 +13,7 @@ use crate::report::one_line;
 
 #[derive(Args)]
 pub struct Ledger {
-    /// A bug report's file, or - for stdin
+    /// A bug report's file, - for stdin, or a GitHub issue's URL or OWNER/REPO#NUMBER
     report: PathBuf,
     /// Print env-ledger.json
     #[arg(long)]
@@ -20,8 +21,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn run(self) -> Result<ExitCode, CliError> {
-        let ledger = issue::ledger(&read_report(&self.report, "`ledger`")?, &[]);
+    pub async fn run(self) -> Result<ExitCode, CliError> {
+        let given = self.report.to_string_lossy();
+        let ledger = if !self.report.exists() && (given.contains("://") || given.contains('#')) {
+            let (text, project) = fetch_text(&given).await?;
+            issue::ledger(&text, &[project])
+        } else {
+            issue::ledger(&read_report(&self.report, "`ledger`")?, &[])
+        };
         let questions: String = ledger.questions().iter().map(|question| format!("\n- {question}")).collect();
         let questions =
             (!ledger.missing.is_empty()).then(|| format!("The report is incomplete. Ask the reporter:{questions}"));
@@ -37,12 +44,20 @@ impl Ledger {
 
 fn table(ledger: &issue::Ledger) -> String {
     let facts = [
-        ("OS", &ledger.os),
-        ("Runtime", &ledger.runtime),
-        ("Runtime version", &ledger.runtime_version),
-        ("Version", &ledger.version),
-        ("Last good", &ledger.last_known_good),
-        ("Steps", &ledger.repro_steps),
+        ("OS", "os", &ledger.os),
+        ("Runtime", "runtime", &ledger.runtime),
+        ("Runtime version", "runtime_version", &ledger.runtime_version),
+        ("Version", "version", &ledger.version),
+        ("Last good", "last_known_good", &ledger.last_known_good),
+        ("Steps", "repro_steps", &ledger.repro_steps),
     ];
-    facts.map(|(name, value)| format!("{name:16} {}", one_line(value.as_deref().unwrap_or("-"), 100))).join("\n")
+    let rows = facts.map(|(title, name, value)| {
+        let place = ledger.captured_from.get(name).map(|source| match source.reply {
+            Some(reply) => format!("reply {reply}, line {}", source.line),
+            None => format!("line {}", source.line),
+        });
+        let value = one_line(value.as_deref().unwrap_or("-"), 60);
+        format!("{title:16} {value:24} {}", place.unwrap_or_default()).trim_end().to_owned()
+    });
+    rows.join("\n")
 }

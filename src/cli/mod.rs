@@ -82,7 +82,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Local(command) => command.run().await,
         Command::Issue(command) => command.run().await,
         Command::Resume(command) => command.run().await,
-        Command::Ledger(command) => command.run(),
+        Command::Ledger(command) => command.run().await,
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Init(command) => command.run(),

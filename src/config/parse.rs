@@ -49,8 +49,8 @@ impl Config {
         if text.len() > MAX_CONFIG_BYTES {
             return Err(error(None, format!("it is larger than {} KiB; shorten it", MAX_CONFIG_BYTES >> 10)));
         }
-        let parsed: Option<Self> = serde_yaml::from_str(text)
-            .map_err(|cause| error(line_of(&cause, text), reworded(&cause.to_string())))?;
+        let parsed: Option<Self> =
+            serde_yaml::from_str(text).map_err(|cause| error(line_of(&cause, text), reworded(&cause.to_string())))?;
         let mut config = parsed.unwrap_or_default();
         config.expect = config.expect.filter(|expect| *expect != Default::default());
         if config.sandbox.image.is_some() && config.sandbox.dockerfile.is_some() {

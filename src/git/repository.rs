@@ -53,6 +53,13 @@ impl Repo {
         self.inner.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Opens the repository anew. An open one goes on seeing the cut of a shallow clone that has been deepened.
+    pub fn reopen(&self) -> Result<(), GitError> {
+        let mut repository = self.lock();
+        *repository = Repository::open(repository.path())?;
+        Ok(())
+    }
+
     pub fn is_bare(&self) -> bool {
         self.lock().is_bare()
     }

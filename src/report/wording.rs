@@ -6,7 +6,8 @@ use crate::verdict::{Outcome, Status};
 /// Anyone's text as one line of at most `most` characters, with nothing in it that a terminal would obey.
 pub fn one_line(text: &str, most: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    console::truncate_str(&words.collect::<Vec<_>>().join(" "), most, "…").into_owned()
+    let line = words.collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= most { line } else { line.chars().take(most.saturating_sub(1)).chain(['…']).collect() }
 }
 
 fn percent(rate: f64) -> String {

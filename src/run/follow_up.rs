@@ -25,6 +25,7 @@ impl Case<'_> {
     pub async fn history(&self) -> Result<Option<&Repo>, Halt> {
         if let Some(deepen) = self.deepen {
             deepen.fetch().await.map_err(Halt::infrastructure)?;
+            self.repo.map(Repo::reopen).transpose()?;
         }
         Ok(self.repo)
     }
