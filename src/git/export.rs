@@ -37,17 +37,18 @@ impl Blob {
     }
 }
 
+pub struct Listing {
+    pub files: Vec<(PathBuf, FileMode, Blob)>,
+    /// Submodules whose commit is not on this machine. They stay empty, as in git's own checkout.
+    pub unfetched: Vec<PathBuf>,
+}
+
 const FOLDER: i32 = 0o040_000;
 const SUBMODULE: i32 = 0o160_000;
 
 impl Repo {
     /// The project's files at a commit, by their paths from its folder. It stops after `most`.
-    pub fn files_at(
-        &self,
-        commit: &str,
-        most: usize,
-        submodules: bool,
-    ) -> Result<Vec<(PathBuf, FileMode, Blob)>, GitError> {
+    pub fn files_at(&self, commit: &str, most: usize, submodules: bool) -> Result<Listing, GitError> {
         let repository = self.lock();
         let root = repository.find_commit(commit.parse()?)?.tree()?;
         let no_folder = || GitError::NoSuchFolder { commit: commit.into(), folder: self.prefix.display().to_string() };
@@ -55,7 +56,7 @@ impl Repo {
             true => root.id(),
             false => root.get_path(&self.prefix).map_err(|_| no_folder())?.id(),
         };
-        let mut files = Vec::new();
+        let (mut files, mut unfetched) = (Vec::new(), Vec::new());
         let mut folders = vec![(PathBuf::new(), top)];
         while let Some((folder, id)) = folders.pop().filter(|_| files.len() <= most) {
             for entry in &repository.find_tree(id)? {
@@ -70,9 +71,13 @@ impl Repo {
                     SUBMODULE if !submodules => {}
                     SUBMODULE => {
                         let at = self.prefix.join(&path);
-                        let Some(inner) = submodule(&repository, &root, &at, entry.id())? else { continue };
+                        let Some(inner) = submodule(&repository, &root, &at, entry.id())? else {
+                            unfetched.push(path);
+                            continue;
+                        };
                         let inside = inner.files_at(&entry.id().to_string(), most, true)?;
-                        files.extend(inside.into_iter().map(|(file, mode, blob)| (path.join(file), mode, blob)));
+                        unfetched.extend(inside.unfetched.iter().map(|inner| path.join(inner)));
+                        files.extend(inside.files.into_iter().map(|(file, mode, blob)| (path.join(file), mode, blob)));
                     }
                     mode if mode == FileMode::Link as i32 => files.push((path, FileMode::Link, blob())),
                     mode if mode == FileMode::Executable as i32 => files.push((path, FileMode::Executable, blob())),
@@ -80,12 +85,11 @@ impl Repo {
                 }
             }
         }
-        Ok(files)
+        Ok(Listing { files, unfetched })
     }
 }
 
-/// The repository that holds a submodule's commit. `None` for a link that `.gitmodules` does not list, which git
-/// itself leaves empty.
+/// The repository that holds a submodule's commit, if it is here.
 fn submodule(parent: &Repository, root: &git2::Tree, path: &Path, commit: Oid) -> Result<Option<Repo>, GitError> {
     let Some((name, url)) = listed(parent, root, path)? else { return Ok(None) };
     let shown = path.display().to_string();
@@ -100,7 +104,7 @@ fn submodule(parent: &Repository, root: &git2::Tree, path: &Path, commit: Oid) -
         .filter(|place| place.canonicalize().is_ok_and(|real| real == *place))
         .filter_map(|place| Repository::open(place).ok())
         .find(|inner| inner.find_commit(commit).is_ok());
-    inner.map(|inner| Some(Repo::new(inner, PathBuf::new()))).ok_or(GitError::MissingSubmodule(shown))
+    Ok(inner.map(|inner| Repo::new(inner, PathBuf::new())))
 }
 
 /// The name and URL that the commit's `.gitmodules` gives for a path.
@@ -140,8 +144,12 @@ mod tests {
         assert!(matches!(outer.repo().files_at(&local, 10, true), Err(GitError::LocalSubmodule(_))));
 
         outer.git(&["config", "-f", ".gitmodules", "submodule.lib.url", "https://example.com/lib.git"]);
-        let files = outer.repo().files_at(&outer.commit(&[]), 10, true).unwrap();
+        let commit = outer.commit(&[]);
+        let files = outer.repo().files_at(&commit, 10, true).unwrap().files;
         let (_, _, blob) = files.iter().find(|(path, ..)| path == Path::new("lib/inner.txt")).unwrap();
         assert_eq!(blob.read().unwrap(), b"deep");
+
+        std::fs::remove_dir_all(outer.path().join(".git/modules")).unwrap();
+        assert_eq!(outer.repo().files_at(&commit, 10, true).unwrap().unfetched, [Path::new("lib")]);
     }
 }

@@ -15,11 +15,6 @@ pub struct Graph {
 }
 
 impl Repo {
-    /// An open repository remembers where its history was cut, even after the rest has been fetched.
-    pub fn reopened(&self) -> Result<Self, GitError> {
-        Ok(Self::new(Repository::open(self.lock().path())?, self.prefix.clone()))
-    }
-
     pub fn is_shallow(&self) -> bool {
         self.lock().is_shallow()
     }

@@ -9,6 +9,6 @@ mod repository;
 #[cfg(test)]
 pub mod testing;
 
-pub use export::{Blob, FileMode};
+pub use export::{Blob, FileMode, Listing};
 pub use patch::{FileChange, FileVersion, patch};
 pub use repository::{GitError, Repo};

@@ -6,7 +6,8 @@ use super::error::Halt;
 use super::{ConfigSource, Request, RunError, read_text};
 use crate::bundle::Archive;
 use crate::config::{self, Config, MAX_CONFIG_BYTES};
-use crate::git::Repo;
+use crate::git::{GitError, Repo};
+use crate::language::Files;
 use crate::report::Problem;
 use crate::workspace::{Tree, WorkspaceError, check_allowed, config_of_folder};
 
@@ -33,6 +34,17 @@ impl Checkout {
         let commit = repo.resolve(revision)?;
         let tree = Tree::of_commit(repo, &commit)?;
         Ok(Self { key: tree.key(), tree, describe: repo.describe(&commit), revision: Some(commit), dirty: false })
+    }
+
+    /// Another commit to compare this checkout with. It may not lack a submodule that this one has.
+    pub fn sibling(&self, repo: &Repo, revision: &str) -> Result<Self, Halt> {
+        let other = Self::of_commit(repo, revision)?;
+        let is_here =
+            |submodule: &&PathBuf| self.tree.paths().iter().any(|path| Path::new(path).starts_with(submodule));
+        match other.tree.unfetched.iter().find(is_here) {
+            Some(submodule) => Err(GitError::MissingSubmodule(submodule.display().to_string()).into()),
+            None => Ok(other),
+        }
     }
 
     fn of_work_tree(folder: &Path, repo: Option<&Repo>) -> Result<Self, Halt> {

@@ -88,7 +88,8 @@ impl From<SandboxError> for Halt {
 
 impl From<GitError> for Halt {
     fn from(error: GitError) -> Self {
-        if matches!(error, GitError::UnknownRevision(_) | GitError::NoSuchFolder { .. }) {
+        if matches!(error, GitError::UnknownRevision(_) | GitError::NoSuchFolder { .. } | GitError::MissingSubmodule(_))
+        {
             return Self::Error(error.into());
         }
         Self::infrastructure(Problem::of_error(&error))

@@ -199,6 +199,9 @@ impl<'a> Run<'a> {
         let Checkout { key: workspace, revision, dirty, describe, .. } = checkout.clone();
         checkout.pack(&self.home.archive)?;
         (self.report.revision, self.report.dirty) = (revision.clone(), dirty);
+        let left_empty =
+            |path: &PathBuf| format!("The submodule {} is not fetched, so it was left empty.", path.display());
+        self.report.notes.extend(checkout.tree.unfetched.iter().map(left_empty));
         self.report.project.remote.clone_from(&source.remote);
         self.draft.put_json("environment.json", &Environment::default())?;
         if let Some((text, reading)) = issue.as_ref().zip(reading) {

@@ -78,7 +78,7 @@ pub struct InputFile {
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
-    /// The exit code. Left out, any code but 0 will do.
+    /// The exit code. Left out, any code but 0 will do, and with `stdout_contains` 0 too.
     pub exit: Option<u8>,
     /// Text that standard output holds.
     pub stdout_contains: Option<String>,
@@ -153,7 +153,8 @@ impl WrongOutput {
 
 impl Expectation {
     fn describe(&self) -> String {
-        let mut text = self.exit.map_or("The command fails".into(), |code| format!("The command exits with {code}"));
+        let any_code = if self.stdout_contains.is_some() { "The command ends" } else { "The command fails" };
+        let mut text = self.exit.map_or(any_code.into(), |code| format!("The command exits with {code}"));
         text.extend(self.stdout_contains.as_ref().map(|part| format!(", with {part:?} in its output")));
         text.extend(self.stderr_contains.as_ref().map(|part| format!(", with {part:?} in its error output")));
         text.extend(self.forbidden_stderr.as_ref().map(|part| format!(", without {part:?} in its error output")));

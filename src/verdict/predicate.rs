@@ -188,9 +188,10 @@ fn judge_command(expected: &Expectation, seen: &Observation) -> Judgement {
     }
     let code = seen.ending.exit_code();
     let holds = |output: &str, text: &Option<String>| text.as_ref().is_none_or(|text| output.contains(text));
-    let is_met = expected.exit.map_or(code != 0, |exit| i32::from(exit) == code)
-        && holds(&seen.stdout, &expected.stdout_contains)
-        && holds(&seen.stderr, &expected.stderr_contains);
+    let text_is_met = holds(&seen.stdout, &expected.stdout_contains) && holds(&seen.stderr, &expected.stderr_contains);
+    // Wrong output exits with 0, so a marker in the output needs no exit code beside it.
+    let any_code = code != 0 || expected.stdout_contains.is_some();
+    let is_met = text_is_met && expected.exit.map_or(any_code, |exit| i32::from(exit) == code);
     let text = expected.stdout_contains.as_ref().or(expected.stderr_contains.as_ref());
     let ran_nothing = seen.tests_run == Some(0) && first.as_ref().is_none_or(|f| f.kind == FailureKind::NonZeroExit);
     if ran_nothing && text.is_none() {
@@ -198,6 +199,9 @@ fn judge_command(expected: &Expectation, seen: &Observation) -> Judgement {
     }
     if !is_met {
         return match code {
+            0 if text_is_met && text.is_some() => {
+                different(first, "The text of `expect` is there, but it exits with 0.")
+            }
             0 => unproven(seen).unwrap_or_else(|| absent(seen)),
             _ => different(first, "The command fails, but not as `expect` says."),
         };

@@ -190,6 +190,15 @@ fn an_expectation_of_exit_zero_is_absent_when_unmet() {
 }
 
 #[test]
+fn the_text_of_an_expectation_is_never_absent_while_it_is_printed() {
+    let seen = Observation { witness: Witness::Shell, stderr: "bad total".into(), ..printed("total -1") };
+    let in_stdout = Expectation { stdout_contains: Some("-1".into()), ..Default::default() };
+    let in_stderr = Expectation { stderr_contains: Some("bad".into()), ..Default::default() };
+    assert_eq!(judge(&Claim::Expect(in_stdout), &seen).outcome, Matched);
+    assert_eq!(judge(&Claim::Expect(in_stderr), &seen).outcome, Different);
+}
+
+#[test]
 fn an_error_that_the_project_prints_before_it_exits_matches() {
     let claim = claimed("Error", "the coupon has no value");
     let exit = |origin, stderr: &str| Observation { stderr: stderr.into(), ..raised(error("SystemExit", "2", origin)) };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::{MAX_BYTES, MAX_FILES, WorkspaceError, decode, folder};
-use crate::git::{Blob, FileMode, FileVersion, Repo};
+use crate::git::{Blob, FileMode, FileVersion, Listing, Repo};
 use crate::language::Files;
 
 /// Larger files are data, and no language needs to read them.
@@ -36,6 +36,8 @@ pub(super) struct Entry {
 pub struct Tree {
     pub(super) entries: BTreeMap<String, Entry>,
     paths: Vec<String>,
+    /// The submodules of a commit that are missing from it.
+    pub unfetched: Vec<PathBuf>,
 }
 
 /// Git's own files and our bundle never reach the sandbox.
@@ -72,7 +74,7 @@ impl Tree {
         if entries.len() > MAX_FILES || entries.values().map(|entry| entry.size).sum::<u64>() > MAX_BYTES {
             return Err(WorkspaceError::TooLarge);
         }
-        Ok(Self { paths: entries.keys().cloned().collect(), entries })
+        Ok(Self { paths: entries.keys().cloned().collect(), entries, unfetched: Vec::new() })
     }
 
     pub fn of_commit(repo: &Repo, commit: &str) -> Result<Self, WorkspaceError> {
@@ -83,11 +85,11 @@ impl Tree {
         Self::of_blobs(repo.files_at(commit, MAX_FILES, false)?)
     }
 
-    fn of_blobs(files: Vec<(PathBuf, FileMode, Blob)>) -> Result<Self, WorkspaceError> {
+    fn of_blobs(Listing { files, unfetched }: Listing) -> Result<Self, WorkspaceError> {
         let entries = files.into_iter().map(|(path, mode, blob)| {
             Ok(Entry { path, mode, size: blob.size()?, id: blob.id(), content: Content::Git(blob) })
         });
-        Self::new(entries.collect::<Result<Vec<_>, WorkspaceError>>()?)
+        Ok(Self { unfetched, ..Self::new(entries.collect::<Result<Vec<_>, WorkspaceError>>()?)? })
     }
 
     /// Changes whenever a path, a mode or any content does.

@@ -113,3 +113,14 @@ fn the_default_branch_is_followed_from_the_cache() {
     let report = run();
     assert_eq!((report["revision"].as_str(), &report["attempts"][0]["outcome"]), (Some(&*fixed), &"absent".into()));
 }
+
+#[test]
+fn ledger_reads_an_issue_by_its_address() {
+    let scene = Scene::vague();
+    scene.repo.issue(7, |issue| (issue.title, issue.body) = ("Crash".into(), Some("OS: Debian 12".into())));
+    let mut command = scene.binary();
+    command.args(["ledger", "octo-org/octo-repo#7", "--json"]).env("GITHUB_SERVER_URL", scene.github.url());
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["os"], "Debian 12");
+}

@@ -110,7 +110,7 @@ fn fetch_blocking(
 ) -> Result<Fetched, FetchError> {
     let _lock = lock(&path).map_err(|error| FetchError::cache(&path, error))?;
     let commit = Mirror::open(&path, remote, &pulse)?.fetch(revision, depth)?;
-    submodules::fetch_all(&path, commit, remote, &pulse)?;
+    submodules::fetch_all(&path, commit, depth, remote, &pulse)?;
     Ok(Fetched { path, commit: commit.to_string() })
 }
 

@@ -18,7 +18,7 @@ struct Submodule {
 }
 
 /// Fetches each submodule of `commit` into `modules/<name>` of its parent, and theirs in turn.
-pub fn fetch_all(path: &Path, commit: Oid, root: &Remote, pulse: &Pulse) -> Result<(), FetchError> {
+pub fn fetch_all(path: &Path, commit: Oid, depth: Depth, root: &Remote, pulse: &Pulse) -> Result<(), FetchError> {
     let mut parents = vec![(path.to_owned(), commit, root.url.clone())];
     let mut count = 0;
     while let Some((parent, commit, parent_url)) = parents.pop() {
@@ -34,7 +34,7 @@ pub fn fetch_all(path: &Path, commit: Oid, root: &Remote, pulse: &Pulse) -> Resu
             let remote = locate(&address, &parent_url, root).map_err(refused)?;
             let path = parent.join("modules").join(&name);
             Mirror::open(&path, &remote, pulse)
-                .and_then(|mirror| mirror.fetch(Some(&commit.to_string()), Depth::Shallow))
+                .and_then(|mirror| mirror.fetch(Some(&commit.to_string()), depth))
                 .map_err(|cause| FetchError::Submodule { name, cause: Box::new(cause) })?;
             parents.push((path, commit, remote.url));
         }

@@ -71,7 +71,7 @@ async fn of_revision(case: &Case<'_>, given: &str) -> Result<(Checkout, Fix), Ha
         let message = format!("The fix `{name}` is neither a patch file nor a revision of the repository.");
         Halt::BadInput(Problem::new(message, "Check its spelling, or fetch it first."))
     })?;
-    let checkout = Checkout::of_commit(repo, &commit)?;
+    let checkout = case.prepared.checkout.sibling(repo, &commit)?;
     let mut fix = Fix::new(name, Some(commit));
     if case.prepared.checkout.dirty {
         fix.notes.push("The tested files have uncommitted changes, which the fix's revision lacks.".into());

@@ -35,7 +35,7 @@ impl Lab<'_> {
             let problem = Problem::new(message, "Run ReproForge on a clone of the project.");
             return if is_asked(case) { Err(Halt::BadInput(problem)) } else { Ok(None) };
         };
-        let mut probes = Probes::new(self, case, repo.reopened()?, head, &report.project.name)?;
+        let mut probes = Probes::new(self, case, repo.clone(), head, &report.project.name)?;
         let good = probes.ask(version, report).await;
         probes.update_verdict(report)?;
         good

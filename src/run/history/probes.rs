@@ -9,7 +9,6 @@ use crate::report::history::{TriedCommit, short};
 use crate::report::{ObservedFailure, Problem, Report, one_line};
 use crate::run::RunError;
 use crate::run::attempt::Attempt;
-use crate::run::checkout::Checkout;
 use crate::run::error::Halt;
 use crate::run::follow_up::Case;
 use crate::run::freeze::Frozen;
@@ -158,12 +157,14 @@ impl<'a> Probes<'a> {
         if let Some(at) = self.ready.iter().position(|ready| ready.checkout.revision.as_deref() == Some(commit)) {
             return Ok(self.ready.remove(at));
         }
-        let checkout = || self.frozen.laid_over(&self.case.prepared.checkout, Checkout::of_commit(&self.repo, commit)?);
+        let tested = &self.case.prepared.checkout;
+        let checkout = || self.frozen.laid_over(tested, tested.sibling(&self.repo, commit)?);
         let problem = match async { self.lab.prepare(checkout()?).await }.await {
             Ok(prepared) => return Ok(Some(prepared)),
             Err(Halt::Status(Status::SetupFailure, problem)) => problem,
             Err(Halt::Error(
-                error @ (RunError::Git(GitError::NoSuchFolder { .. }) | RunError::Workspace(WorkspaceError::TooLarge)),
+                error @ (RunError::Git(GitError::NoSuchFolder { .. } | GitError::MissingSubmodule(_))
+                | RunError::Workspace(WorkspaceError::TooLarge)),
             )) => Problem::of_error(&error),
             Err(halt) => return Err(halt),
         };
