@@ -10,7 +10,7 @@ mod zipped;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use archive::{Archive, StoredRun};
+pub use archive::Archive;
 pub use destination::Destination;
 pub use draft::Draft;
 pub use zipped::zip;

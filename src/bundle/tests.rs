@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use super::archive::StoredRun;
 use super::*;
 use crate::report::samples;
 use crate::verdict::{Outcome, Status};

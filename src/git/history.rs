@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use git2::{Oid, Repository, Sort};
+use git2::{Oid, Sort};
 
 use super::{GitError, Repo};
 use crate::search::bisect::versions::Tag;
