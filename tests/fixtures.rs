@@ -26,8 +26,7 @@ impl Fixture {
             |arguments: &[&str]| project.local(self.image, &[&OFFLINE, arguments, &["--attempts", "1"]].concat());
         let report = local(&[]);
         assert_status(&report, "reproduced");
-        // `expect` does not tell a response from other output.
-        assert_eq!(report["failure"]["kind"], self.kind.replace("http-response", "output"), "{report:#}");
+        assert_eq!(report["failure"]["kind"], self.kind, "{report:#}");
 
         let config = project.outside("config.yml");
         let text = format!("{}minimization: {{max_trials: {}}}\n", project.read(".reproforge.yml"), self.max_trials);

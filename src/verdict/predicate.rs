@@ -106,11 +106,7 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
         Witness::Shell => fatal_failures(seen).all(|failure| failure.kind == FailureKind::NonZeroExit),
         Witness::ProjectTests => false,
     };
-    let mismatch = |text: &str| {
-        let is_http = same_output::is_http(claimed, seen);
-        let kind = if is_http { FailureKind::HttpResponseMismatch } else { FailureKind::OutputMismatch };
-        Failure::new(kind, None, text.trim_end())
-    };
+    let mismatch = |text: &str| Failure::new(mismatch_kind(claimed, seen), None, text.trim_end());
     match (same_output::compare(claimed, seen), &claimed.actual) {
         (Shown::Actual, Some(actual)) if output_counts => {
             matched(mismatch(actual), "The result is the wrong one that the report shows.")
@@ -129,6 +125,10 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
             different(Some(mismatch(&same_output::excerpt(claimed, seen))), rule)
         }),
     }
+}
+
+fn mismatch_kind(claimed: &WrongOutput, seen: &Observation) -> FailureKind {
+    if same_output::is_http(claimed, seen) { FailureKind::HttpResponseMismatch } else { FailureKind::OutputMismatch }
 }
 
 fn judge_hang(seen: &Observation) -> Judgement {
@@ -210,7 +210,10 @@ fn judge_command(expected: &Expectation, seen: &Observation) -> Judgement {
     let failure = match named.cloned().or(first) {
         Some(failure) if code != 0 => failure,
         None if code != 0 => Failure::new(FailureKind::NonZeroExit, Some(&format!("exit {code}")), ""),
-        _ => Failure::new(FailureKind::OutputMismatch, None, text.cloned().unwrap_or_default()),
+        _ => {
+            let marker = WrongOutput { actual: text.cloned(), ..WrongOutput::default() };
+            Failure::new(mismatch_kind(&marker, seen), None, marker.actual.unwrap_or_default())
+        }
     };
     match *expected == Expectation::default() {
         true => matched(failure, "The command fails, which is all that was claimed."),
