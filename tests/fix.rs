@@ -69,6 +69,7 @@ fn a_fix_gains_nothing_by_changing_the_reproducer() {
     let fix = check(&project, &base, "pytest", &[("pyproject.toml", &deselecting)]);
     assert_eq!(fix["status"], "not-fixed");
     assert!(fix["reason"].as_str().unwrap().contains("2 tests without the fix and 1 with it"), "{fix:#}");
+    assert!(project.read(".reproforge/report.md").contains("The reproducer runs tests"), "no test may start itself");
 }
 
 #[test]

@@ -10,8 +10,8 @@ use crate::config::Step;
 use crate::language::parts::Grammar;
 use crate::language::regression::{self, COMMAND_FAILED, Check, Draft, Request, WRONG_RESULT};
 use crate::language::{self, Program, Project, TextFile, observe_shell};
+use crate::report::Report;
 use crate::report::regression::{ProposedTest, RegressionTest};
-use crate::report::{Report, ReproducerOrigin};
 use crate::verdict::{Claim, ClaimedFailure, Failure, FailureKind, Outcome, Witness, WrongOutput, judge};
 
 const FOLDER: &str = "regression-test";
@@ -123,8 +123,9 @@ impl Author<'_> {
 
     async fn material(&self, project: &Project) -> Result<Material, NoTest> {
         let (files, reproducer) = (&self.case.prepared.checkout.tree, self.reproducer);
-        if reproducer.origin == ReproducerOrigin::ProjectTests {
-            return Err(NoTest::Because("The project's own tests already show the bug."));
+        // A test that starts the test runner would also start itself.
+        if reproducer.is_a_test_run(self.failure) {
+            return Err(NoTest::Because("The reproducer runs tests, and they already show the bug."));
         } else if matches!(self.failure.kind, FailureKind::Timeout | FailureKind::ResourceFailure) {
             return Err(NoTest::Because("A test that hangs or uses up memory would take the whole suite with it."));
         } else if reproducer.inputs.iter().any(|file| language::Files::has(files, &file.path)) {

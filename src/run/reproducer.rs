@@ -9,7 +9,7 @@ use crate::config::{Step, quote};
 use crate::issue::{Candidate, Code};
 use crate::language::{self, Drive, Execution, Files, Language, Program, Snippet, TextFile, observe_shell};
 use crate::report::ReproducerOrigin;
-use crate::verdict::{Claim, Ending, Observation, Obstacle, Witness};
+use crate::verdict::{Claim, Ending, Failure, Observation, Obstacle, Witness};
 
 /// How long a snippet that is said to hang gets. A shell command gets twice that, since its start is not timed apart.
 const HANG_LIMIT: Duration = Duration::from_secs(10);
@@ -55,6 +55,17 @@ impl Reproducer {
             Body::Snippet(snippet) => Some((language::by_id(&snippet.language)?, snippet)),
             Body::Shell(_) => None,
         }
+    }
+
+    /// Whether it is a shell command that starts a test runner. `failure` is what it showed.
+    pub fn is_a_test_run(&self, failure: &Failure) -> bool {
+        let Body::Shell(steps) = &self.body else { return false };
+        let runners = ["pytest", "unittest", "tox", "jest", "vitest", "mocha", "test", "--test"];
+        let names_runner = |step: &Step| step.line.split_whitespace().take(4).any(|word| runners.contains(&word));
+        let is_shell_test = |step: &&Step| step.line.starts_with("test ");
+        self.origin == ReproducerOrigin::ProjectTests
+            || failure.test.is_some()
+            || steps.iter().filter(|step| !is_shell_test(step)).any(names_runner)
     }
 
     /// The files and commands of an attempt that may take `timeout`.
