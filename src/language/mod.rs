@@ -3,6 +3,7 @@
 mod files;
 mod go;
 mod javascript;
+mod node;
 mod observe;
 mod origin;
 pub mod parts;

@@ -4,23 +4,12 @@ use std::collections::BTreeSet;
 
 use tree_sitter::{Node, Parser, Tree};
 
+pub use crate::language::node::{children, field, text};
+
 pub fn parse(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_go::LANGUAGE.into()).ok()?;
     parser.parse(source, None)
-}
-
-pub fn text<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
-}
-
-pub fn field<'a>(node: Node, name: &str, source: &'a str) -> &'a str {
-    node.child_by_field_name(name).map_or("", |child| text(child, source))
-}
-
-/// Named children, without comments.
-pub fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
 
 /// The node and those below it for whose kind `enter` holds on the way down, in the order of the source.
