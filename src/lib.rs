@@ -2,6 +2,9 @@
 //!
 //! The stable interface is the `reproforge` command and its `report.json`. The library only holds the entry point.
 
+#[macro_use]
+mod pattern;
+
 mod action;
 mod bundle;
 mod cli;
