@@ -12,6 +12,7 @@ mod config;
 mod git;
 mod github;
 mod issue;
+mod kit;
 mod language;
 mod report;
 mod run;

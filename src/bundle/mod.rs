@@ -3,6 +3,7 @@
 mod archive;
 mod destination;
 mod draft;
+mod opened;
 #[cfg(test)]
 mod tests;
 mod zipped;
@@ -13,12 +14,13 @@ use std::path::{Path, PathBuf};
 pub use archive::Archive;
 pub use destination::Destination;
 pub use draft::Draft;
+pub use opened::Opened;
 pub use zipped::zip;
 
 use crate::report::{Report, SCHEMA_VERSION};
 
 pub const REPORT_FILE: &str = "report.json";
-const SUMS_FILE: &str = "SHA256SUMS";
+pub const SUMS_FILE: &str = "SHA256SUMS";
 
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
@@ -32,6 +34,12 @@ pub enum BundleError {
     Read { path: PathBuf, source: io::Error },
     #[error("{} has format {found} and this ReproForge reads up to {SCHEMA_VERSION}; upgrade to {needed} or later", .path.display())]
     Newer { path: PathBuf, found: u64, needed: String },
+    #[error("cannot read {}: {source}; check the path", .path.display())]
+    Missing { path: PathBuf, source: io::Error },
+    #[error("{} is neither a bundle nor a kit; give a folder or a zip that holds report.json or repro_kit.expect", .0.display())]
+    NotABundle(PathBuf),
+    #[error("{} is refused: {problem}; ask its sender for a new one", .path.display())]
+    Refused { path: PathBuf, problem: String },
     #[error("no run `{0}` is in the archive; `reproforge inspect` lists those that are")]
     UnknownRun(String),
     #[error("several runs begin with `{0}`; give more of the id, as `reproforge inspect` lists it")]
@@ -52,7 +60,10 @@ fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, BundleErr
 
 pub fn read_report(bundle: &Path) -> Result<Report, BundleError> {
     let path = bundle.join(REPORT_FILE);
-    let report: serde_json::Value = read_json(&path)?;
+    report_of(read_json(&path)?, path)
+}
+
+fn report_of(report: serde_json::Value, path: PathBuf) -> Result<Report, BundleError> {
     if let Some(found) = report["schema_version"].as_u64().filter(|&found| found > SCHEMA_VERSION.into()) {
         let needed = report["reproforge_version"].as_str().unwrap_or("the latest release").into();
         return Err(BundleError::Newer { path, found, needed });
