@@ -101,6 +101,8 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     let github = GitHub::new(Server::configured(|name| environment.get(name).cloned(), token)?)?;
 
     let reception = Reception { github: &github, runner, inputs: &inputs, payload: &runner.payload()? };
+    options.foreign_code = runner.event_name.starts_with("pull_request")
+        && reception.payload.pull_request.as_ref().is_none_or(event::PullRequest::is_from_fork);
     options.config = options.config.map(|path| runner.workspace.join(path));
     options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| ".reproforge".into())));
     if let Some(patch) = options.fix.as_ref().map(|fix| runner.workspace.join(fix)).filter(|path| path.is_file()) {

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use super::draft::BUNDLE_FOLDER;
 use super::{BundleError, Draft, read_json, read_report, unreadable, unwritable};
+use crate::config::Redactor;
 use crate::report::Report;
 
 const RUNS: &str = "runs";
@@ -22,6 +23,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3 * 86_400);
 
 pub struct Archive {
     root: PathBuf,
+    redactor: Redactor,
 }
 
 pub struct StoredRun {
@@ -41,7 +43,12 @@ impl Archive {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }
-        Ok(Self { root: root.into() })
+        Ok(Self { root: root.into(), redactor: Redactor::default() })
+    }
+
+    /// Keeps these secrets out of every run that is written.
+    pub fn redacting(self, redactor: Redactor) -> Self {
+        Self { redactor, ..self }
     }
 
     /// A folder that only this user can read, and that is removed when it is dropped.
@@ -54,7 +61,7 @@ impl Archive {
     }
 
     pub fn draft(&self) -> Result<Draft, BundleError> {
-        Draft::new(self.scratch()?)
+        Draft::new(self.scratch()?, self.redactor.clone())
     }
 
     /// Where the tree with this key is, or is to be, packed. Runs of the same tree share it.
@@ -73,7 +80,7 @@ impl Archive {
         let folder = self.root.join(RUNS).join(&report.run_id);
         let keep = || {
             if let Some(request) = request {
-                fs::write(draft.run.path().join(REQUEST_FILE), serde_json::to_vec_pretty(request)?)?;
+                fs::write(draft.run.path().join(REQUEST_FILE), draft.pretty(request)?)?;
             }
             fs::rename(draft.run.path(), &folder)
         };

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, unreadable, unwritable};
+use crate::config::Redactor;
 use crate::report::{Report, document};
 
 pub(super) const BUNDLE_FOLDER: &str = "bundle";
@@ -17,19 +18,35 @@ pub struct Draft {
     /// Becomes the run's folder in the archive.
     pub(super) run: TempDir,
     folder: PathBuf,
+    redactor: Redactor,
 }
 
 impl Draft {
-    pub(super) fn new(run: TempDir) -> Result<Self, BundleError> {
-        let draft = Self { folder: run.path().join(BUNDLE_FOLDER), run };
+    pub(super) fn new(run: TempDir, redactor: Redactor) -> Result<Self, BundleError> {
+        let draft = Self { folder: run.path().join(BUNDLE_FOLDER), run, redactor };
         draft.put(".gitignore", "*\n")?;
         draft.put("attempts.jsonl", "")?;
         draft.put("commands.jsonl", "")?;
         Ok(draft)
     }
 
-    /// Writes a file, and returns the path that it got: a name from a sandbox or a report is made harmless first.
+    /// Writes a file without its secrets, and returns the path that it got: a name from a sandbox or a report is made
+    /// harmless first.
     pub fn put(&self, path: &str, content: impl AsRef<[u8]>) -> Result<String, BundleError> {
+        self.write(&self.redactor.text(path), self.redactor.bytes(content.as_ref()))
+    }
+
+    /// The report without its secrets. Every form of it is made from this.
+    pub fn redacted(&self, report: &Report) -> Result<Report, BundleError> {
+        let clean = self.redactor.json(report).and_then(serde_json::from_value);
+        clean.map_err(io::Error::from).map_err(unwritable(Path::new(REPORT_FILE)))
+    }
+
+    pub(super) fn pretty(&self, value: &impl Serialize) -> io::Result<String> {
+        Ok(format!("{:#}\n", self.redactor.json(value)?))
+    }
+
+    fn write(&self, path: &str, content: impl AsRef<[u8]>) -> Result<String, BundleError> {
         let path = portable(path);
         let file = self.folder.join(&path);
         fs::create_dir_all(file.with_file_name(""))
@@ -39,15 +56,17 @@ impl Draft {
     }
 
     pub fn put_json(&self, path: &str, value: &impl Serialize) -> Result<(), BundleError> {
-        let text = serde_json::to_string_pretty(value).map_err(io::Error::from).map_err(unwritable(Path::new(path)))?;
-        self.put(path, text + "\n").map(drop)
+        self.write(path, self.pretty(value).map_err(unwritable(Path::new(path)))?).map(drop)
     }
 
     /// Adds a line to one of the JSON Lines files.
     pub fn append(&self, path: &str, value: &impl Serialize) -> Result<(), BundleError> {
         let file = self.folder.join(path);
         let append = || {
-            fs::File::options().append(true).open(&file)?.write_all((serde_json::to_string(value)? + "\n").as_bytes())
+            fs::File::options()
+                .append(true)
+                .open(&file)?
+                .write_all(format!("{}\n", self.redactor.json(value)?).as_bytes())
         };
         append().map_err(unwritable(&file))
     }
@@ -61,7 +80,7 @@ impl Draft {
             let content = fs::read(self.folder.join(&path)).map_err(unreadable(&self.folder))?;
             sums += &format!("{}  {path}\n", hex::encode(Sha256::digest(content)));
         }
-        self.put(SUMS_FILE, sums).map(drop)
+        self.write(SUMS_FILE, sums).map(drop)
     }
 }
 

@@ -1,7 +1,9 @@
 //! `.reproforge.yml`, and the commands that it and the languages hand to the sandbox.
 
 mod commands;
+mod grants;
 mod parse;
+mod redact;
 mod step;
 mod template;
 #[cfg(test)]
@@ -14,7 +16,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use commands::Commands;
+pub use grants::{GrantError, Grants, Secrets};
 pub use parse::{ConfigError, MAX_CONFIG_BYTES};
+pub use redact::Redactor;
 pub use step::{Step, quote};
 pub use template::{Starter, starter};
 pub use values::{Bounded, Cpus, ImageName, Network, VariableName};
@@ -95,6 +99,10 @@ pub struct LimitsConfig {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a mapping of keys such as `forbidden_filesystem_paths`")]
 pub struct SecurityConfig {
+    /// The operator's variables that every command gets. Each must be in REPROFORGE_ENV_GRANTS.
+    pub allowed_environment: Vec<VariableName>,
+    /// The operator's secrets that the maintainer's own commands get. Each must be in REPROFORGE_SECRET_GRANTS.
+    pub allowed_secrets: Vec<VariableName>,
     /// Paths that a workspace may neither lie in nor contain, besides the built-in ones.
     pub forbidden_filesystem_paths: Vec<String>,
 }

@@ -10,13 +10,13 @@ use super::Config;
 pub const MAX_CONFIG_BYTES: usize = 64 << 10;
 
 /// Keys of features that this version lacks. Ignoring one would promise something that does not happen.
-const UNAVAILABLE_KEYS: [&str; 4] = ["harness", "allowed_environment", "allowed_secrets", "allowed_network_domains"];
+const UNAVAILABLE_KEYS: [&str; 2] = ["harness", "allowed_network_domains"];
 
 /// Keys that people put at the wrong depth, and the section that each belongs in.
 const SECTIONS: [(&str, &[&str]); 4] = [
     ("sandbox", &["image", "dockerfile", "network", "setup_network", "read_only_root", "limits"]),
     ("sandbox.limits", &["timeout_seconds", "memory_mb", "cpus", "pids"]),
-    ("security", &["forbidden_filesystem_paths"]),
+    ("security", &["allowed_environment", "allowed_secrets", "forbidden_filesystem_paths"]),
     ("expect", &["exit", "stdout_contains", "stderr_contains", "forbidden_stderr"]),
 ];
 

@@ -49,6 +49,8 @@ pub struct Report {
     pub problem: Option<Problem>,
     /// Whatever else a reader should know.
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub granted: GrantedFacts,
     pub setup: Option<SetupFacts>,
     pub baseline: Option<Baseline>,
     /// The reporter's facts. Null for a run with no report.
@@ -163,6 +165,16 @@ pub struct Unanswered {
     pub exit_code: u8,
 }
 
+/// The names of the operator's variables that the configuration asks for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GrantedFacts {
+    pub environment: Vec<String>,
+    /// Those that the maintainer's own commands got.
+    pub secrets: Vec<String>,
+    /// The secrets that no command got, since somebody else's code could have read them.
+    pub withheld: Vec<String>,
+}
+
 /// What each level of set-up cost this run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SetupFacts {
@@ -205,6 +217,7 @@ impl Report {
             questions: Vec::new(),
             problem: None,
             notes: Vec::new(),
+            granted: GrantedFacts::default(),
             setup: None,
             baseline: None,
             ledger: None,

@@ -94,7 +94,8 @@ impl Lab<'_> {
 
     pub async fn trial(&self, prepared: &Prepared, reproducer: &Reproducer, program: &Program) -> Result<Trial, Halt> {
         let steps = [program.build.as_slice(), &program.run].concat();
-        let job = Job { files: program.files.clone(), steps, collect: true, ..prepared.job.clone() };
+        let secrets = self.settings.granted.secrets_for(reproducer);
+        let job = Job { files: program.files.clone(), steps, secrets, collect: true, ..prepared.job.clone() };
         let ran = self.sandbox.run(&prepared.layer, &job).await?;
         let tree = &prepared.checkout.tree;
         let changes = differences(tree, &program.files, &ran.changes)?;

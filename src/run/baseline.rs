@@ -35,14 +35,14 @@ impl Lab<'_> {
 
     pub async fn test(&self, prepared: &Prepared, tests: &[Step], phase: &str) -> Result<TestRun, Halt> {
         self.progress.stage("Running the project's tests");
-        let (steps, cached) = self.remembered(prepared, &test_job(prepared, tests)).await?;
+        let (steps, cached) = self.remembered(prepared, &self.test_job(prepared, tests)).await?;
         self.read_tests(prepared, &steps, cached, phase)
     }
 
     /// Past the cache, to tell a flaky test from a broken one.
     pub async fn test_again(&self, prepared: &Prepared, tests: &[Step], phase: &str) -> Result<TestRun, Halt> {
         self.progress.stage("Running the project's tests again");
-        let steps = self.sandbox.run(&prepared.layer, &test_job(prepared, tests)).await?.steps;
+        let steps = self.sandbox.run(&prepared.layer, &self.test_job(prepared, tests)).await?.steps;
         self.read_tests(prepared, &steps, false, phase)
     }
 
@@ -72,23 +72,25 @@ impl Lab<'_> {
     pub async fn remembered(&self, prepared: &Prepared, job: &Job) -> Result<(Vec<StepResult>, bool), Halt> {
         let cache = &self.sandbox.engine.cache;
         let key = Cache::key(&(&prepared.layer, &job.steps, job.limits, job.network, job.writable_root));
-        if let Some(steps) = cache.result(&key) {
+        if let Some(steps) = cache.result(&key).filter(|_| job.secrets.is_empty()) {
             return Ok((steps, true));
         }
         let steps = self.sandbox.run(&prepared.layer, job).await?.steps;
-        if !self.settings.no_cache {
+        if !self.settings.no_cache && job.secrets.is_empty() {
             cache.keep_result(&key, &steps).map_err(SandboxError::from)?;
         }
         Ok((steps, false))
     }
-}
 
-/// Every command runs, so that one that fails cannot hide what a later one would find.
-fn test_job(prepared: &Prepared, tests: &[Step]) -> Job {
-    let timeout_seconds = tests.iter().map(|step| step.timeout_seconds.unwrap_or(BUDGET_SECONDS)).sum();
-    let limited = |step: &Step| Step { timeout_seconds: step.timeout_seconds.or(Some(BUDGET_SECONDS)), ..step.clone() };
-    let limits = Limits { timeout_seconds, ..prepared.job.limits };
-    Job { steps: tests.iter().map(limited).collect(), limits, keep_going: true, ..prepared.job.clone() }
+    /// Every command runs, so that one that fails cannot hide what a later one would find.
+    fn test_job(&self, prepared: &Prepared, tests: &[Step]) -> Job {
+        let timeout_seconds = tests.iter().map(|step| step.timeout_seconds.unwrap_or(BUDGET_SECONDS)).sum();
+        let limited =
+            |step: &Step| Step { timeout_seconds: step.timeout_seconds.or(Some(BUDGET_SECONDS)), ..step.clone() };
+        let limits = Limits { timeout_seconds, ..prepared.job.limits };
+        let secrets = self.settings.granted.secrets.clone();
+        Job { steps: tests.iter().map(limited).collect(), limits, secrets, keep_going: true, ..prepared.job.clone() }
+    }
 }
 
 impl TestRun {

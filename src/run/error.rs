@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::bundle::BundleError;
-use crate::config::ConfigError;
+use crate::config::{ConfigError, GrantError};
 use crate::git::GitError;
 use crate::report::Problem;
 use crate::sandbox::SandboxError;
@@ -40,6 +40,8 @@ pub enum RunError {
     Signals(io::Error),
     #[error(transparent)]
     Config(#[from] ConfigError),
+    #[error(transparent)]
+    Grant(#[from] GrantError),
     #[error(transparent)]
     Workspace(#[from] WorkspaceError),
     #[error(transparent)]

@@ -7,6 +7,7 @@ use super::checkout::{self, Checkout, Configured};
 use super::environment::Environment;
 use super::error::Halt;
 use super::follow_up::Case;
+use super::granted::Granted;
 use super::image::{self, ImageStage};
 use super::lab::{Lab, Settings};
 use super::plan::plan;
@@ -140,9 +141,11 @@ impl<'a> Run<'a> {
     }
 
     async fn stages(&mut self, checkout: Checkout, configured: Configured, repo: Option<Repo>) -> Result<(), Halt> {
-        let settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
+        let mut settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
         let projects = language::detect(&checkout.tree);
         let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
+        let asked = &settings.config.security;
+        settings.granted = Granted::new(&self.home.grants, asked, &self.request, reading.as_ref(), &mut self.report)?;
         let plan = plan(&self.request.options, &settings.config, reading.as_ref(), &projects);
         self.report.project.describe(&projects);
         self.record_request(&checkout, configured.text, reading.as_ref())?;
@@ -269,6 +272,7 @@ impl<'a> Run<'a> {
             Err(Halt::Status(status, problem)) => (self.report.status, self.report.problem) = (status, Some(problem)),
         }
         self.report.duration_ms = self.started.elapsed().as_millis() as u64;
+        self.report = self.draft.redacted(&self.report)?;
         let archived = self.home.archive.keep(self.draft, &self.report, self.stored.as_ref())?.bundle();
         let (bundle, not_placed) =
             match self.destination.map(|destination| (destination.place(&archived), destination.path)) {

@@ -120,6 +120,8 @@ impl Order {
         let url = github.server.page(&format!("{}.git", self.repository.full_name));
         let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };
 
+        // GitHub serves the commits of every fork under the repository's own address.
+        options.foreign_code |= options.revision.is_some() || (self.issue.is_some() && self.revision.is_some());
         let revision = options.revision.take().or(self.revision);
         let tested = remote::fetch(&cache, &remote, revision.as_deref(), Depth::Shallow).await?;
         let config = if revision == self.config_revision || options.config.is_some() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::granted::Granted;
 use super::recorder::Recorder;
 use super::{Home, Progress, RunError, RunOptions};
 use crate::config::{Config, Network};
@@ -21,6 +22,7 @@ pub(super) struct Settings {
     pub network: Network,
     pub setup_network: Network,
     pub no_cache: bool,
+    pub granted: Granted,
 }
 
 pub(super) struct Lab<'a> {
@@ -63,6 +65,7 @@ impl Settings {
             network,
             setup_network: options.setup_network.unwrap_or(configured_for_setup),
             no_cache: options.no_cache,
+            granted: Granted::default(),
             config,
         })
     }

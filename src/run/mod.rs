@@ -10,6 +10,7 @@ mod fix;
 mod flow;
 mod follow_up;
 mod freeze;
+mod granted;
 mod history;
 mod home;
 pub mod hosted;

@@ -74,6 +74,9 @@ pub struct RunOptions {
     #[arg(long)]
     #[serde(skip)]
     pub json: bool,
+    /// The revision may be a fork's, so that no command gets a secret.
+    #[arg(skip)]
+    pub foreign_code: bool,
 }
 
 impl RunOptions {
@@ -90,6 +93,7 @@ impl RunOptions {
             minimize: self.minimize || stored.minimize,
             bisect: self.bisect || stored.bisect,
             good: self.good.or(stored.good),
+            foreign_code: stored.foreign_code,
             ..self
         }
     }

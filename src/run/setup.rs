@@ -29,8 +29,8 @@ impl Lab<'_> {
             |commands: &Option<Commands>| commands.iter().flat_map(|given| given.0.clone()).collect::<Vec<_>>();
         let (own_setup, own_build) = (steps_of(&settings.config.setup), steps_of(&settings.config.build));
         let setup = self.language_setup(&checkout);
-        let configured: Vec<(String, String)> =
-            settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone())).collect();
+        let written = settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone()));
+        let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
         let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
         let job = Job {
             environment: configured.iter().cloned().chain(describe).collect(),
@@ -60,7 +60,10 @@ impl Lab<'_> {
 
         let writes_root = !own_setup.is_empty() || !own_build.is_empty();
         let touch = Step::new(TOUCH_ALL).purpose("give the checkout fresh file times");
-        let build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
+        let mut build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
+        if writes_root {
+            build_job.secrets = settings.granted.secrets_for_setup();
+        }
         let key = Cache::key(&(&shared, &layer, &build_job.steps, &checkout.key, &checkout.describe));
         let (layer, own_code) = self.level("build", &key, &layer, &build_job, &checkout).await?;
         Ok(Prepared { checkout, layer, job, facts: SetupFacts { dependencies, checkout: own_code } })
@@ -74,7 +77,7 @@ impl Lab<'_> {
         job: &Job,
         checkout: &Checkout,
     ) -> Result<(Layer, Level), Halt> {
-        let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache);
+        let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
         if use_cache && let Some(layer) = engine.cached(key).await? {
             return Ok((layer, Level::Cached));

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use aho_corasick::AhoCorasick;
 
+use crate::config::Redactor;
+
 const HEAD_BYTES: usize = 128 << 10;
 /// A failure is printed last, so the tail gets more.
 const TAIL_BYTES: usize = 384 << 10;
@@ -42,12 +44,18 @@ impl Clipped {
         &self.head
     }
 
-    pub fn into_text(mut self) -> String {
-        if !self.is_whole() {
-            self.head.extend(format!("\n[{} bytes left out]\n", self.left_out).bytes());
+    /// Secrets are looked for here, in the whole of what was kept, so that no chunk's boundary can hide one.
+    pub fn into_text(mut self, redactor: &Redactor) -> String {
+        if self.is_whole() {
+            self.head.extend(self.tail);
+            return String::from_utf8_lossy(&redactor.bytes(&self.head)).into_owned();
         }
-        self.head.extend(self.tail);
-        String::from_utf8_lossy(&self.head).into_owned()
+        // Half a secret cannot be recognised, so whatever lies that close to the cut goes too.
+        let (head, tail) = (redactor.bytes(&self.head), redactor.bytes(self.tail.make_contiguous()));
+        let (of_head, of_tail) = (redactor.reach().min(head.len()), redactor.reach().min(tail.len()));
+        let gap = format!("\n[{} bytes left out]\n", self.left_out + (of_head + of_tail) as u64);
+        String::from_utf8_lossy(&[&head[..head.len() - of_head], gap.as_bytes(), &tail[of_tail..]].concat())
+            .into_owned()
     }
 }
 
@@ -103,8 +111,21 @@ mod tests {
             stream.chunks(size).for_each(|chunk| splitter.push(chunk));
             splitter.finish();
             assert_eq!(splitter.codes, [0, 999, 137]);
-            let texts: Vec<String> = splitter.sections.into_iter().map(Clipped::into_text).collect();
+            let texts: Vec<String> =
+                splitter.sections.into_iter().map(|section| section.into_text(&Redactor::default())).collect();
             assert_eq!(texts, ["one", "", "tMARwo\n", "cut sho"]);
+        }
+    }
+
+    #[test]
+    fn no_part_of_a_secret_is_left_at_a_chunk_boundary_or_at_the_cut() {
+        let redactor = Redactor::new(["ABCDEFGHIJK"]);
+        for (repeats, shift) in [(3, 0), (60_000, 0), (60_000, 5)] {
+            let mut clipped = Clipped::default();
+            let stream = [".".repeat(shift), "ABCDEFGHIJK".repeat(repeats), ".".repeat(shift)].concat();
+            stream.as_bytes().chunks(7).for_each(|chunk| clipped.push(chunk));
+            let text = clipped.into_text(&redactor);
+            assert!(text.contains("[redacted]") && !text.contains(char::is_uppercase));
         }
     }
 
@@ -114,7 +135,7 @@ mod tests {
         clipped.push(b"first");
         (0..100).for_each(|_| clipped.push(&[b'.'; 50_000]));
         clipped.push(b"last");
-        let text = clipped.into_text();
+        let text = clipped.into_text(&Redactor::default());
         assert!(text.starts_with("first") && text.ends_with("last") && text.contains("[4475721 bytes left out]"));
         assert!(text.len() < HEAD_BYTES + TAIL_BYTES + 50);
     }

@@ -5,6 +5,7 @@ use std::io::Read;
 
 use tar::EntryType;
 
+use crate::config::Redactor;
 use crate::git::{FileMode, FileVersion};
 
 pub(super) const MAX_FILE_KIB: usize = 1024;
@@ -35,6 +36,14 @@ impl Changes {
         }
         changes.partial |= changes.read_archive(archive).is_err();
         changes
+    }
+
+    /// Before they become a patch, in which a binary file is compressed and a name is quoted.
+    pub(super) fn redacted(self, redactor: &Redactor) -> Self {
+        let clean = |(path, version): (String, FileVersion)| {
+            (redactor.text(&path), FileVersion { content: redactor.bytes(&version.content).into(), ..version })
+        };
+        Self { written: self.written.into_iter().map(clean).collect(), ..self }
     }
 
     fn read_archive(&mut self, bytes: &[u8]) -> std::io::Result<()> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Changes;
-use crate::config::{Network, Step};
+use crate::config::{Network, Secrets, Step};
 use crate::language::TextFile;
 use crate::verdict::Ending;
 
@@ -45,6 +45,8 @@ pub struct Job {
     pub steps: Vec<Step>,
     pub keep_going: bool,
     pub environment: Vec<(String, String)>,
+    /// More variables, whose values are taken out of all that comes back.
+    pub secrets: Secrets,
     /// Shell code that runs before each step, in its process.
     pub prelude: String,
     pub network: Network,

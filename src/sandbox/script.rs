@@ -39,7 +39,9 @@ pub(super) fn script(job: &Job, marker: &str, overlay: bool) -> String {
     let mut text = format!("{OPENING}rf_marker={marker}\nrf_prelude={}\n", quote(&job.prelude));
     let mut line = |line: String| writeln!(text, "{line}").unwrap_or_default();
     line(format!("(set -e\n{}); rf_code=$?; rf_end $rf_code", preparation(job, overlay)));
-    let exports: String = job.environment.iter().map(|(name, value)| format!(" {name}={}", quote(value))).collect();
+    let variables = job.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let exports: String =
+        variables.chain(job.secrets.exposed()).map(|(name, value)| format!(" {name}={}", quote(value))).collect();
     for step in &job.steps {
         let command = format!(r#"eval "$rf_prelude"; exec /bin/sh -c {}"#, quote(&step.line));
         let run = format!("(export {RECORD_VARIABLE}={RECORD}{exports}; {command}); rf_code=$?; rf_end $rf_code");

@@ -129,12 +129,12 @@ impl Transcript {
     fn into_ran(mut self, job: &Job, out_of_memory: bool) -> Result<Ran, SandboxError> {
         self.stdout.finish();
         self.stderr.finish();
-        let codes = self.stdout.codes;
+        let (codes, redactor) = (self.stdout.codes, &job.secrets.redactor);
         let mut stdout = self.stdout.sections.into_iter();
         let mut logs = self.stderr.sections.into_iter().map(|stderr| (stdout.next().unwrap_or_default(), stderr));
         let (_, complaints) = logs.next().unwrap_or_default();
         if codes.first() != Some(&0) {
-            return Err(SandboxError::Start(format!("preparing it failed: {}", complaints.into_text().trim())));
+            return Err(SandboxError::Start(format!("preparing it failed: {}", complaints.into_text(redactor).trim())));
         }
         let mut ran = Ran::default();
         for ((section, step), (stdout, stderr)) in (1..).zip(&job.steps).zip(logs) {
@@ -151,16 +151,16 @@ impl Transcript {
             let start = self.ends[section - 1];
             let duration = self.ends.get(section).map_or_else(|| start.elapsed(), |end| *end - start);
             let started_at = self.began_at.checked_add(start - self.began).unwrap_or(self.began_at);
-            let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
+            let (stdout, stderr) = (stdout.into_text(redactor), stderr.into_text(redactor));
             ran.steps.push(StepResult { step: step.clone(), ending, started_at, duration, stdout, stderr });
         }
         if job.collect {
             let [record, listing, archive] = std::array::from_fn(|_| stdout.next().unwrap_or_default());
             let is_good =
                 |section: usize, data: &Clipped| data.is_whole() && codes.get(job.steps.len() + section) == Some(&0);
-            ran.record = String::from_utf8_lossy(record.head()).into_owned();
+            ran.record = String::from_utf8_lossy(&redactor.bytes(record.head())).into_owned();
             let listed = is_good(2, &listing).then(|| listing.head());
-            ran.changes = Changes::parse(listed, archive.head(), is_good(3, &archive));
+            ran.changes = Changes::parse(listed, archive.head(), is_good(3, &archive)).redacted(redactor);
         }
         Ok(ran)
     }
