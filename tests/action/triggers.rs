@@ -155,3 +155,21 @@ fn a_pull_request_is_run_by_its_bases_configuration() {
     pull_request().set("/pull_request/head/repo/full_name", json!(scene.repo.name)).run().gave("reproduced");
     assert_eq!(scene.repo.comments_by(43, BOT).len(), 1);
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_secret_goes_to_the_repositorys_own_pull_request_and_never_to_a_forks() {
+    let scene = Scene::new();
+    let config = "security: {allowed_secrets: [API_KEY]}\nreproduction: ['test -z \"$API_KEY\"']\n";
+    let base = scene.repo.commit(&[(".reproforge.yml", config)]);
+    let pull_request = || {
+        let step = scene.event("pull_request.opened.fork").input("attempts", "1").input("post-comment", "false");
+        let step = step.variable("REPROFORGE_SECRET_GRANTS", "API_KEY").variable("API_KEY", "a-granted-secret");
+        step.set("/pull_request/head/sha", json!(base)).set("/pull_request/base/sha", json!(base))
+    };
+    let own = || pull_request().set("/pull_request/head/repo/full_name", json!(scene.repo.name));
+
+    own().run().gave("reproduced");
+    pull_request().run().gave("not-reproduced");
+    own().input("revision", &base).run().gave("not-reproduced");
+}
