@@ -106,14 +106,17 @@ impl Engine {
                     image = event.aux.and_then(|built| built.id).map_or(image, Ok);
                 }
                 Ok(Some(Err(error @ (Error::DockerStreamError { .. } | Error::DockerResponseServerError { .. })))) => {
-                    return Ok(Built { image: Err(cause(error)), log: log.into_text() });
+                    return Ok(Built { image: Err(cause(error)), log: log.into_text(&job.secrets.redactor) });
                 }
                 Ok(Some(Err(error))) => return Err(failed_to("build the image")(error)),
                 Ok(Some(Ok(_))) | Err(_) => {
-                    return Ok(Built { image: Err("it ran out of time".into()), log: log.into_text() });
+                    return Ok(Built {
+                        image: Err("it ran out of time".into()),
+                        log: log.into_text(&job.secrets.redactor),
+                    });
                 }
             }
         }
-        Ok(Built { image, log: log.into_text() })
+        Ok(Built { image, log: log.into_text(&job.secrets.redactor) })
     }
 }
