@@ -4,7 +4,7 @@ use super::checkout::Checkout;
 use super::document::{Block, Document};
 use super::labels::{self, Role};
 use super::transcript::{self, Exchange};
-use super::{code, errors, shell};
+use super::{code, errors, rows, shell};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
@@ -33,7 +33,13 @@ pub struct Classified<'a> {
 }
 
 pub fn classify<'a>(document: &'a Document, checkout: &Checkout) -> Vec<Classified<'a>> {
+    let mut searches = 0;
     let classified = |block| {
+        let rows = rows::in_block(block).filter(|_| searches < rows::MAX_SEARCHES).inspect(|_| searches += 1);
+        if let Some((language, code)) = rows.and_then(|rows| rows.test(document, checkout)) {
+            let content = Content::Script { language, code, output: String::new() };
+            return Classified { block, role: Role::Actual, content };
+        }
         let role = labels::of_block(block);
         Classified { block, role, content: content_of(block, role, checkout) }
     };

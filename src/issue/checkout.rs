@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::code;
 use super::text::{canonical, identifiers};
-use crate::language::{self, Files, Project};
+use crate::language::{self, Files, Project, TableTest};
 use crate::verdict::Frame;
 
 /// Of a large project, only this much source is indexed.
@@ -86,6 +86,12 @@ impl<'a> Checkout<'a> {
         let lines: Vec<&str> = code.lines().map(str::trim).filter(|line| is_telling(line)).collect();
         let quoted = lines.iter().filter(|line| self.index().lines.contains(**line)).count();
         quoted > 0 && quoted * 3 >= lines.len() * 2
+    }
+
+    /// The project's table tests that these rows fit, and their language.
+    pub fn table_tests(&self, rows: &str) -> Option<(&str, Vec<TableTest>)> {
+        let fitting = |id| Some((id, language::fitting_tables(self.files?, id, rows)));
+        self.languages().filter_map(fitting).find(|(_, tests)| !tests.is_empty())
     }
 
     fn index(&self) -> &Index {

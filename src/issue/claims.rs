@@ -270,12 +270,9 @@ impl Step {
             return Results::default();
         }
         let mut said = results::in_comment(&self.comment);
-        let is_expression = !pattern!(
-            r"^\s*(?:(?:import|from|def|class|const|let|var|use|assert\w*|func|fn)\b|[\w.\[\]'\x22, ]+ :?= )"
-        )
-        .is_match(&self.code);
-        said.actual =
-            Some(self.output.clone()).filter(|output| !output.is_empty()).or(said.actual.filter(|_| is_expression));
+        said.actual = Some(self.output.clone())
+            .filter(|output| !output.is_empty())
+            .or(said.actual.filter(|_| code::is_expression(&self.code)));
         said
     }
 }

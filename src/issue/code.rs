@@ -59,6 +59,12 @@ pub fn is_import(line: &str) -> bool {
         .is_match(line)
 }
 
+/// Whether a statement has a value or prints one.
+pub fn is_expression(statement: &str) -> bool {
+    !pattern!(r"^\s*(?:(?:import|from|def|class|const|let|var|use|assert\w*|func|fn)\b|[\w.\[\]'\x22, ]+ :?= )")
+        .is_match(statement)
+}
+
 /// A piece from the middle of a function or a class, which cannot be what the reporter ran.
 pub fn is_excerpt(code: &str) -> bool {
     let is_method = pattern!(r"^(?:@.*\n)*(?:async )?def \w+\((?:self|cls)\b|^(?:pub )?fn \w+[^\n]*\(&(?:mut )?self")

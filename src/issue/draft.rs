@@ -97,8 +97,14 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
             all.extend(launch.earlier_output.as_deref().map(|text| (Role::Expected, text)));
             let dialect = Some(classified.block.tag.clone()).filter(|tag| code::language_of_tag(tag).is_some());
             let (cells, claim, is_own) = snippet_claim(report, language, steps, &all);
-            let snippet = Snippet { language: (*language).into(), dialect, cells, repairs: Vec::new() };
-            (Code::Snippet(snippet.with_arguments(&launch.arguments)), claim, is_own)
+            let snippet = Snippet {
+                language: (*language).into(),
+                dialect,
+                cells,
+                repairs: Vec::new(),
+                surroundings: launch.given.surroundings.clone(),
+            };
+            (Code::Snippet(snippet.with_arguments(&launch.given.arguments)), claim, is_own)
         }
         Body::Shell { lines, .. } => {
             (Code::Shell(lines.clone()), command_claim(report, lines, &program.inputs, &all), false)
@@ -149,7 +155,7 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
     let is_singled_out =
         is_quoted || has_expected || is_flagged(&program.body) || is_called_wrong(&classified.block.lead);
     let candidate = Candidate { code, inputs: program.inputs.files.clone(), claim, place };
-    let is_partial = matches!(&program.body, Body::Snippet { launch, .. } if launch.is_partial);
+    let is_partial = matches!(&program.body, Body::Snippet { launch, .. } if launch.given.is_partial);
     let candidate = if is_partial { doubted(candidate, true)? } else { candidate };
     Some(Draft { at: program.at, shows_output, standing, is_singled_out, candidate })
 }

@@ -52,6 +52,21 @@ impl Inputs {
         self.files.iter().any(|file| file.path == path)
     }
 
+    /// Whether the file that the script in block `user` reads is in the project, or could be added from the report.
+    pub fn give(&mut self, path: &str, user: usize, blocks: &[Classified], checkout: &Checkout) -> bool {
+        let path = path.trim_start_matches("./");
+        let mut found = Self { blocks: vec![user], ..Self::default() };
+        found.add_shown(blocks, checkout);
+        if !found.has(path) && !checkout.has(path) {
+            found.find(path, user, blocks, checkout);
+        }
+        self.blocks.extend(&found.blocks[1..]);
+        if !self.has(path) {
+            self.files.extend(found.files.into_iter().find(|file| file.path == path));
+        }
+        self.has(path) || checkout.has(path)
+    }
+
     /// Finds a file's text: in the block that bears its name, or else in the nearest that could be it.
     fn find(&mut self, path: &str, user: usize, blocks: &[Classified], checkout: &Checkout) {
         let extension = path.rsplit('.').next().unwrap_or_default();

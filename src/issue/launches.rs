@@ -1,7 +1,8 @@
-//! The commands with which reporters run their own script, and the arguments that they give it.
+//! The commands with which reporters run their own script, and what they give it.
 
 use super::blocks::{Classified, Content};
 use super::claims::Report;
+use super::invocation::{self, Invocation};
 use super::{errors, inputs, shell};
 
 const MAX_LAUNCHES: usize = 40;
@@ -9,13 +10,11 @@ const MAX_LAUNCHES: usize = 40;
 /// The run of a script that the report complains of.
 #[derive(Debug, Default)]
 pub struct Launch {
-    pub arguments: Vec<String>,
+    pub given: Invocation,
     /// What the script printed in the other runs, which are shown for contrast.
     pub other_outputs: Vec<String>,
     /// What it printed with an older version.
     pub earlier_output: Option<String>,
-    /// The reporter gives it variables or standard input, which it does not get here.
-    pub is_partial: bool,
 }
 
 #[derive(PartialEq)]
@@ -23,9 +22,8 @@ struct Run<'a> {
     block: usize,
     /// Of the project, as the transcript last installed it.
     version: Option<Vec<u32>>,
-    arguments: Vec<String>,
+    given: Invocation,
     output: &'a str,
-    is_partial: bool,
 }
 
 /// Whether a script is the reporter's, though the project may have a file of that name too.
@@ -39,12 +37,12 @@ pub fn is_reporters(path: &str, report: &Report) -> bool {
 /// the wrong arguments, it would show the same at every commit.
 pub fn of_script(report: &Report, at: usize) -> Option<Launch> {
     let all = runs(report, at);
-    let is_partial = all.iter().any(|run| run.is_partial);
     if let Some(launch) = with_several_results(&all) {
-        return Some(Launch { is_partial, ..launch });
+        return Some(launch);
     }
-    if all.iter().all(|run| run.arguments.is_empty()) {
-        return Some(Launch { is_partial, ..Launch::default() });
+    let given = all.first().map(|run| run.given.clone()).unwrap_or_default();
+    if given.arguments.is_empty() && all.iter().all(|run| run.given == given) {
+        return Some(Launch { given, ..Launch::default() });
     }
     let shown = || all.iter().filter(|run| !run.output.is_empty());
     let failing = shown().rfind(|run| fails(run.output)).filter(|_| !report.wants_error);
@@ -55,7 +53,7 @@ pub fn of_script(report: &Report, at: usize) -> Option<Launch> {
     suspects.dedup();
     let reported = failing.or(suspects.first().copied().filter(|_| suspects.len() == 1))?;
     let other_outputs = all.iter().filter(|run| run.output != reported.output).map(|run| run.output.into()).collect();
-    Some(Launch { arguments: reported.arguments.clone(), other_outputs, earlier_output: None, is_partial })
+    Some(Launch { given: reported.given.clone(), other_outputs, earlier_output: None })
 }
 
 fn fails(output: &str) -> bool {
@@ -67,7 +65,7 @@ fn fails(output: &str) -> bool {
 fn with_several_results(all: &[Run]) -> Option<Launch> {
     let shown: Vec<&Run> = all.iter().filter(|run| !run.output.is_empty()).collect();
     let first = shown.first()?;
-    let is_alike = |run: &&Run| run.block == first.block && run.arguments == first.arguments && !fails(run.output);
+    let is_alike = |run: &&Run| run.block == first.block && run.given == first.given && !fails(run.output);
     if !shown.iter().all(is_alike) || shown.iter().all(|run| run.output == first.output) {
         return None;
     }
@@ -77,7 +75,7 @@ fn with_several_results(all: &[Run]) -> Option<Launch> {
     let others = shown.iter().filter(|run| Some(run.output) != newest);
     let other_outputs: Vec<String> = others.map(|run| run.output.into()).collect();
     let earlier_output = newest.and(other_outputs.first().cloned());
-    Some(Launch { arguments: first.arguments.clone(), other_outputs, earlier_output, is_partial: false })
+    Some(Launch { given: first.given.clone(), other_outputs, earlier_output })
 }
 
 fn installed_version(command: &str, report: &Report) -> Option<Vec<u32>> {
@@ -91,20 +89,26 @@ fn runs<'a>(report: &Report<'a>, script: usize) -> Vec<Run<'a>> {
     let blocks = report.blocks;
     let typed = blocks.iter().enumerate().flat_map(|(at, one)| {
         let commands = if let Content::Shell(commands) = &one.content { commands.as_slice() } else { &[] };
-        let mut version = None;
+        let (mut version, mut exports) = (None, Vec::new());
         commands.iter().map(move |command| {
             version = installed_version(&command.input, report).or(version.take());
-            (at, command.input.as_str(), command.output.as_str(), version.clone())
+            let is_export = command.input.starts_with("export ") && exports.len() < MAX_LAUNCHES;
+            exports.extend(is_export.then_some(command.input.as_str()));
+            (at, command.input.as_str(), command.output.as_str(), (version.clone(), exports.clone()))
         })
     });
     let told = report.document.lines.iter().flat_map(|line| {
-        line.text.split('`').skip(1).step_by(2).map(|span| (line.blocks_before.saturating_sub(1), span, "", None))
+        line.text
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .map(|span| (line.blocks_before.saturating_sub(1), span, "", (None, Vec::new())))
     });
     let is_script = |at: &usize| *at == script || matches!(blocks[*at].content, Content::Script { .. });
     let owner = |at: usize| (0..=at).rfind(is_script).or_else(|| (at..blocks.len()).find(is_script));
     let named = |path: &str| (0..blocks.len()).filter(is_script).find(|&at| inputs::name_of(&blocks[at]) == Some(path));
-    let with_script = |(at, line, output, version): (usize, &'a str, &'a str, _)| {
-        Some((at, line.split("| ").find_map(shell::script_of)?, line, output, version))
+    let with_script = |(at, line, output, state): (usize, &'a str, &'a str, _)| {
+        Some((at, line.split("| ").find_map(shell::script_of)?, line, output, state))
     };
     typed
         .chain(told)
@@ -112,12 +116,11 @@ fn runs<'a>(report: &Report<'a>, script: usize) -> Vec<Run<'a>> {
         .take(MAX_LAUNCHES)
         .filter(|(at, path, ..)| is_reporters(path, report) && named(path).or_else(|| owner(*at)) == Some(script))
         .filter(|(_, _, line, ..)| !line.contains("pytest"))
-        .map(|(block, path, line, output, version)| {
-            let after = shell::words(line).into_iter().skip_while(|word| word != path).skip(1);
-            let arguments = after.take_while(|word| !pattern!(r"^(?:\d?>|[<|&;])").is_match(word)).collect();
-            let command = pattern!(r"^(?:(?:RUST_BACKTRACE|PYTHONPATH)=\S+ +)*").replace(line, "");
-            let is_partial = pattern!(r"^\w+=| <").is_match(&command) || shell::script_of(line).is_none();
-            Run { block, version, arguments, output, is_partial }
+        .map(|(block, path, line, output, (version, exports))| Run {
+            block,
+            version,
+            given: invocation::read(line, path, &exports),
+            output,
         })
         .collect()
 }

@@ -1,14 +1,5 @@
 //! Reads a bug report as people write it: the reporter's facts, the code to run and the claim. It runs nothing.
 
-/// A regular expression that is compiled once, at its first use.
-macro_rules! pattern {
-    ($($part:expr),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| $crate::issue::text::compile(&[$($part),+].concat()));
-        &*PATTERN
-    }};
-}
-
 mod blocks;
 mod candidates;
 mod checkout;
@@ -21,6 +12,7 @@ mod facts;
 mod inline;
 mod inputs;
 mod installs;
+mod invocation;
 mod labels;
 mod launches;
 mod ledger;
@@ -28,6 +20,7 @@ mod pairing;
 mod programs;
 mod remarks;
 mod results;
+mod rows;
 mod shell;
 #[cfg(test)]
 mod tests;

@@ -27,7 +27,7 @@ pub enum Body {
 
 pub fn program_at(report: &Report, at: usize) -> Option<Program> {
     let (blocks, checkout) = (report.blocks, report.checkout);
-    let script = |language: &'static str, source: &str| (language, steps_of(source, language));
+    let script = |language: &'static str, source: &str| (language, steps_of(source, language, report));
     let (language, mut steps) = match &blocks[at].content {
         Content::Script { language, code, .. } => script(language, code),
         Content::Session { language, exchanges } => {
@@ -49,15 +49,19 @@ pub fn program_at(report: &Report, at: usize) -> Option<Program> {
     let (preamble, joined) = preamble_of(report, at, language, &source_of(&steps));
     steps.splice(0..0, preamble.into_iter().map(|code| Step { code, ..Step::default() }));
     let source = source_of(&steps);
-    let launch =
+    let mut launch =
         if steps.iter().any(|step| step.is_typed) { Launch::default() } else { launches::of_script(report, at)? };
-    let inputs = inputs::of_snippet(&format!("{source}\n{:?}", launch.arguments), at, blocks, checkout);
+    let mut inputs = inputs::of_snippet(&format!("{source}\n{:?}", launch.given.arguments), at, blocks, checkout);
+    if let Some(feed) = launch.given.surroundings.stdin_from.clone().filter(|feed| feed.starts_with("cat ")) {
+        let is_given = shell::words(&feed).iter().skip(1).all(|path| inputs.give(path, at, blocks, checkout));
+        launch.given.is_partial |= !is_given;
+    }
     let body = Body::Snippet { language, steps, joined, launch };
     checkout.is_used_by(&source).then_some(Program { at, body, inputs })
 }
 
 /// A literal that stands alone below a call is its result, pasted from a prompt.
-fn steps_of(source: &str, language: &str) -> Vec<Step> {
+fn steps_of(source: &str, language: &str, report: &Report) -> Vec<Step> {
     let literal = pattern!(r#"^(?:'[^']*'|"[^"]*"|-?[\d.]+|\[[^=]*\]|\{[^=]*\}|[Tt]rue|[Ff]alse|None|null)$"#);
     let mut steps: Vec<Step> = Vec::new();
     for one in code::statements(source, language) {
@@ -69,6 +73,7 @@ fn steps_of(source: &str, language: &str) -> Vec<Step> {
             _ => steps.push(Step { code: one.code, comment: one.comment, ..Step::default() }),
         }
     }
+    remarks::attach_from_above(&mut steps, language, !report.results.expected.is_empty());
     remarks::attach(&mut steps, source, language);
     steps
 }

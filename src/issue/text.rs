@@ -1,14 +1,6 @@
 //! Small tools for prose and code.
 
 use pulldown_cmark::{Event, Parser};
-use regex::Regex;
-
-/// Classes are narrowed to ASCII, which compiles many times faster and keeps matching fast on any text.
-pub fn compile(pattern: &str) -> Regex {
-    let classes = [(r"\w", "[0-9A-Za-z_]"), (r"\d", "[0-9]"), (r"\b", r"(?-u:\b)")];
-    let narrowed = classes.iter().fold(pattern.to_owned(), |pattern, (class, ascii)| pattern.replace(class, ascii));
-    Regex::new(&narrowed).expect("a valid pattern")
-}
 
 /// A line of Markdown as it is read: no bullet, emphasis or link target. Code keeps its backticks.
 pub fn plain(line: &str) -> String {

@@ -12,6 +12,7 @@ mod python;
 pub mod regression;
 mod rust;
 mod snippet;
+mod tables;
 mod version;
 
 pub use files::Files;
@@ -20,7 +21,8 @@ pub use files::MemoryFiles;
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
-pub use snippet::{Cell, Drive, Program, Snippet, TextFile};
+pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};
+pub use tables::{TableTest, fitting as fitting_tables};
 
 use crate::verdict::Observation;
 

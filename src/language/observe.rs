@@ -1,9 +1,6 @@
 //! Turns the raw output of commands into an observation.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{Files, LANGUAGES, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Observation, Obstacle, Witness};
@@ -113,16 +110,15 @@ fn bare_exit(command: &CommandOutput) -> Failure {
 }
 
 fn missing_command(command: &CommandOutput) -> Option<Obstacle> {
-    static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
-        let shell = r"^\S+: (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:command )?not found$";
-        let make = r"^make(?:\[\d+\])?: (\S+): No such file or directory$";
-        let script = r"^\S*(?:sh|python[\d.]*): (?:\d+: )?(?:cannot open|can't open file) '?([^':]+)'?:.*No such file";
-        Regex::new(&format!("(?m){shell}|{make}|{script}")).expect("a valid pattern")
-    });
+    let not_found = pattern!(
+        r"(?m)^\S+: (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:command )?not found$",
+        r"|^make(?:\[\d+\])?: (\S+): No such file or directory$",
+        r"|^\S*(?:sh|python[\d.]*): (?:\d+: )?(?:cannot open|can't open file) '?([^':]+)'?:.*No such file"
+    );
     if command.ending.is_success() {
         return None;
     }
-    let named = NOT_FOUND.captures(&command.stderr).and_then(|found| found.iter().skip(1).flatten().next());
+    let named = not_found.captures(&command.stderr).and_then(|found| found.iter().skip(1).flatten().next());
     match (named, command.ending) {
         (Some(name), _) => Some(Obstacle::MissingCommand(name.as_str().into())),
         (None, Ending::Exited(126 | 127)) => Some(Obstacle::MissingCommand(bare_exit(command).message)),

@@ -1,10 +1,11 @@
 //! A reporter's code, and the program that is made of it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Step;
+use crate::config::{Step, quote};
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Snippet {
@@ -16,6 +17,33 @@ pub struct Snippet {
     pub cells: Vec<Cell>,
     /// What [`super::Language::repair`] added, in a form of the language's own.
     pub repairs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Surroundings::is_empty")]
+    pub surroundings: Surroundings,
+}
+
+/// What the reporter's command gives to a snippet from outside.
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub variables: BTreeMap<String, String>,
+    /// A shell command that prints its standard input.
+    pub stdin_from: Option<String>,
+}
+
+impl Surroundings {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The same program, run within them.
+    pub fn around(&self, mut program: Program) -> Program {
+        let feed = self.stdin_from.iter().map(|command| format!("{command} | "));
+        let variables = self.variables.iter().map(|(name, value)| format!("{} ", quote(&format!("{name}={value}"))));
+        let prefix: String = feed.chain(["env ".into()]).chain(variables).collect();
+        for step in program.run.iter_mut().filter(|_| !self.is_empty()) {
+            step.line = format!("{prefix}sh -c {}", quote(&step.line));
+        }
+        program
+    }
 }
 
 impl Snippet {

@@ -1,9 +1,5 @@
 //! Chooses a runtime's version, and so its image. A report can choose a number here, never a name.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::ImageChoice;
 
 /// How one language's official images are named.
@@ -25,8 +21,7 @@ pub struct Pin {
 
 /// The first version number in a text: `[3, 11, 4]` for `CPython v3.11.4rc1`.
 pub fn numbers(text: &str) -> Option<Vec<u32>> {
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9]+(?:\.[0-9]+)*").expect("a valid pattern"));
-    VERSION.find(text)?.as_str().split('.').map(|part| part.parse().ok()).collect()
+    pattern!(r"[0-9]+(?:\.[0-9]+)*").find(text)?.as_str().split('.').map(|part| part.parse().ok()).collect()
 }
 
 impl Images {

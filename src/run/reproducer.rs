@@ -72,7 +72,9 @@ impl Reproducer {
     pub fn program(&self, files: &dyn Files, timeout: Duration) -> Program {
         let hang_after = (self.claim == Claim::Hang).then(|| HANG_LIMIT.min(timeout / 2).max(Duration::from_secs(1)));
         let mut program = match (&self.body, self.snippet()) {
-            (_, Some((language, snippet))) => language.program(files, snippet, &Drive { hang_after }),
+            (_, Some((language, snippet))) => {
+                snippet.surroundings.around(language.program(files, snippet, &Drive { hang_after }))
+            }
             (Body::Shell(steps), _) => {
                 let limited = |step: &Step| match hang_after {
                     Some(limit) if step.timeout_seconds.is_none() && !is_build(step) => {

@@ -1,8 +1,5 @@
 //! What is said to go wrong.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,12 +102,11 @@ impl Claim {
 impl ClaimedFailure {
     /// Whether it is TypeScript's, by its code or, where that was left out, by its wording.
     pub(super) fn is_type_error(&self) -> bool {
-        static SIGN: LazyLock<Regex> = LazyLock::new(|| {
-            let wording = "is not assignable to|does not exist on type|No overload matches|has no exported member|\
-                           implicitly has|is missing in type|is missing the following|does not satisfy the constraint";
-            Regex::new(&format!(r"TS[0-9]{{4}}|ts\([0-9]{{4}}|{wording}")).expect("a valid pattern")
-        });
-        self.type_name.iter().chain(&self.message).any(|text| SIGN.is_match(text))
+        let sign = pattern!(
+            r"TS\d{4}|ts\(\d{4}|is not assignable to|does not exist on type|No overload matches|has no exported member",
+            "|implicitly has|is missing in type|is missing the following|does not satisfy the constraint"
+        );
+        self.type_name.iter().chain(&self.message).any(|text| sign.is_match(text))
     }
 
     pub(super) fn project_frames(&self) -> impl Iterator<Item = &Frame> {

@@ -1,9 +1,5 @@
 //! Whether a run shows the wrong result that a report gives, or the right one.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::wording::{contains_run, steady_output};
 use super::{Observation, WrongOutput};
 
@@ -56,15 +52,13 @@ pub fn excerpt(claimed: &WrongOutput, seen: &Observation) -> String {
 }
 
 pub fn is_http(claimed: &WrongOutput, seen: &Observation) -> bool {
-    static RESPONSE: LazyLock<Regex> = LazyLock::new(|| {
-        let reason = "OK|Created|No Content|Found|Moved|Bad|Unauthorized|Forbidden|Not|Method|Internal|Service";
-        Regex::new(&format!(
-            r"HTTP/[\d.]+ \d{{3}}|\b[1-5]\d\d (?:{reason})\b|(?i:status(?:_?code)?\W{{1,3}}[1-5]\d\d\b)"
-        ))
-        .expect("a valid pattern")
-    });
+    let response = pattern!(
+        r"HTTP/[\d.]+ \d{3}|\b[1-5]\d\d (?:",
+        "OK|Created|No Content|Found|Moved|Bad|Unauthorized|Forbidden|Not|Method|Internal|Service",
+        r")\b|(?i:status(?:_?code)?\W{1,3}[1-5]\d\d\b)"
+    );
     let quoted = claimed.actual.iter().chain(&claimed.expected);
-    quoted.chain(claimed.actual.is_none().then_some(&seen.stdout)).any(|text| RESPONSE.is_match(text))
+    quoted.chain(claimed.actual.is_none().then_some(&seen.stdout)).any(|text| response.is_match(text))
 }
 
 /// Whether a text holds a value anywhere, with or without the paths of its names.
@@ -190,8 +184,7 @@ fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
 }
 
 fn bare_digits(text: &str) -> String {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"['"]([0-9]+)['"]"#).expect("a valid pattern"));
-    QUOTED.replace_all(text, "$1").into_owned()
+    pattern!(r#"['"]([0-9]+)['"]"#).replace_all(text, "$1").into_owned()
 }
 
 fn is_gap(line: &str) -> bool {
@@ -204,13 +197,10 @@ fn lines(text: &str) -> Vec<String> {
 
 /// A line, and what follows its label or stands inside its wrapper.
 fn values_in_line(line: &str) -> impl Iterator<Item = &str> {
-    static WRAPPED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"^(?:Ok|Some|Decimal)\((.*)\)$|^(.*) <nil>$|^(?:\[[^\]]*\] [^=]*|[A-Za-z][\w ()]*)(?::| =| ->) +(.+)$",
-        )
-        .expect("a valid pattern")
-    });
-    let inner = WRAPPED.captures(line.trim()).and_then(|found| found.iter().skip(1).flatten().next());
+    let wrapped = pattern!(
+        r"^(?:Ok|Some|Decimal)\((.*)\)$|^(.*) <nil>$|^(?:\[[^\]]*\] [^=]*|[A-Za-z][\w ()[:^ascii:]]*)(?::| =| ->) +(.+)$"
+    );
+    let inner = wrapped.captures(line.trim()).and_then(|found| found.iter().skip(1).flatten().next());
     [line].into_iter().chain(inner.map(|inner| inner.as_str()))
 }
 
@@ -238,12 +228,10 @@ fn value_of(text: &str) -> Vec<String> {
 }
 
 fn tokens(text: &str) -> Vec<String> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\bu?'(?:[^'\\\n]|\\.)*'|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|\w+::|[\w.]+|\S"#)
-            .expect("a valid pattern")
-    });
+    let token_form =
+        pattern!(r#"\bu?'(?:[^'\\\n]|\\.)*'|'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|\w+::|[\w.[:^ascii:]]+|\S"#);
     let mut all: Vec<String> = Vec::new();
-    for token in TOKEN.find_iter(text).map(|token| token.as_str()).filter(|token| !token.ends_with("::")) {
+    for token in token_form.find_iter(text).map(|token| token.as_str()).filter(|token| !token.ends_with("::")) {
         if matches!(token, "]" | "}") && all.last().is_some_and(|last| last == ",") {
             all.pop();
         }

@@ -4,62 +4,64 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-type Rewrites = LazyLock<Vec<(Regex, &'static str)>>;
-
-fn compiled(rewrites: &[(&str, &'static str)]) -> Vec<(Regex, &'static str)> {
-    rewrites.iter().map(|&(pattern, with)| (Regex::new(pattern).expect("a valid pattern"), with)).collect()
-}
-
-fn rewritten(text: &str, rewrites: &Rewrites) -> String {
+fn rewritten(text: &str, rewrites: &[(&LazyLock<Regex>, &str)]) -> String {
     rewrites.iter().fold(text.to_owned(), |text, (pattern, with)| pattern.replace_all(&text, *with).into_owned())
 }
 
 /// Dates, numbers and other paths stay: in a result, they may be the very thing that is wrong.
-static VOLATILE_IN_OUTPUT: Rewrites = LazyLock::new(|| {
-    compiled(&[
-        (r"\bat 0x[0-9a-fA-F]+|\bat 0x\.\.\.", "at 0xADDRESS"),
-        (r"\b0x(?:c0|0*7f|0*5[56]|140)[0-9a-fA-F]{7,}\b", "0xADDRESS"),
-        (r#"(?:/private)?(?:/tmp|/var/folders)/[^\s'":,)]+|[A-Z]:\\[^\s'"]*\\Temp\\[^\s'":,)]+"#, "TEMPORARY"),
-        (r"<(?:__main__|snippet|repro)\.", "<"),
-        (r"(?im)^(date: ).* GMT$", "${1}TIME"),
-        ("[‘’]", "'"),
-        ("[“”]", "\""),
-        ("\u{a0}", " "),
-    ])
-});
-
-static VOLATILE_IN_MESSAGE: Rewrites = LazyLock::new(|| {
-    compiled(&[
-        (r"\b0x[0-9a-fA-F]{5,}\b", "0xADDRESS"),
-        (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "UUID"),
-        (r"\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d\b", "TIME"),
-        (r"\b\d+(?:\.\d+)? ?(?:ns|µs|ms|s|seconds)\b", "TIME"),
-        (r#"(^|[\s'"(=])(?:file://)?(?:[A-Za-z]:\\|~?/)(?:[\w.@+~-]+[/\\]+)+[\w.@+~-]*"#, "${1}PATH"),
-        (r"(PATH|\.(?:py|[cm]?[jt]sx?|rs|go))(?::\d+)+", "$1"),
-        (r"(?i)\b(line|pid|process|goroutine|thread|port|localhost:|127\.0\.0\.1:) ?\d+", "$1 N"),
-        // What runtimes have reworded over the years.
-        (r"Cannot (read|set) property '([^']*)' of (\w+)", "Cannot $1 properties of $3 ($2)"),
-        (r"\((?:reading|setting) ('[^']*')\)", "($1)"),
-        (r"\b(?:undefined|null)\b", "nothing"),
-        (r"[.,]? Did you (?:mean|forget)\b.*", ""),
-        (r"(maximum recursion depth exceeded).*", "$1"),
-        (r"\b(?:\w+\.)+(\w+\(\) (?:got|missing|takes))", "$1"),
-        (r"(?:float |integer )?(?:division or modulo|floor division|division|modulo) by zero", "division by zero"),
-        (r"assertion failed: `\(left (==|!=) right\)`", "assertion `left $1 right` failed"),
-        (r"^(?:panic: )?(?:runtime error: )?| \[recovered[^\]]*\]|\[signal SIG.*", ""),
-        (r"\b(?:start|end) (byte index)", "$1"),
-    ])
-});
-
 pub fn steady_output(text: &str) -> String {
-    rewritten(text, &VOLATILE_IN_OUTPUT).trim_end().to_owned()
+    let volatile = [
+        (pattern!(r"\bat 0x[0-9a-fA-F]+|\bat 0x\.\.\."), "at 0xADDRESS"),
+        (pattern!(r"\b0x(?:c0|0*7f|0*5[56]|140)[0-9a-fA-F]{7,}\b"), "0xADDRESS"),
+        (
+            pattern!(r#"(?:/private)?(?:/tmp|/var/folders)/[^\s'":,)]+|[A-Z]:\\[^\s'"]*\\Temp\\[^\s'":,)]+"#),
+            "TEMPORARY",
+        ),
+        (pattern!(r"<(?:__main__|snippet|repro)\."), "<"),
+        (pattern!(r"(?im)^(date: ).* GMT$"), "${1}TIME"),
+    ];
+    rewritten(text, &volatile).trim_end().replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('\u{a0}', " ")
+}
+
+fn steady_message(message: &str) -> String {
+    let volatile = [
+        (pattern!(r"\b0x[0-9a-fA-F]{5,}\b"), "0xADDRESS"),
+        (pattern!(r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"), "UUID"),
+        (
+            pattern!(r"\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d\b"),
+            "TIME",
+        ),
+        (pattern!(r"\b\d+(?:\.\d+)? ?(?:ns|µs|ms|s|seconds)\b"), "TIME"),
+        (
+            pattern!(
+                r#"(^|[\s'"(=])(?:file://)?(?:[A-Za-z]:\\|~?/)(?:[\w.@+~[:^ascii:]-]+[/\\]+)+[\w.@+~[:^ascii:]-]*"#
+            ),
+            "${1}PATH",
+        ),
+        (pattern!(r"(PATH|\.(?:py|[cm]?[jt]sx?|rs|go))(?::\d+)+"), "$1"),
+        (pattern!(r"(?i)\b(line|pid|process|goroutine|thread|port|localhost:|127\.0\.0\.1:) ?\d+"), "$1 N"),
+        // What runtimes have reworded over the years.
+        (pattern!(r"Cannot (read|set) property '([^']*)' of (\w+)"), "Cannot $1 properties of $3 ($2)"),
+        (pattern!(r"\((?:reading|setting) ('[^']*')\)"), "($1)"),
+        (pattern!(r"\b(?:undefined|null)\b"), "nothing"),
+        (pattern!(r"[.,]? Did you (?:mean|forget)\b.*"), ""),
+        (pattern!(r"(maximum recursion depth exceeded).*"), "$1"),
+        (pattern!(r"\b(?:\w+\.)+(\w+\(\) (?:got|missing|takes))"), "$1"),
+        (
+            pattern!(r"(?:float |integer )?(?:division or modulo|floor division|division|modulo) by zero"),
+            "division by zero",
+        ),
+        (pattern!(r"assertion failed: `\(left (==|!=) right\)`"), "assertion `left $1 right` failed"),
+        (pattern!(r"^(?:panic: )?(?:runtime error: )?| \[recovered[^\]]*\]|\[signal SIG.*"), ""),
+        (pattern!(r"\b(?:start|end) (byte index)"), "$1"),
+    ];
+    rewritten(&steady_output(message).replace("TEMPORARY", "PATH"), &volatile)
 }
 
 /// The words of an error's message, without case, punctuation or volatile parts.
 pub fn message_words(message: &str) -> Vec<String> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+|[<>=+*/%]").expect("a valid pattern"));
-    let steady = rewritten(&steady_output(message).replace("TEMPORARY", "PATH"), &VOLATILE_IN_MESSAGE);
-    WORD.find_iter(&steady).map(|word| word.as_str().to_lowercase()).collect()
+    let word = pattern!(r"[\p{Alphabetic}\p{M}\p{Nd}_]+|[<>=+*/%]");
+    word.find_iter(&steady_message(message)).map(|word| word.as_str().to_lowercase()).collect()
 }
 
 /// A type or function without its module, class or closure marks.

@@ -12,7 +12,9 @@ fn shown(reading: &Reading) -> String {
             Code::Snippet(snippet) => {
                 let cells =
                     snippet.cells.iter().map(|cell| format!("{}{:?}", if cell.echo { "echo " } else { "" }, cell.code));
-                snippet.repairs.iter().cloned().chain(cells).collect::<Vec<_>>().join(", ")
+                let given = Some(&snippet.surroundings).filter(|given| !given.is_empty());
+                let given = given.map(|given| serde_json::to_string(given).unwrap());
+                given.into_iter().chain(snippet.repairs.iter().cloned()).chain(cells).collect::<Vec<_>>().join(", ")
             }
         };
         writeln!(text, "run: {code}").unwrap();

@@ -2,9 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::syntax;
 use crate::config::quote;
@@ -89,10 +86,9 @@ pub fn modules(files: &dyn Files) -> Vec<Module> {
 }
 
 fn implied_path(files: &dyn Files) -> Option<String> {
-    static HOSTED: LazyLock<Regex> = LazyLock::new(|| {
-        let form = r#"(?:"|go get (?:-u )?|godoc\.org/|pkg\.go\.dev/)(gopkg\.in/[\w/-]+\.v\d+|[a-z]+\.[a-z.]+/[\w.-]+/[\w.-]*\w)"#;
-        Regex::new(form).expect("a valid pattern")
-    });
+    let hosted = pattern!(
+        r#"(?:"|go get (?:-u )?|godoc\.org/|pkg\.go\.dev/)(gopkg\.in/[\w/-]+\.v\d+|[a-z]+\.[a-z.]+/[\w.-]+/[\w.-]*\w)"#
+    );
     let is_source = |path: &&String| path.ends_with(".go") && !path.contains('/');
     let sources: Vec<String> =
         files.paths().iter().filter(is_source).take(50).filter_map(|path| files.read(path)).collect();
@@ -105,7 +101,7 @@ fn implied_path(files: &dyn Files) -> Option<String> {
         .filter_map(|path| files.read(path));
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for text in readmes.chain(sources.iter().cloned()) {
-        for found in HOSTED.captures_iter(&text).filter(|found| last_name(&found[1]).contains(name)) {
+        for found in hosted.captures_iter(&text).filter(|found| last_name(&found[1]).contains(name)) {
             *counts.entry(found[1].to_owned()).or_default() += 1;
         }
     }

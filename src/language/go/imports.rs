@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use regex::Regex;
-
 use super::detect::{self, Package, last_name, unversioned};
 use super::repair::Repair;
 use super::syntax::{self, field};
@@ -127,7 +125,7 @@ fn find(files: &dyn Files, packages: &[Package], name: &str, members: &BTreeSet<
 }
 
 fn customary(files: &dyn Files, name: &str) -> Option<Import> {
-    let line = Regex::new(r#"(?m)^(?:import |\t)(?:(\w+) )?"([\w./~-]+)"\s*$"#).ok()?;
+    let line = pattern!(r#"(?m)^(?:import |\t)(?:(\w+) )?"([\w./~-]+)"\s*$"#);
     let is_own = |path: &&String| path.ends_with(".go") && !detect::folder_of(path).starts_with("vendor");
     let mut sources = files.paths().iter().filter(is_own).take(MOST_FILES).filter_map(|path| files.read(path));
     sources.find_map(|source| {

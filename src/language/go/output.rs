@@ -1,19 +1,12 @@
 //! Reads panics and fatal errors with their stacks, the results of `go test`, and the compiler's errors.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::language::Printed;
 use crate::verdict::{Failure, FailureKind, Frame, Obstacle, Origin};
 
 /// How many lines of a message are kept.
 const MESSAGE_LINES: usize = 12;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 pub fn read(text: &str) -> Printed {
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
@@ -35,11 +28,12 @@ pub fn stacks(lines: &[&str]) -> Vec<Vec<Frame>> {
 }
 
 fn stack(lines: &[&str]) -> Vec<Frame> {
-    static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*(\S.*?\.(?:go|s)):(\d+)(?: \+0x\w+.*| fp=.*| \(0x\w+\))?$"));
+    let place_form = pattern!(r"^\s*(\S.*?\.(?:go|s)):(\d+)(?: \+0x\w+.*| fp=.*| \(0x\w+\))?$");
     let pairs = lines.windows(2).take_while(|pair| !pair[0].trim_start().starts_with("created by "));
     let mut frames: Vec<Frame> = pairs
-        .filter_map(|pair| PLACE.captures(pair[1]).map(|place| frame(&place[1], &place[2], Some(function(pair[0])))))
+        .filter_map(|pair| {
+            place_form.captures(pair[1]).map(|place| frame(&place[1], &place[2], Some(function(pair[0]))))
+        })
         .collect();
     // What lies above the last call of `panic` only caught it and raised it again.
     let raised = frames.iter().rposition(|frame| matches!(frame.function.as_deref(), Some("panic" | "gopanic")));
@@ -105,7 +99,6 @@ fn failed_test(line: &str) -> Option<&str> {
 
 /// A test's log lines follow its `--- FAIL` line, or with `-v` its `=== RUN` line.
 pub fn failed_tests(lines: &[&str]) -> Vec<Failure> {
-    static LOGGED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s+(\S+\.go):(\d+):(?: (.*))?$"));
     let (mut failed, mut logs) = (Vec::new(), BTreeMap::<&str, (Vec<Frame>, Vec<&str>)>::new());
     let (mut current, mut continues) = (None, false);
     for (at, line) in lines.iter().enumerate() {
@@ -117,7 +110,7 @@ pub fn failed_tests(lines: &[&str]) -> Vec<Failure> {
             (current, continues) = (line.split_whitespace().nth(2), false);
         } else if let Some(name) = current {
             let (frames, said) = logs.entry(name).or_default();
-            if let Some(logged) = LOGGED.captures(line) {
+            if let Some(logged) = pattern!(r"^\s+(\S+\.go):(\d+):(?: (.*))?$").captures(line) {
                 frames.push(frame(&logged[1], &logged[2], None));
                 said.extend(logged.get(3).map(|text| text.as_str().trim()));
                 continues = true;
@@ -143,38 +136,37 @@ pub fn failed_tests(lines: &[&str]) -> Vec<Failure> {
 }
 
 fn compiler_errors(lines: &[&str]) -> Vec<Failure> {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:vet: )?(\S+\.go):(\d+):\d+: (.+)$"));
     let failure = |found: regex::Captures| Failure {
         frames: vec![frame(&found[1], &found[2], None)],
         ..Failure::new(FailureKind::CompilerError, None, &found[3])
     };
-    lines.iter().filter_map(|line| ERROR.captures(line)).map(failure).collect()
+    lines
+        .iter()
+        .filter_map(|line| pattern!(r"^(?:vet: )?(\S+\.go):(\d+):\d+: (.+)$").captures(line))
+        .map(failure)
+        .collect()
 }
 
 /// Without `-v` only failed tests are named, so each package that passed counts as one test.
 pub fn tests_run(lines: &[&str]) -> Option<u32> {
-    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^(?:ok  ?\s+\S+\s+(?:[\d.]+s|\(cached\))|\?\s+\S+\s+\[no test files\]|testing: warning: no tests)")
-    });
+    let package =
+        pattern!(r"^(?:ok  ?\s+\S+\s+(?:[\d.]+s|\(cached\))|\?\s+\S+\s+\[no test files\]|testing: warning: no tests)");
     let count =
         |starts: &[&str]| lines.iter().filter(|line| starts.iter().any(|start| line.starts_with(start))).count();
-    let packages: Vec<&&str> = lines.iter().filter(|line| PACKAGE.is_match(line)).collect();
+    let packages: Vec<&&str> = lines.iter().filter(|line| package.is_match(line)).collect();
     let (named, is_verbose) = (count(&["--- PASS: ", "--- FAIL: "]), count(&["=== RUN "]) > 0);
     let passed = packages.iter().filter(|line| !is_verbose && !line.contains("no test")).count();
     (named > 0 || is_verbose || !packages.is_empty()).then(|| u32::try_from(named + passed).unwrap_or(u32::MAX))
 }
 
 fn missing_package(line: &str) -> Option<Obstacle> {
-    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            r#"(?:no required module provides|cannot find module providing|missing go\.sum entry for module providing) package ([^\s;:]+)"#,
-            r#"cannot find package "([^"]+)" in"#,
-            r"^(?:go: |\S+\.go:\d+:\d+: )(\S+@v\S+): (?:Get |module lookup disabled|missing go\.sum|reading file)",
-            r"^\S+\.go:\d+:\d+: (module) lookup disabled by GOPROXY=off",
-            r"package (\S+) is not in (?:GOROOT|std)",
-        ];
-        pattern(&forms.join("|"))
-    });
-    let name = MISSING.captures(line)?.iter().skip(1).flatten().next()?.as_str();
+    let missing = pattern!(
+        r"(?:no required module provides|cannot find module providing|missing go\.sum entry for module providing) package ([^\s;:]+)",
+        r#"|cannot find package "([^"]+)" in"#,
+        r"|^(?:go: |\S+\.go:\d+:\d+: )(\S+@v\S+): (?:Get |module lookup disabled|missing go\.sum|reading file)",
+        r"|^\S+\.go:\d+:\d+: (module) lookup disabled by GOPROXY=off",
+        r"|package (\S+) is not in (?:GOROOT|std)",
+    );
+    let name = missing.captures(line)?.iter().skip(1).flatten().next()?.as_str();
     Some(Obstacle::MissingDependency(if name == "module" { "a module that go.mod requires" } else { name }.into()))
 }

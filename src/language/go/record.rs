@@ -1,9 +1,5 @@
 //! Turns a run under the driver into an observation.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::output;
 use super::program::{DRIVER_FILE, GUEST_FILE};
 use crate::language::{CommandOutput, Execution, Files, Program, REPRODUCER_DIR, locate_observed};
@@ -91,16 +87,15 @@ fn failed_build(seen: &mut Observation, build: &CommandOutput) {
 /// The runtime prints a crash where the snippet can print too. So one counts only with the runtime's exit code, and
 /// where the driver saw the stack unwind or the snippet could not have chosen that code.
 fn uncaught(seen: &Observation, source: &str, unwound: bool) -> Option<Failure> {
-    static LOG_PREFIX: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\S* ").expect("a valid pattern"));
+    let log_prefix = pattern!(r"^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\S* ");
     let lines: Vec<&str> = seen.stderr.lines().collect();
     let chooses_code = source.split("Exit(").skip(1).any(|rest| !rest.starts_with("0)") && !rest.starts_with("1)"));
     let failure = if seen.ending == CRASHED && (unwound || !chooses_code) {
         output::crashes(&lines).into_iter().next()?
     } else if seen.ending == Ending::Exited(1) && source.contains("log.Fatal") {
         // Go's errors are values, and this is how a program lets one go uncaught.
-        let last = lines.iter().rposition(|line| LOG_PREFIX.is_match(line))?;
-        Failure::new(FailureKind::RuntimeError, None, LOG_PREFIX.replace(&lines[last..].join("\n"), ""))
+        let last = lines.iter().rposition(|line| log_prefix.is_match(line))?;
+        Failure::new(FailureKind::RuntimeError, None, log_prefix.replace(&lines[last..].join("\n"), ""))
     } else {
         return None;
     };

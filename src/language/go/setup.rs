@@ -1,9 +1,5 @@
 //! Makes a Go project ready. The build cache is keyed by content, so what it holds can never be stale.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::detect;
 use crate::config::{Step, quote};
 use crate::language::{CACHE, Files, Setup, SetupRequest};
@@ -52,8 +48,6 @@ fn prelude() -> String {
 
 /// Whether a stranger's text is an import path, with a version at most.
 fn is_plain(package: &str) -> bool {
-    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?-u:[a-z][a-z0-9-]*(\.[a-z][a-z0-9-]*)+(/\w[\w.~-]*)+(@\w[\w.+-]*)?)$").expect("a valid pattern")
-    });
-    PLAIN.is_match(package)
+    let plain = pattern!(r"^[a-z][a-z0-9-]*(\.[a-z][a-z0-9-]*)+(/\w[\w.~-]*)+(@\w[\w.+-]*)?$");
+    plain.is_match(package)
 }

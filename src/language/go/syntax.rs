@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 pub use crate::language::node::{children, field, text};
+use crate::language::parts::Grammar;
 
 pub fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_go::LANGUAGE.into()).ok()?;
-    parser.parse(source, None)
+    Grammar::Go.parse(source)
 }
 
 /// The node and those below it for whose kind `enter` holds on the way down, in the order of the source.

@@ -1,8 +1,5 @@
 //! Reads the driver's record: what the snippet showed, and what it lacks.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Deserialize;
 
 use super::output;
@@ -138,22 +135,20 @@ fn hindrance(failure: &Failure, source: &str, files: &dyn Files) -> Option<Obsta
 
 pub fn repaired(snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
     // The record comes from the sandbox, so only lines of these forms are taken.
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-        let (binding, path) = (r"(?:[\w$]+|\{ [\w$]+ \}|\* as [\w$]+)", r#""[\w@:./-]+""#);
-        Regex::new(&format!(r"^(?:const {binding} = require\({path}\)(?:\.default)?|import {binding} from {path});$"))
-            .expect("a valid pattern")
-    });
+    let import_form = pattern!(
+        r#"^(?:const (?:[\w$]+|\{ [\w$]+ \}) = require\("[\w@:./-]+"\)(?:\.default)?"#,
+        r#"|import (?:[\w$]+|\{ [\w$]+ \}|\* as [\w$]+) from "[\w@:./-]+");$"#
+    );
     // What a bundler or TypeScript accepts and Node's own `import` does not.
-    static ONLY_BUNDLED: LazyLock<Regex> = LazyLock::new(|| {
-        let errors = "^Named export |does not provide an export named|^Directory import |^Unknown file extension|\
-                      ^Cannot find module '.*' imported from .*reproforge-snippet|needs an import a";
-        Regex::new(errors).expect("a valid pattern")
-    });
+    let only_bundled = pattern!(
+        "^Named export |does not provide an export named|^Directory import |^Unknown file extension",
+        "|^Cannot find module '.*' imported from .*reproforge-snippet|needs an import a"
+    );
     let mut repaired = snippet.clone();
     for event in events(execution) {
         let found = match event {
-            Event::Imports(lines) => lines.into_iter().filter(|line| IMPORT.is_match(line)).collect(),
-            Event::Thrown(chain) if chain.iter().any(|error| ONLY_BUNDLED.is_match(&error.message)) => {
+            Event::Imports(lines) => lines.into_iter().filter(|line| import_form.is_match(line)).collect(),
+            Event::Thrown(chain) if chain.iter().any(|error| only_bundled.is_match(&error.message)) => {
                 vec![AS_COMMONJS.into()]
             }
             _ => Vec::new(),

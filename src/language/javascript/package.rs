@@ -1,10 +1,8 @@
 //! The packages of a checkout, as their `package.json` files describe them.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use ignore::overrides::OverrideBuilder;
-use regex::Regex;
 use serde_json::Value;
 
 use crate::language::Files;
@@ -40,10 +38,8 @@ pub struct Checkout {
 
 /// Whether the text is a package's name, and so neither a path, a URL nor an option.
 pub fn is_name(text: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:@[A-Za-z0-9][A-Za-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*$").expect("a valid pattern")
-    });
-    NAME.is_match(text)
+    let name_form = pattern!(r"^(?:@[A-Za-z0-9][A-Za-z0-9._-]*/)?[A-Za-z0-9][A-Za-z0-9._-]*$");
+    name_form.is_match(text)
 }
 
 /// The package that an import leads into: `@a/b` for `@a/b/c`.

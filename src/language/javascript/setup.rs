@@ -1,9 +1,5 @@
 //! Installs a Node project's dependencies, builds it and binds its names to the checkout.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::package::{Checkout, Manager, Package, is_name};
 use crate::config::{Step, quote};
 use crate::language::version::numbers;
@@ -89,12 +85,11 @@ fn install(files: &dyn Files, checkout: &Checkout) -> String {
 
 /// The report's packages, each as its name and as written. Paths, URLs, aliases and the project itself are left out.
 fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
-    static SPEC: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(@?[^@]+)(?:@[\^~]?[A-Za-z0-9][A-Za-z0-9.+-]*)?$").expect("a valid pattern"));
+    let spec_form = pattern!(r"^(@?[^@]+)(?:@[\^~]?[A-Za-z0-9][A-Za-z0-9.+-]*)?$");
     let is_archive = |spec: &str| [".tgz", ".tar", ".tar.gz"].iter().any(|ending| spec.ends_with(ending));
     let specs = request.installs.packages.iter().filter(|spec| !is_archive(spec));
     specs
-        .filter_map(|spec| Some((SPEC.captures(spec)?.get(1)?.as_str(), spec.as_str())))
+        .filter_map(|spec| Some((spec_form.captures(spec)?.get(1)?.as_str(), spec.as_str())))
         .filter(|(name, _)| is_name(name) && !checkout.owns(name))
         .collect()
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
+
+use crate::language::parts::Grammar;
 
 const FUNCTIONS: [&str; 7] = [
     "arrow_function",
@@ -44,16 +46,10 @@ pub struct Function<'a> {
 impl<'a> Source<'a> {
     /// Reads the text in the tagged dialect, or in the first that has no error.
     pub fn parse(text: &'a str, tagged_typescript: bool) -> Option<Self> {
-        let grammars = [
-            (false, tree_sitter_javascript::LANGUAGE),
-            (true, tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
-            (true, tree_sitter_typescript::LANGUAGE_TSX),
-        ];
+        let grammars = [Grammar::JavaScript, Grammar::TypeScript, Grammar::Tsx];
         let mut first = None;
-        for (typescript, grammar) in grammars.into_iter().skip(usize::from(tagged_typescript)) {
-            let mut parser = Parser::new();
-            parser.set_language(&grammar.into()).ok()?;
-            let source = Self { text, typescript, tree: parser.parse(text, None)? };
+        for grammar in grammars.into_iter().skip(usize::from(tagged_typescript)) {
+            let source = Self { text, typescript: grammar != Grammar::JavaScript, tree: grammar.parse(text)? };
             if !source.tree.root_node().has_error() {
                 return Some(source);
             }

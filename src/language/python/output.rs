@@ -1,9 +1,5 @@
 //! Reads tracebacks as the interpreter, IPython and faulthandler print them, whole or cut.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::runners;
 use crate::language::Printed;
 use crate::verdict::{Failure, FailureKind, Frame, Obstacle, Origin};
@@ -12,10 +8,6 @@ use crate::verdict::{Failure, FailureKind, Frame, Obstacle, Origin};
 const MESSAGE_LINES: usize = 12;
 /// How far below its frame, without a heading above, an error's line may stand.
 const CONTEXT_LINES: usize = 25;
-
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 pub fn read(text: &str) -> Printed {
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
@@ -48,24 +40,20 @@ pub fn missing_module(failure: &Failure) -> Option<&str> {
 
 /// For `python -m tool` without the tool, and pytest without a plug-in that its configuration needs.
 fn missing_tool(line: &str) -> Option<&str> {
-    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^\S*python[\d.]*: No module named '?([\w.]+)|^\S*(?:pytest|__main__\.py): error: unrecognized arguments: --(cov)\b",
-        )
-    });
-    let found = MISSING.captures(line)?;
+    let missing = pattern!(
+        r"^\S*python[\d.]*: No module named '?([\w.]+)|^\S*(?:pytest|__main__\.py): error: unrecognized arguments: --(cov)\b"
+    );
+    let found = missing.captures(line)?;
     Some(found.get(1).map_or("pytest-cov", |module| module.as_str()))
 }
 
 /// `Type: message`, or a bare type. With `strict`, only a name that is shaped like an exception's will do.
 pub fn error_line(line: &str, strict: bool) -> Option<Failure> {
-    static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^((?:[A-Za-z_]\w*\.|<locals>\.)*[A-Za-z_]\w*)(?::(?: (.*))?)?$"));
-    static SHAPED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:Error|Exception|Warning|Exit|Interrupt|Iteration|Group|\.error)$|\.[A-Z]\w+$"));
-    let found = ERROR.captures(line)?;
+    let error_form = pattern!(r"^((?:[A-Za-z_]\w*\.|<locals>\.)*[A-Za-z_][\w[:^ascii:]]*)(?::(?: (.*))?)?$");
+    let shaped = pattern!(r"(?:Error|Exception|Warning|Exit|Interrupt|Iteration|Group|\.error)$|\.[A-Z]\w+$");
+    let found = error_form.captures(line)?;
     let is_word = !found[1].contains(|c: char| c.is_uppercase() || c == '.');
-    (SHAPED.is_match(&found[1]) || (!strict && !is_word))
+    (shaped.is_match(&found[1]) || (!strict && !is_word))
         .then(|| exception(&found[1], found.get(2).map_or("", |message| message.as_str())))
 }
 
@@ -75,20 +63,17 @@ pub fn frame(file: &str, line: Option<&str>, function: Option<&str>) -> Frame {
 }
 
 fn frame_line(line: &str) -> Option<Frame> {
-    static FORMS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-        [
-            r#"File ["“](?<file>[^"”]+)["”], line (?<line>\d+)(?:,? in (?<function>\S+))?"#,
-            r"^(?:File |\.\.\. ?)?(?<file>\S.*?\.pyx?):(?<line>\d+),? in (?<function>[\w.<>]+)",
-            r"^(?<file>\S.*?\.pyx?|<ipython-input-[\w-]+>) in (?<function>[\w.<>]+)(?:\(|$)",
-            r"^(?:Cell|Input) (?<file>In ?\[\d+\]),(?: line (?<line>\d+)| in )",
-            r#"^(?:(?<file>\S+\.py)"?, )?line (?<line>\d+), in (?<function>[\w<>]+)$"#,
-        ]
-        .map(pattern)
-    });
+    let forms = [
+        pattern!(r#"File ["“](?<file>[^"”]+)["”], line (?<line>\d+)(?:,? in (?<function>\S+))?"#),
+        pattern!(r"^(?:File |\.\.\. ?)?(?<file>\S.*?\.pyx?):(?<line>\d+),? in (?<function>[\w.<>[:^ascii:]]+)"),
+        pattern!(r"^(?<file>\S.*?\.pyx?|<ipython-input-[\w-]+>) in (?<function>[\w.<>[:^ascii:]]+)(?:\(|$)"),
+        pattern!(r"^(?:Cell|Input) (?<file>In ?\[\d+\]),(?: line (?<line>\d+)| in )"),
+        pattern!(r#"^(?:(?<file>\S+\.py)"?, )?line (?<line>\d+), in (?<function>[\w<>[:^ascii:]]+)$"#),
+    ];
     if !line.contains(" in ") && !line.contains("line ") {
         return None;
     }
-    let found = FORMS.iter().find_map(|form| form.captures(line))?;
+    let found = forms.iter().find_map(|form| form.captures(line))?;
     let part = |name: &str| found.name(name).map(|part| part.as_str());
     // IPython names a method with its class, and the interpreter does not.
     let function = part("function").and_then(|name| name.rsplit('.').next());
@@ -115,7 +100,6 @@ struct Open {
 
 /// The last traceback first, since that is the one that ended the program; a group comes before its members.
 pub fn tracebacks(lines: &[&str]) -> Vec<Failure> {
-    static TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)"));
     let mut found: Vec<Vec<Failure>> = Vec::new();
     let (mut open, mut test, mut in_group) = (None::<Open>, None, false);
     for (at, raw) in lines.iter().enumerate() {
@@ -123,7 +107,7 @@ pub fn tracebacks(lines: &[&str]) -> Vec<Failure> {
         let bare = line.trim_start();
         in_group &= raw.trim_start().starts_with(['|', '+']);
         open = open.filter(|open| open.heading.is_some() || at - open.last_line <= CONTEXT_LINES);
-        if let Some(names) = TEST.captures(bare) {
+        if let Some(names) = pattern!(r"^(?:FAIL|ERROR): ([\w[:^ascii:]]+) \(([\w.[:^ascii:]]+)\)").captures(bare) {
             test = Some(format!("{}.{}", names[2].trim_end_matches(&format!(".{}", &names[1])), &names[1]));
         } else if bare.contains("Traceback (most recent call last)") {
             open = Some(Open { heading: Some(indent(line)), last_line: at, ..Open::default() });

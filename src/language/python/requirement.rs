@@ -1,8 +1,5 @@
 //! Requirements as pip takes them, from requirements files, Poetry's tables and reports.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use crate::language::Files;
@@ -21,12 +18,9 @@ pub fn extras(requirement: &str) -> Vec<String> {
 
 /// Whether a stranger's text is a name with extras and versions at most: no option, address, path or archive.
 pub fn is_plain(requirement: &str) -> bool {
-    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?-u:[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?(,?(==|[<>~!]=|[<>])[0-9][\w.*+]*)*)$")
-            .expect("a valid pattern")
-    });
+    let plain = pattern!(r"^[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?(,?(==|[<>~!]=|[<>])[0-9][\w.*+]*)*$");
     let archive = ["-whl", "-zip", "-gz", "-tgz", "-tar", "-bz2", "-xz"];
-    PLAIN.is_match(requirement) && !archive.iter().any(|ending| name(requirement).ends_with(ending))
+    plain.is_match(requirement) && !archive.iter().any(|ending| name(requirement).ends_with(ending))
 }
 
 /// The requirements of a file and of those that it includes. Options and local paths are left out.
@@ -109,8 +103,7 @@ pub type Clause = (String, String);
 
 /// The alternatives of a version constraint, with Poetry's `^` and `~` spelled out.
 pub fn clauses(constraint: &str) -> Vec<Vec<Clause>> {
-    static CLAUSE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([<>=!~^]*)\s*([0-9][\w.*+]*)").expect("a valid pattern"));
+    let clause = pattern!(r"([<>=!~^]*)\s*([0-9][\w.*+]*)");
     let spelled_out = |found: regex::Captures| {
         let version = found[2].to_owned();
         let numbers = crate::language::version::numbers(&version).unwrap_or_default();
@@ -125,6 +118,6 @@ pub fn clauses(constraint: &str) -> Vec<Vec<Clause>> {
         let limit: Vec<String> = limit.map(|(at, &n)| (u64::from(n) + u64::from(at == raised)).to_string()).collect();
         vec![(">=".into(), version), ("<".into(), limit.join("."))]
     };
-    let alternatives = constraint.split('|').map(|one| CLAUSE.captures_iter(one).flat_map(spelled_out).collect());
+    let alternatives = constraint.split('|').map(|one| clause.captures_iter(one).flat_map(spelled_out).collect());
     alternatives.filter(|clauses: &Vec<Clause>| !clauses.is_empty()).collect()
 }

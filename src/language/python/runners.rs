@@ -1,19 +1,15 @@
 //! Reads pytest's failures, and the number of tests that pytest or unittest ran.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::output::{error_line, exception, frame, pattern, tracebacks};
+use super::output::{error_line, exception, frame, tracebacks};
 use crate::verdict::{Failure, FailureKind};
 
 pub fn pytest_failures(lines: &[&str]) -> Vec<Failure> {
-    static HEADING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?|_\w.*?) _+$"));
+    let heading = pattern!(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?|_\w.*?) _+$");
     let mut starts: Vec<(usize, Option<&str>)> = vec![(0, None)];
     let headings =
-        lines.iter().enumerate().filter_map(|(at, line)| Some((at, Some(HEADING.captures(line)?.get(1)?.as_str()))));
+        lines.iter().enumerate().filter_map(|(at, line)| Some((at, Some(heading.captures(line)?.get(1)?.as_str()))));
     starts.extend(headings);
     let mut failures = Vec::new();
     for (number, &(start, test)) in starts.iter().enumerate() {
@@ -37,17 +33,15 @@ fn section_failures(section: &[&str]) -> Vec<Failure> {
 }
 
 fn one_error(lines: &[&str]) -> Option<Failure> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\S.*?\.pyx?):(\d+):(?: in (\S+)| ([\w.]+))?$"));
-    static DEFINITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[> ]   (?:async )?def (\w+)"));
     let (mut frames, mut explained, mut function, mut named) = (Vec::new(), Vec::new(), None, None);
     for line in lines {
         if let Some(text) = line.strip_prefix("E  ") {
             explained.push(text.trim());
-        } else if let Some(place) = PLACE.captures(line) {
+        } else if let Some(place) = pattern!(r"^(\S.*?\.pyx?):(\d+):(?: in (\S+)| ([\w.]+))?$").captures(line) {
             let name = place.get(3).map(|name| name.as_str());
             frames.push(frame(&place[1], Some(&place[2]), name.or(function.take())));
             named = place.get(4).map(|name| name.as_str());
-        } else if let Some(definition) = DEFINITION.captures(line) {
+        } else if let Some(definition) = pattern!(r"^[> ]   (?:async )?def ([\w[:^ascii:]]+)").captures(line) {
             function = function.or(definition.get(1).map(|name| name.as_str()));
         }
     }
@@ -66,14 +60,14 @@ fn one_error(lines: &[&str]) -> Option<Failure> {
 
 /// The short summary has each test's full name, and with `--tb=no` all that there is of its error.
 fn add_summary(failures: &mut Vec<Failure>, lines: &[&str]) {
-    static SUMMARY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:FAILED|ERROR) (\S+\.py(?:::(.+?))?)(?: - (.*))?$"));
+    let summary_form = pattern!(r"^(?:FAILED|ERROR) (\S+\.py(?:::(.+?))?)(?: - (.*))?$");
     let mut detailed: std::collections::BTreeMap<String, Vec<usize>> = std::collections::BTreeMap::new();
     for (at, failure) in failures.iter().enumerate() {
         detailed.entry(failure.test.clone().unwrap_or_default()).or_default().push(at);
     }
     let mut seen = BTreeSet::new();
-    for found in lines.iter().filter_map(|line| SUMMARY.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
+    for found in
+        lines.iter().filter_map(|line| summary_form.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
     {
         let short = found.get(2).map_or(&found[1], |name| name.as_str()).replace("::", ".");
         let test = Some(found[1].to_owned());
@@ -90,20 +84,21 @@ fn add_summary(failures: &mut Vec<Failure>, lines: &[&str]) {
 }
 
 pub fn tests_run(lines: &[&str]) -> Option<u32> {
-    static PYTEST: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^(?:=+ )?(no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
-        )
-    });
-    static UNITTEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^Ran (\d+) tests? in [\d.]+s$"));
-    static SKIPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:OK|FAILED) \(.*skipped=(\d+)"));
-    let number = |form: &Regex, line: &str| form.captures(line)?[1].parse::<u32>().ok();
+    let pytest = pattern!(
+        r"^(?:=+ )?(no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$"
+    );
+    let unittest = pattern!(r"^Ran (\d+) tests? in [\d.]+s$");
+    let number = |form: &regex::Regex, line: &str| form.captures(line)?[1].parse::<u32>().ok();
     let counts = lines.iter().enumerate().filter_map(|(at, line)| {
-        if let Some(ran) = number(&UNITTEST, line) {
-            let skipped = lines.iter().skip(at).take(3).find_map(|line| number(&SKIPPED, line));
+        if let Some(ran) = number(unittest, line) {
+            let skipped = lines
+                .iter()
+                .skip(at)
+                .take(3)
+                .find_map(|line| number(pattern!(r"^(?:OK|FAILED) \(.*skipped=(\d+)"), line));
             return Some(ran.saturating_sub(skipped.unwrap_or(0)));
         }
-        let summary = PYTEST.captures(line)?;
+        let summary = pytest.captures(line)?;
         let outcomes: Vec<(&str, &str)> = summary[1].split(", ").filter_map(|part| part.split_once(' ')).collect();
         let known = ["passed", "failed", "tests ran", "skipped", "deselected", "xfailed", "xpassed", "error", "errors"];
         let ran = outcomes.iter().filter(|(_, outcome)| known[..2].contains(outcome));

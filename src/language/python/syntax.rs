@@ -1,13 +1,12 @@
 //! Python source as a syntax tree.
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 pub use crate::language::node::{children, field, text};
+use crate::language::parts::Grammar;
 
 pub fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok()?;
-    parser.parse(source, None)
+    Grammar::Python.parse(source)
 }
 
 /// The node and all below it, in the order of the source.

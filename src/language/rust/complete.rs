@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use crate::language::Snippet;
+use crate::language::parts::Grammar;
 
 /// What the snippet's own `main` is called in the marked text.
 pub const MAIN: &str = "reproforge_main";
@@ -24,9 +25,7 @@ pub struct Completed {
 type Edit = (Range<usize>, String);
 
 pub fn parse(text: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_rust::LANGUAGE.into()).ok()?;
-    parser.parse(text, None)
+    Grammar::Rust.parse(text)
 }
 
 pub fn parts(node: Node) -> Vec<Node> {

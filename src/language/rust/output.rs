@@ -1,23 +1,14 @@
 //! Reads what Rust programs, `cargo test` and rustc print.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::language::Printed;
 use crate::verdict::{Failure, FailureKind, Frame, Obstacle};
 
 const MESSAGE_LINES: usize = 40;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
 pub fn read(text: &str) -> Printed {
-    static SUMMARY: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"test result: (?:ok|FAILED)\. ([0-9]+) passed; ([0-9]+) failed"));
+    let summary = pattern!(r"test result: (?:ok|FAILED)\. ([0-9]+) passed; ([0-9]+) failed");
     let lines: Vec<&str> = text.lines().collect();
-    let counts = SUMMARY.captures_iter(text).flat_map(|found| [found[1].parse().ok(), found[2].parse().ok()]);
+    let counts = summary.captures_iter(text).flat_map(|found| [found[1].parse().ok(), found[2].parse().ok()]);
     let mut failures = aborts(text);
     failures.extend(panics(&lines));
     failures.extend(compiler_errors(&lines));
@@ -27,14 +18,14 @@ pub fn read(text: &str) -> Printed {
 
 /// Ends that unwind nothing.
 pub fn aborts(text: &str) -> Vec<Failure> {
-    static ABORT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"thread '[^'\n]*'(?: \([0-9]+\))? has overflowed its stack|(memory allocation of [0-9]+ bytes failed)")
-    });
+    let abort_form = pattern!(
+        r"thread '[^'\n]*'(?: \([0-9]+\))? has overflowed its stack|(memory allocation of [0-9]+ bytes failed)"
+    );
     let abort = |found: regex::Captures| match found.get(1) {
         Some(message) => Failure::new(FailureKind::ResourceFailure, None, message.as_str()),
         None => Failure::new(FailureKind::Crash, Some("stack overflow"), "thread has overflowed its stack"),
     };
-    ABORT.captures(text).map(abort).into_iter().collect()
+    abort_form.captures(text).map(abort).into_iter().collect()
 }
 
 pub fn panic(message: &str, frames: Vec<Frame>) -> Failure {
@@ -47,26 +38,24 @@ pub fn panic(message: &str, frames: Vec<Frame>) -> Failure {
 
 /// `src/lib.rs:3:5`, with or without its column.
 pub fn place(text: &str) -> Option<Frame> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?):([0-9]+)(?::[0-9]+)?:?$"));
-    let found = PLACE.captures(text.trim())?;
+    let found = pattern!(r"^(.+?):([0-9]+)(?::[0-9]+)?:?$").captures(text.trim())?;
     Some(Frame { file: found[1].into(), line: found[2].parse().ok(), ..Frame::default() })
 }
 
 /// Panics in the order of printing, since later ones follow from the first, and tests that failed without one.
 pub fn panics(lines: &[&str]) -> Vec<Failure> {
-    static PANICKED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:thread '[^']*'(?: \([0-9]+\))? |^\s*)panicked at (.*)"));
-    static TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"^---- (.+) stdout ----$"));
-    let is_start = |line: &str| (line.contains("panicked at") && PANICKED.is_match(line)) || line.starts_with("---- ");
+    let panicked_form = pattern!(r"(?:thread '[^']*'(?: \([0-9]+\))? |^\s*)panicked at (.*)");
+    let is_start =
+        |line: &str| (line.contains("panicked at") && panicked_form.is_match(line)) || line.starts_with("---- ");
     let starts: Vec<usize> = (0..lines.len()).filter(|&at| is_start(lines[at])).collect();
     let mut failures = Vec::new();
     let mut test = None;
     for (index, &at) in starts.iter().enumerate() {
         let body = &lines[at + 1..starts.get(index + 1).copied().unwrap_or(lines.len())];
-        let failure = if let Some(found) = PANICKED.captures(lines[at]) {
+        let failure = if let Some(found) = panicked_form.captures(lines[at]) {
             one_panic(found[1].trim_end(), body)
         } else {
-            test = TEST.captures(lines[at]).map(|found| found[1].to_owned());
+            test = pattern!(r"^---- (.+) stdout ----$").captures(lines[at]).map(|found| found[1].to_owned());
             let reason =
                 body.iter().find(|line| line.starts_with("Error: ") || line.starts_with("note: test did not panic"));
             test.as_ref().and(reason).map(|line| Failure::new(FailureKind::FailingTest, None, *line))
@@ -110,11 +99,10 @@ pub fn with_origin(mut frames: Vec<Frame>, origin: Option<Frame>) -> Vec<Frame> 
 
 /// The frames at the start of `lines`, without those that only raise or print the panic.
 pub fn backtrace(lines: &[&str]) -> Vec<Frame> {
-    static FUNCTION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s*[0-9]+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$"));
+    let function_form = pattern!(r"^\s*[0-9]+: +(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$");
     let mut frames: Vec<Frame> = Vec::new();
     for line in lines {
-        if let Some(found) = FUNCTION.captures(line) {
+        if let Some(found) = function_form.captures(line) {
             frames.push(Frame { function: Some(found[1].into()), ..Frame::default() });
         } else if let (Some(at), Some(frame)) = (line.trim().strip_prefix("at ").and_then(place), frames.last_mut()) {
             (frame.file, frame.line) = (at.file, at.line);
@@ -130,9 +118,8 @@ pub fn backtrace(lines: &[&str]) -> Vec<Frame> {
 
 /// Other tools also print `error:` and an arrow, so one of rustc's has a code or points into a Rust file.
 fn compiler_errors(lines: &[&str]) -> Vec<Failure> {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*error(?:\[(E[0-9]{4})\])?: (.+)"));
     let error = |(at, line): (usize, &&str)| {
-        let found = ERROR.captures(line)?;
+        let found = pattern!(r"^\s*error(?:\[(E[0-9]{4})\])?: (.+)").captures(line)?;
         let arrow = lines.get(at + 1).and_then(|next| next.trim().strip_prefix("--> ")).and_then(place);
         let frames: Vec<Frame> = arrow.into_iter().filter(|frame| frame.file.ends_with(".rs")).collect();
         let code = found.get(1).map(|code| code.as_str());
@@ -143,18 +130,17 @@ fn compiler_errors(lines: &[&str]) -> Vec<Failure> {
 }
 
 fn missing_crate(text: &str, failures: &[Failure]) -> Option<Obstacle> {
-    static BY_CARGO: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"error: (?:no matching package (?:named|found\s+searched package name:)|failed to (?:download|get|select a version for the requirement|load source for dependency)) `([\w-]+)",
-        )
-    });
-    static BY_RUSTC: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?:can't find crate for|use of undeclared crate or module|use of unresolved module or unlinked crate) `(\w+)`",
-        )
-    });
+    let by_cargo = pattern!(
+        r"error: (?:no matching package (?:named|found\s+searched package name:)|failed to (?:download|get|select a version for the requirement|load source for dependency)) `([\w-]+)"
+    );
+    let by_rustc_form = pattern!(
+        r"(?:can't find crate for|use of undeclared crate or module|use of unresolved module or unlinked crate) `(\w+)`"
+    );
     let by_rustc = || {
-        failures.iter().any(|failure| failure.kind == FailureKind::CompilerError).then(|| BY_RUSTC.captures(text))?
+        failures
+            .iter()
+            .any(|failure| failure.kind == FailureKind::CompilerError)
+            .then(|| by_rustc_form.captures(text))?
     };
-    BY_CARGO.captures(text).or_else(by_rustc).map(|found| Obstacle::MissingDependency(found[1].into()))
+    by_cargo.captures(text).or_else(by_rustc).map(|found| Obstacle::MissingDependency(found[1].into()))
 }

@@ -1,9 +1,6 @@
 //! Takes the imports and features that a snippet lacks from the compiler's errors and the project's exports.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::exports::{exports, traits_with};
 use super::manifest::Checkout;
@@ -11,18 +8,11 @@ use super::program::FEATURE;
 use crate::language::{Execution, Files, REPRODUCER_DIR, Snippet};
 
 pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
-    static SUGGESTED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$").expect("a valid pattern"));
-    static GATED: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"gated behind the `([\w-]+)` feature").expect("a valid pattern"));
-    static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
-        let wording =
-            r"^[^\n`]*(?:cannot find|use of undeclared|use of unresolved) [^\n`]*`(\w+)`(?: in this scope|\n)";
-        Regex::new(wording).expect("a valid pattern")
-    });
+    let gated = pattern!(r"gated behind the `([\w-]+)` feature");
+    let undefined =
+        pattern!(r"^[^\n`]*(?:cannot find|use of undeclared|use of unresolved) [^\n`]*`(\w+)`(?: in this scope|\n)");
     // A private method of the same name hides a trait's, and the compiler then suggests nothing.
-    static HIDDEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\[E0624\]: [a-z ]+`(\w+)` is private").expect("a valid pattern"));
+    let hidden = pattern!(r"^\[E0624\]: [a-z ]+`(\w+)` is private");
     let build = execution.build.last().filter(|build| !build.ending.is_success())?;
     let errors = build.stderr.split("\nerror").flat_map(|error| error.split("\nwarning").next());
     // The project's exports, then the standard library's, then a dependency's. Of those, the shortest path.
@@ -34,13 +24,16 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
     let mut imports = BTreeMap::new();
     let mut found = Vec::new();
     for error in errors.filter(|error| error.contains(&format!("{REPRODUCER_DIR}/marked.rs"))) {
-        for feature in GATED.captures_iter(error) {
+        for feature in gated.captures_iter(error) {
             let owner = checkout.libraries().find(|(_, owner)| owner.has_feature(&feature[1]));
             found.extend(owner.map(|(_, owner)| format!("{FEATURE}{}/{}", owner.name, &feature[1])));
         }
-        let suggested = SUGGESTED.captures_iter(error).filter_map(|line| line.get(1)).map(|path| path.as_str());
-        let mut wanted = HIDDEN.captures(error).map(|method| traits_with(files, &method[1])).unwrap_or_default();
-        wanted.extend(UNDEFINED.captures(error).map(|name| name[1].to_owned()));
+        let suggested = pattern!(r"(?m)^ *[0-9]+ +\+ +use ((?:\w+::)+\w+);$")
+            .captures_iter(error)
+            .filter_map(|line| line.get(1))
+            .map(|path| path.as_str());
+        let mut wanted = hidden.captures(error).map(|method| traits_with(files, &method[1])).unwrap_or_default();
+        wanted.extend(undefined.captures(error).map(|name| name[1].to_owned()));
         let own = wanted.iter().find_map(|name| exported.iter().find_map(|names| names.get(name))).map(String::as_str);
         let best = suggested.chain(own).filter(|path| !path.starts_with("crate::")).min_by_key(rank);
         if error.contains("`crate::") || error.contains("in the crate root") || error.contains("`super::") {

@@ -1,9 +1,5 @@
 //! Fetches and compiles a Cargo project's dependencies once, and the project for each tree.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::detect::toolchain;
 use super::manifest::{Checkout, at, is_name, read_toml};
 use crate::config::{Step, quote};
@@ -85,10 +81,8 @@ fn denies_warnings(files: &dyn Files, checkout: &Checkout) -> bool {
 
 /// A report's `name` or `name@version` as a manifest's line. Anything else, and the project itself, is left out.
 fn dependency<'a>(checkout: &Checkout, spec: &'a str) -> Option<(&'a str, String)> {
-    static SPEC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^([A-Za-z][A-Za-z0-9_-]*)(?:@([=^~]?[0-9][A-Za-z0-9.+-]*))?$").expect("a valid pattern")
-    });
-    let found = SPEC.captures(spec)?;
+    let spec_form = pattern!(r"^([A-Za-z][A-Za-z0-9_-]*)(?:@([=^~]?[0-9][A-Za-z0-9.+-]*))?$");
+    let found = spec_form.captures(spec)?;
     let (name, version) = (found.get(1)?.as_str(), found.get(2).map_or("*", |version| version.as_str()));
     (!checkout.owns(name)).then(|| (name, format!("{name} = \"{version}\"")))
 }

@@ -3,10 +3,6 @@
 mod runners;
 mod trace;
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::package::package_of;
 use crate::language::Printed;
 use crate::verdict::{Failure, FailureKind, Frame, Obstacle};
@@ -26,11 +22,8 @@ pub fn read(text: &str) -> Printed {
 
 /// A line of `tsc`, plain or pretty.
 fn diagnostic(line: &str) -> Option<Failure> {
-    static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^\s*(?:(\S+?)[(:]([0-9]+)[,:][0-9]+(?:\):| -) )?(?:error )?(TS[0-9]{4,5}): (.+)")
-            .expect("a valid pattern")
-    });
-    let found = line.contains("TS").then(|| DIAGNOSTIC.captures(line))??;
+    let diagnostic_form = pattern!(r"^\s*(?:(\S+?)[(:]([0-9]+)[,:][0-9]+(?:\):| -) )?(?:error )?(TS[0-9]{4,5}): (.+)");
+    let found = line.contains("TS").then(|| diagnostic_form.captures(line))??;
     let mut failure = Failure::new(FailureKind::CompilerError, Some(&found[3]), found[4].trim());
     let place =
         |file: regex::Match| Frame { file: file.as_str().into(), line: found[2].parse().ok(), ..Frame::default() };
@@ -40,11 +33,9 @@ fn diagnostic(line: &str) -> Option<Failure> {
 
 /// What an error says could not be imported.
 pub fn unresolved(failure: &Failure) -> Option<&str> {
-    static UNRESOLVED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^(?:Cannot find (?:module|package) '|Failed to (?:resolve import "|load url ))([^'" ]+)"#)
-            .expect("a valid pattern")
-    });
-    Some(UNRESOLVED.captures(&failure.message)?.get(1)?.as_str())
+    let unresolved_form =
+        pattern!(r#"^(?:Cannot find (?:module|package) '|Failed to (?:resolve import "|load url ))([^'" ]+)"#);
+    Some(unresolved_form.captures(&failure.message)?.get(1)?.as_str())
 }
 
 pub fn missing_module(failure: &Failure) -> Option<Obstacle> {

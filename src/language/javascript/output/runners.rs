@@ -1,29 +1,24 @@
 //! The reports of `node --test` (TAP and spec), Jest, Vitest and Mocha.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::trace::{failure, frame, heading, message_and_stack};
 use crate::verdict::Failure;
 
-/// The line that opens the account of one failed test. Each runner has its group.
-static FAILED: LazyLock<Regex> = LazyLock::new(|| {
-    let tap = r"not ok [0-9]+ (?:- )?(?<tap>.+)";
-    let spec = r"✖ (?<spec>.+) \([0-9.]+ms\)";
-    let jest = r"● (?<jest>.+)";
-    let vitest = r"FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx? (?:> |\[ )(?<vitest>.+?)(?: \])?";
-    let mocha = r"[0-9]+\) (?<mocha>.+)";
-    Regex::new(&format!("^(?:{tap}|{spec}|{jest}|{vitest}|{mocha})$")).expect("a valid pattern")
-});
-
 pub fn failures(lines: &[&str]) -> Vec<Failure> {
+    // The line that opens the account of one failed test. Each runner has its group.
+    let failed = pattern!(
+        r"^(?:not ok [0-9]+ (?:- )?(?<tap>.+)",
+        r"|✖ (?<spec>.+) \([0-9.]+ms\)",
+        r"|● (?<jest>.+)",
+        r"|FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx? (?:> |\[ )(?<vitest>.+?)(?: \])?",
+        r"|[0-9]+\) (?<mocha>.+))$"
+    );
     let is_mocha_summary = |line: &&str| line.trim().strip_suffix(" failing").is_some_and(|n| n.parse::<u32>().is_ok());
     let mocha_from = lines.iter().position(is_mocha_summary).unwrap_or(lines.len());
     let starts: Vec<_> = (lines.iter().enumerate())
         .filter(|(_, line)| line.trim_start().starts_with(|c: char| "n✖●F".contains(c) || c.is_ascii_digit()))
-        .filter_map(|(at, line)| Some((at, FAILED.captures(line.trim())?)))
+        .filter_map(|(at, line)| Some((at, failed.captures(line.trim())?)))
         .filter(|(at, found)| found.name("mocha").is_none() || *at > mocha_from)
         .collect();
     let mut listed = HashSet::new();
@@ -109,17 +104,19 @@ fn tap(test: &str, body: &[&str]) -> Option<Failure> {
 }
 
 pub fn tests_run(lines: &[&str]) -> Option<u32> {
-    static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
-        let node = r"[#ℹ] (?:pass|fail) +[0-9]+";
-        let jest_and_vitest = r"Tests:? +(?:[0-9]+ [a-z]+(?:, | \| )?)+(?: \([0-9]+\))?";
-        let mocha = r"[0-9]+ passing \([0-9]+m?s?\)|[0-9]+ failing";
-        Regex::new(&format!("^(?:{node}|{jest_and_vitest}|{mocha})$")).expect("a valid pattern")
-    });
-    static COUNT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([0-9]+) (?:pass|fail)|(?:pass|fail) +([0-9]+)").expect("a valid pattern"));
+    let summary = pattern!(
+        r"^(?:[#ℹ] (?:pass|fail) +[0-9]+",
+        r"|Tests:? +(?:[0-9]+ [a-z]+(?:, | \| )?)+(?: \([0-9]+\))?",
+        r"|[0-9]+ passing \([0-9]+m?s?\)|[0-9]+ failing)$"
+    );
     let count = |found: regex::Captures| found.get(1).or(found.get(2))?.as_str().parse::<u32>().ok();
-    let summaries = lines.iter().map(|line| line.trim()).filter(|line| SUMMARY.is_match(line));
+    let summaries = lines.iter().map(|line| line.trim()).filter(|line| summary.is_match(line));
     summaries
-        .map(|line| COUNT.captures_iter(line).filter_map(count).fold(0, u32::saturating_add))
+        .map(|line| {
+            pattern!(r"([0-9]+) (?:pass|fail)|(?:pass|fail) +([0-9]+)")
+                .captures_iter(line)
+                .filter_map(count)
+                .fold(0, u32::saturating_add)
+        })
         .reduce(u32::saturating_add)
 }

@@ -1,9 +1,5 @@
 //! Errors and their stacks, as V8 prints them.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::verdict::{Failure, FailureKind, Frame};
 
 /// How far a stack may stand from the line that names its error.
@@ -11,10 +7,9 @@ const MESSAGE_LINES: usize = 60;
 
 /// One line of a stack. Vitest starts it with an arrow, and TAP with nothing.
 pub fn frame(line: &str) -> Option<Frame> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(.*(?:\.(?:[cm]?[jt]sx?|vue|svelte)|[>\]])|node:\S+|REPL[0-9]*|repl|\S*/[^/.\s]+)(?:\?\S*)?:([0-9]+):[0-9]+$")
-            .expect("a valid pattern")
-    });
+    let place_form = pattern!(
+        r"^(.*(?:\.(?:[cm]?[jt]sx?|vue|svelte)|[>\]])|node:\S+|REPL[0-9]*|repl|\S*/[^/.\s]+)(?:\?\S*)?:([0-9]+):[0-9]+$"
+    );
     let line = line.trim().trim_end_matches([' ', '{', ',']);
     let (function, place) = match line.strip_prefix("❯ ") {
         Some(rest) => rest.rsplit_once(' ').unwrap_or(("", rest)),
@@ -28,19 +23,18 @@ pub fn frame(line: &str) -> Option<Frame> {
     if ["<anonymous>", "native"].contains(&place) {
         return Some(Frame { file: place.into(), function, ..Frame::default() });
     }
-    let found = PLACE.captures(place)?;
+    let found = place_form.captures(place)?;
     Some(Frame { file: found[1].into(), line: found[2].parse().ok(), function, ..Frame::default() })
 }
 
 /// The type and the start of the message in `TypeError [CODE]: message`.
 pub fn heading(line: &str) -> Option<(&str, &str)> {
-    static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-        let before =
-            r"(?:Uncaught:? (?:\(in promise\) )?|\[cause\]: |Caused by: |.*UnhandledPromiseRejectionWarning: )?";
-        let named = r"((?:[A-Z][A-Za-z0-9_$]*)?(?:Error|Exception))(?: \[[A-Za-z0-9_]+\])?(?:: ?(.*))?";
-        Regex::new(&format!("^{before}{named}$")).expect("a valid pattern")
-    });
-    let found = (line.contains("Error") || line.contains("Exception")).then(|| HEADING.captures(line.trim()))??;
+    let heading_form = pattern!(
+        r"^(?:Uncaught:? (?:\(in promise\) )?|\[cause\]: |Caused by: |.*UnhandledPromiseRejectionWarning: )?",
+        r"((?:[A-Z][A-Za-z0-9_$]*)?(?:Error|Exception))(?: \[[A-Za-z0-9_]+\])?(?:: ?(.*))?$"
+    );
+    let found =
+        (line.contains("Error") || line.contains("Exception")).then(|| heading_form.captures(line.trim()))??;
     Some((found.get(1)?.as_str(), found.get(2).map_or("", |message| message.as_str())))
 }
 
@@ -64,10 +58,10 @@ pub fn failure(type_name: Option<&str>, message: &str, frames: Vec<Frame>) -> Fa
 
 /// The message that starts with `first` and goes on in `rest`, and the stack that follows it.
 pub fn message_and_stack(first: &str, rest: &[&str]) -> (String, Vec<Frame>) {
-    static EXCERPT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^>? *[0-9]+ ?\|").expect("a valid pattern"));
+    let excerpt = pattern!(r"^>? *[0-9]+ ?\|");
     let stack = rest.iter().take(MESSAGE_LINES).position(|line| frame(line).is_some());
     let more = rest.iter().take(stack.unwrap_or(MESSAGE_LINES)).map(|line| line.trim());
-    let more = more.take_while(|line| !EXCERPT.is_match(line) && !line.starts_with("Require stack:"));
+    let more = more.take_while(|line| !excerpt.is_match(line) && !line.starts_with("Require stack:"));
     let message = std::iter::once(first).chain(more).collect::<Vec<_>>().join("\n");
     let is_stack = |line: &&&str| ["at ", "❯ ", "... "].iter().any(|start| line.trim_start().starts_with(start));
     let frames = rest[stack.unwrap_or(rest.len())..].iter().take_while(is_stack).filter_map(|line| frame(line));
