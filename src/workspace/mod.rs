@@ -3,6 +3,7 @@
 mod edit;
 mod folder;
 mod guard;
+mod hashes;
 mod pack;
 #[cfg(test)]
 mod tests;

@@ -101,8 +101,10 @@ impl Tree {
     pub fn key_of(&self, paths: &[String]) -> String {
         let mut hash = Sha256::new();
         for path in paths {
-            let entry = self.entries.get(path).map(|entry| (entry.mode as u32, &entry.id));
-            let target = self.follow(path).ok().flatten().map(|target| &target.id);
+            let found = self.entries.get(path);
+            let entry = found.map(|entry| (entry.mode as u32, &entry.id));
+            let file = found.filter(|entry| entry.mode != FileMode::Link);
+            let target = file.or_else(|| self.follow(path).ok()?).map(|target| &target.id);
             hash.update(format!("{path:?} {entry:?} {target:?}\n"));
         }
         hex::encode(hash.finalize())
