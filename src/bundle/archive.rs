@@ -3,14 +3,12 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::TempDir;
 
 use super::draft::BUNDLE_FOLDER;
-use super::{BundleError, Draft, read_json, read_report, unreadable, unwritable};
+use super::{BundleError, Draft, Scratch, files_in, read_json, read_report, unreadable, unwritable};
 use crate::config::Redactor;
 use crate::report::Report;
 
@@ -18,8 +16,6 @@ const RUNS: &str = "runs";
 const WORKSPACES: &str = "workspaces";
 const SCRATCH: &str = "scratch";
 const REQUEST_FILE: &str = "request.json";
-/// Scratch folders this old belong to runs that were killed.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3 * 86_400);
 
 pub struct Archive {
     root: PathBuf,
@@ -37,12 +33,7 @@ impl Archive {
             .iter()
             .try_for_each(|part| fs::create_dir_all(root.join(part)))
             .map_err(unwritable(root))?;
-        for entry in fs::read_dir(root.join(SCRATCH)).map_err(unreadable(root))?.flatten() {
-            let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > ABANDONED_AFTER) {
-                let _ = fs::remove_dir_all(entry.path());
-            }
-        }
+        Scratch::sweep(&root.join(SCRATCH)).map_err(unreadable(root))?;
         Ok(Self { root: root.into(), redactor: Redactor::default() })
     }
 
@@ -51,22 +42,21 @@ impl Archive {
         Self { redactor, ..self }
     }
 
-    /// A folder that only this user can read, and that is removed when it is dropped.
-    pub fn scratch(&self) -> Result<TempDir, BundleError> {
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        tempfile::Builder::new()
-            .permissions(private)
-            .tempdir_in(self.root.join(SCRATCH))
-            .map_err(unwritable(&self.root))
+    pub fn scratch(&self) -> Result<Scratch, BundleError> {
+        Scratch::new(&self.root.join(SCRATCH)).map_err(unwritable(&self.root))
     }
 
     pub fn draft(&self) -> Result<Draft, BundleError> {
         Draft::new(self.scratch()?, self.redactor.clone())
     }
 
+    pub fn workspaces(&self) -> PathBuf {
+        self.root.join(WORKSPACES)
+    }
+
     /// Where the tree with this key is, or is to be, packed. Runs of the same tree share it.
     pub fn workspace(&self, key: &str) -> PathBuf {
-        self.root.join(WORKSPACES).join(format!("{key}.tar.gz"))
+        self.workspaces().join(format!("{key}.tar.gz"))
     }
 
     /// Finishes the bundle and moves it in, in one step. `request` stays beside it, out of what is shared.
@@ -109,15 +99,20 @@ impl Archive {
         }
     }
 
-    /// Removes every run and stored workspace, and returns how many runs that was.
-    pub fn empty(&self) -> Result<usize, BundleError> {
+    /// Removes every run and stored workspace, and returns how many runs and bytes that was.
+    pub fn empty(&self) -> Result<(usize, u64), BundleError> {
         let runs = self.runs()?.len();
+        let mut bytes = 0;
+        for folder in [RUNS, WORKSPACES].map(|part| self.root.join(part)) {
+            let files = files_in(&folder)?.into_iter().filter_map(|file| folder.join(file).symlink_metadata().ok());
+            bytes += files.map(|file| file.len()).sum::<u64>();
+        }
         let empty = |part: &&str| -> io::Result<()> {
             fs::remove_dir_all(self.root.join(part))?;
             fs::create_dir(self.root.join(part))
         };
         [RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
-        Ok(runs)
+        Ok((runs, bytes))
     }
 }
 

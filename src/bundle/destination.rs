@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, unwritable};
 
+const STAGING: &str = ".reproforge-staging-";
+
 pub struct Destination {
     pub path: PathBuf,
     /// The project's folder, in which any link may be a stranger's.
@@ -62,8 +64,10 @@ impl Destination {
             fs::create_dir_all(&parent)?;
             // Runs that end together take turns.
             let turn = fs::File::open(&parent)?;
-            let _ = turn.lock();
-            let staging = tempfile::Builder::new().prefix(".reproforge-").tempdir_in(&parent)?;
+            if turn.lock().is_ok() {
+                remove_abandoned_staging(&parent);
+            }
+            let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&parent)?;
             let (new, old) = (staging.path().join("new"), staging.path().join("old"));
             for file in &files {
                 fs::create_dir_all(new.join(file).with_file_name(""))?;
@@ -76,4 +80,11 @@ impl Destination {
         };
         swap().map_err(unwritable(&self.path))
     }
+}
+
+/// What a run left that was killed while it placed its bundle.
+fn remove_abandoned_staging(parent: &Path) {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    let abandoned = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING));
+    abandoned.for_each(|entry| drop(fs::remove_dir_all(entry.path())));
 }

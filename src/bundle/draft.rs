@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, unreadable, unwritable};
+use super::{BundleError, REPORT_FILE, SUMS_FILE, Scratch, files_in, unreadable, unwritable};
 use crate::config::Redactor;
 use crate::report::{Report, document};
 
@@ -16,13 +15,13 @@ pub(super) const BUNDLE_FOLDER: &str = "bundle";
 
 pub struct Draft {
     /// Becomes the run's folder in the archive.
-    pub(super) run: TempDir,
+    pub(super) run: Scratch,
     folder: PathBuf,
     redactor: Redactor,
 }
 
 impl Draft {
-    pub(super) fn new(run: TempDir, redactor: Redactor) -> Result<Self, BundleError> {
+    pub(super) fn new(run: Scratch, redactor: Redactor) -> Result<Self, BundleError> {
         let draft = Self { folder: run.path().join(BUNDLE_FOLDER), run, redactor };
         draft.put(".gitignore", "*\n")?;
         draft.put("attempts.jsonl", "")?;
@@ -50,7 +49,8 @@ impl Draft {
         let path = portable(path);
         let file = self.folder.join(&path);
         fs::create_dir_all(file.with_file_name(""))
-            .and_then(|()| fs::write(&file, content))
+            // A caller may go on without the file, but never with half of it.
+            .and_then(|()| fs::write(&file, content).inspect_err(|_| drop(fs::remove_file(&file))))
             .map_err(unwritable(&file))?;
         Ok(path)
     }

@@ -4,6 +4,7 @@ mod archive;
 mod destination;
 mod draft;
 mod opened;
+mod scratch;
 #[cfg(test)]
 mod tests;
 mod zipped;
@@ -15,6 +16,7 @@ pub use archive::Archive;
 pub use destination::Destination;
 pub use draft::Draft;
 pub use opened::Opened;
+pub use scratch::Scratch;
 pub use zipped::zip;
 
 use crate::report::{Report, SCHEMA_VERSION};

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use indicatif::HumanBytes;
 
 use super::{CliError, terminal};
 use crate::run::Home;
@@ -18,7 +19,7 @@ pub struct Clean {
 impl Clean {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let home = Home::open()?;
-        let Swept { containers, volumes, images, cache_in_use } = home.engine().await?.clean().await?;
+        let Swept { containers, volumes, images, bytes, cache_in_use } = home.engine().await?.clean().await?;
         terminal::print(&format!(
             "Removed from the engine: containers {containers}, volumes {volumes}, images {images}."
         ));
@@ -26,8 +27,12 @@ impl Clean {
             terminal::print(
                 "Another run is going on, so the cache and the archive were kept. Clean again when it has ended.",
             );
-        } else if self.runs {
-            terminal::print(&format!("Removed from the archive: runs {}.", home.archive.empty()?));
+            return Ok(ExitCode::SUCCESS);
+        }
+        terminal::print(&format!("Freed {} of set-up cache.", HumanBytes(bytes)));
+        if self.runs {
+            let (runs, bytes) = home.archive.empty()?;
+            terminal::print(&format!("Removed from the archive: runs {runs}, which freed {}.", HumanBytes(bytes)));
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -94,6 +94,8 @@ pub struct LimitsConfig {
     pub cpus: Option<Cpus>,
     /// Processes and threads. The default is 256.
     pub pids: Option<Bounded<8, 65_536>>,
+    /// What it may write to the workspace and the build cache. The default is 8192.
+    pub disk_mb: Option<Bounded<16, 1_048_576>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]

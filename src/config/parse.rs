@@ -15,7 +15,7 @@ const UNAVAILABLE_KEYS: [&str; 2] = ["harness", "allowed_network_domains"];
 /// Keys that people put at the wrong depth, and the section that each belongs in.
 const SECTIONS: [(&str, &[&str]); 4] = [
     ("sandbox", &["image", "dockerfile", "network", "setup_network", "read_only_root", "limits"]),
-    ("sandbox.limits", &["timeout_seconds", "memory_mb", "cpus", "pids"]),
+    ("sandbox.limits", &["timeout_seconds", "memory_mb", "cpus", "pids", "disk_mb"]),
     ("security", &["allowed_environment", "allowed_secrets", "forbidden_filesystem_paths"]),
     ("expect", &["exit", "stdout_contains", "stderr_contains", "forbidden_stderr"]),
 ];

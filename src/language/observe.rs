@@ -73,7 +73,7 @@ pub fn observe_shell(files: &dyn Files, witness: Witness, execution: &Execution)
     }
     match seen.ending {
         Ending::Exited(_) => seen.failures.splice(0..0, printed.failures).for_each(drop),
-        Ending::TimedOut | Ending::OutOfMemory => seen.failures.extend(printed.failures),
+        Ending::TimedOut | Ending::OutOfMemory | Ending::OutOfDisk => seen.failures.extend(printed.failures),
     }
     seen.tests_run = printed.tests_run;
     if !seen.ending.is_success() {
@@ -89,6 +89,7 @@ fn violent_end(ending: Ending) -> Option<Failure> {
     let (kind, type_name, message) = match ending {
         Ending::TimedOut => (FailureKind::Timeout, None, "did not end within the time limit"),
         Ending::OutOfMemory => (FailureKind::ResourceFailure, None, "was killed for using too much memory"),
+        Ending::OutOfDisk => (FailureKind::ResourceFailure, None, "was killed for writing too much to disk"),
         Ending::Exited(132) => (FailureKind::Crash, Some("SIGILL"), "Illegal instruction"),
         Ending::Exited(133) => (FailureKind::Crash, Some("SIGTRAP"), "Trace/breakpoint trap"),
         Ending::Exited(134) => (FailureKind::Crash, Some("SIGABRT"), "Aborted"),

@@ -1,5 +1,6 @@
 //! Runs a reproducer, each time in a new container, and judges each attempt.
 
+use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::error::Halt;
@@ -32,28 +33,38 @@ pub(super) struct Trial {
 }
 
 impl Trial {
+    /// A time-out among busy neighbours proves little.
+    fn is_in_doubt(&self) -> bool {
+        self.ran.crowded && self.timed_out()
+    }
+
     fn timed_out(&self) -> bool {
         self.judgement.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::Timeout)
     }
 }
 
 impl Lab<'_> {
-    /// Tries a snippet until its errors ask for no more repairs. The last trial counts as an attempt.
+    /// Tries a snippet until its errors ask for no more repairs. The trials of the last round count as attempts.
     pub async fn complete(
         &self,
         prepared: &Prepared,
         mut reproducer: Reproducer,
-    ) -> Result<(Reproducer, Attempt), Halt> {
-        let tree = &prepared.checkout.tree;
+    ) -> Result<(Reproducer, Vec<Attempt>), Halt> {
+        let (tree, settings) = (&prepared.checkout.tree, self.settings);
         let mut repairs = 0;
         loop {
-            let trial = self.trial(prepared, &reproducer, &reproducer.program(tree, self.settings.timeout())).await?;
-            let may_repair = trial.judgement.outcome != Outcome::Matched && repairs < MAX_REPAIRS;
-            let Some(repaired) = may_repair.then(|| reproducer.repaired(tree, &trial.execution)).flatten() else {
-                return Ok((reproducer, self.record("attempt", trial)?));
+            let program = reproducer.program(tree, settings.timeout());
+            // Most snippets need no repair, so the other attempts start at once unless each must be compiled.
+            let is_cheap = reproducer.is_aimed && program.build.is_empty();
+            let count = if is_cheap { settings.attempts.min(settings.jobs) } else { 1 };
+            let mut trials = try_join_all((0..count).map(|_| self.trial(prepared, &reproducer, &program))).await?;
+            let may_repair = trials[0].judgement.outcome != Outcome::Matched && repairs < MAX_REPAIRS;
+            let Some(repaired) = may_repair.then(|| reproducer.repaired(tree, &trials[0].execution)).flatten() else {
+                let attempts = self.confirmed(prepared, &reproducer, &program, trials, "attempt").await?;
+                return Ok((reproducer, attempts));
             };
             self.progress.detail("completing the snippet");
-            self.record("completion", trial)?;
+            self.record("completion", trials.swap_remove(0))?;
             (reproducer, repairs) = (repaired, repairs + 1);
         }
     }
@@ -68,35 +79,60 @@ impl Lab<'_> {
     ) -> Result<Vec<Attempt>, Halt> {
         let program = reproducer.program(&prepared.checkout.tree, self.settings.timeout());
         let trial = || self.trial(prepared, reproducer, &program);
-        let shares_cpu = count > 1 && self.settings.jobs > 1;
-        let (mut attempts, mut timed_out) = (Vec::new(), Vec::new());
+        let (mut attempts, mut in_doubt) = (Vec::new(), Vec::new());
         let mut trials = stream::iter(0..count).map(|_| trial()).buffer_unordered(self.settings.jobs);
         while let Some(trial) = trials.try_next().await? {
-            if shares_cpu && trial.timed_out() {
-                timed_out.push(trial);
+            if trial.is_in_doubt() {
+                in_doubt.push(trial);
             } else {
                 attempts.push(self.record(phase, trial)?);
             }
-            self.progress.detail(&format!("{} of {count} done", attempts.len() + timed_out.len()));
+            self.progress.detail(&format!("{} of {count} done", attempts.len() + in_doubt.len()));
         }
-        // A time-out among busy neighbours proves little. Once one has come again alone, the rest stand.
-        let mut confirmed = false;
-        for mut crowded in timed_out {
-            if !confirmed {
+        attempts.extend(self.confirmed(prepared, reproducer, &program, in_doubt, phase).await?);
+        Ok(attempts)
+    }
+
+    /// Files the trials, but runs those in doubt again alone. Once a time-out has come again, the rest stand.
+    async fn confirmed(
+        &self,
+        prepared: &Prepared,
+        reproducer: &Reproducer,
+        program: &Program,
+        trials: Vec<Trial>,
+        phase: &str,
+    ) -> Result<Vec<Attempt>, Halt> {
+        let (mut attempts, mut is_confirmed) = (Vec::new(), false);
+        for mut trial in trials {
+            if trial.is_in_doubt() && !is_confirmed {
                 self.progress.detail("confirming a time-out alone");
-                self.record("crowded", std::mem::replace(&mut crowded, trial().await?))?;
-                confirmed = crowded.timed_out();
+                let alone = self.trial_with(prepared, reproducer, program, true).await?;
+                self.record("crowded", std::mem::replace(&mut trial, alone))?;
+                is_confirmed = trial.timed_out();
             }
-            attempts.push(self.record(phase, crowded)?);
+            attempts.push(self.record(phase, trial)?);
         }
         Ok(attempts)
     }
 
     pub async fn trial(&self, prepared: &Prepared, reproducer: &Reproducer, program: &Program) -> Result<Trial, Halt> {
+        self.trial_with(prepared, reproducer, program, false).await
+    }
+
+    async fn trial_with(
+        &self,
+        prepared: &Prepared,
+        reproducer: &Reproducer,
+        program: &Program,
+        alone: bool,
+    ) -> Result<Trial, Halt> {
         let steps = [program.build.as_slice(), &program.run].concat();
         let secrets = self.settings.granted.secrets_for(reproducer);
         let job = Job { files: program.files.clone(), steps, secrets, collect: true, ..prepared.job.clone() };
-        let ran = self.sandbox.run(&prepared.layer, &job).await?;
+        let ran = match alone {
+            true => self.sandbox.run_alone(&prepared.layer, &job).await?,
+            false => self.sandbox.run(&prepared.layer, &job).await?,
+        };
         let tree = &prepared.checkout.tree;
         let changes = differences(tree, &program.files, &ran.changes)?;
         let (build, run) = ran.steps.split_at(program.build.len().min(ran.steps.len()));

@@ -1,15 +1,17 @@
 //! Finds the files to test and the configuration that goes with them.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::error::Halt;
-use super::{ConfigSource, Request, RunError, read_text};
+use super::{ConfigSource, Home, Request, RunError, read_text};
 use crate::bundle::Archive;
 use crate::config::{self, Config, MAX_CONFIG_BYTES};
 use crate::git::{GitError, Repo};
 use crate::language::Files;
 use crate::report::Problem;
-use crate::workspace::{Tree, WorkspaceError, check_allowed, config_of_folder};
+use crate::workspace::{Tree, check_allowed, config_of_folder};
 
 #[derive(Clone)]
 pub(super) struct Checkout {
@@ -47,19 +49,25 @@ impl Checkout {
         }
     }
 
-    fn of_work_tree(folder: &Path, repo: Option<&Repo>) -> Result<Self, Halt> {
-        let tree = Tree::of_folder(folder, repo)?;
-        let revision = repo.and_then(|repo| repo.resolve("HEAD").ok());
-        let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| repo.describe(commit));
-        let dirty = repo.map(Repo::is_dirty).transpose()?.unwrap_or(false);
-        Ok(Self { key: tree.key(), tree, revision, dirty, describe })
+    fn of_work_tree(folder: &Path, repo: Option<&Repo>, hashes: Option<&Path>) -> Result<Self, Halt> {
+        // Git looks at every file too, so it gets a thread and a handle of its own.
+        let is_dirty =
+            || Ok::<_, GitError>(Repo::of_folder(folder)?.map(|repo| repo.is_dirty()).transpose()? == Some(true));
+        std::thread::scope(|scope| {
+            let dirty = scope.spawn(is_dirty);
+            let tree = Tree::of_known_folder(folder, repo, hashes)?;
+            let revision = repo.and_then(|repo| repo.resolve("HEAD").ok());
+            let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| repo.describe(commit));
+            let key = tree.key();
+            Ok(Self { key, tree, revision, dirty: dirty.join().expect("git does not panic")?, describe })
+        })
     }
 
-    /// Stores the files in the archive, unless they are there.
-    pub fn pack(&self, archive: &Archive) -> Result<PathBuf, WorkspaceError> {
+    /// Stores the files in the archive, or marks them as used if they are there.
+    pub fn pack(&self, archive: &Archive) -> Result<PathBuf, Halt> {
         let path = archive.workspace(&self.key);
-        if !path.exists() {
-            self.tree.pack(&path)?;
+        if File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).is_err() {
+            self.tree.pack(&path, archive.scratch()?.path())?;
         }
         Ok(path)
     }
@@ -105,14 +113,17 @@ pub(super) fn early_configuration(request: &Request, folder: &Path) -> Result<Op
     }
 }
 
-pub(super) fn check_out(request: &Request, folder: &Path, repo: Option<&Repo>) -> Result<Checkout, Halt> {
+pub(super) fn check_out(request: &Request, home: &Home, folder: &Path, repo: Option<&Repo>) -> Result<Checkout, Halt> {
     match (repo, &request.options.revision) {
         (Some(repo), Some(revision)) => Checkout::of_commit(repo, revision),
         (Some(repo), None) if repo.is_bare() => Checkout::of_commit(repo, "HEAD"),
         (None, Some(revision)) => {
             Err(RunError::NoRepository { path: folder.into(), revision: revision.clone() }.into())
         }
-        (repo, None) => Checkout::of_work_tree(folder, repo),
+        (repo, None) => {
+            let hashes = (!request.options.no_cache).then(|| home.hashes_file(folder));
+            Checkout::of_work_tree(folder, repo, hashes.as_deref())
+        }
     }
 }
 

@@ -28,6 +28,7 @@ pub(super) fn failed_setup(ran: &Ran, network: Network) -> Problem {
         Ending::Exited(code) => format!("exited {code}"),
         Ending::TimedOut => "ran out of time".into(),
         Ending::OutOfMemory => "ran out of memory".into(),
+        Ending::OutOfDisk => "wrote more to disk than it may".into(),
     };
     let message = format!("Set-up failed: `{}` {how}.", one_line(failed.step.title(), 100));
     let mend = match failed.ending {

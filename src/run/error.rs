@@ -34,6 +34,8 @@ pub enum RunError {
     NotResumable(String),
     #[error("there is no home folder; set REPROFORGE_HOME to a folder for the archive")]
     NoHome,
+    #[error("{name} is `{value}`; set it to a whole number of MiB, such as 2048")]
+    NotMegabytes { name: &'static str, value: String },
     #[error("interrupted; nothing was kept of this run")]
     Interrupted { signal: u8 },
     #[error("cannot listen for signals: {0}; try again with fewer files open")]

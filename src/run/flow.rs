@@ -9,6 +9,7 @@ use super::error::Halt;
 use super::follow_up::Case;
 use super::granted::Granted;
 use super::image::{self, ImageStage};
+use super::interrupt::release;
 use super::lab::{Lab, Settings};
 use super::plan::plan;
 use super::recorder::Recorder;
@@ -116,7 +117,7 @@ impl<'a> Run<'a> {
 
         self.progress.stage("Reading the project");
         let repo = Repo::of_folder(&folder)?;
-        let checkout = checkout::check_out(&self.request, &folder, repo.as_ref())?;
+        let checkout = checkout::check_out(&self.request, &self.home, &folder, repo.as_ref())?;
         let configured =
             early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
         self.request.source.remote = self.request.source.remote.take().or_else(|| repo.as_ref()?.origin());
@@ -260,10 +261,8 @@ impl<'a> Run<'a> {
     }
 
     async fn finish(mut self, ended: Result<Result<(), Halt>, RunError>) -> Result<Finished, RunError> {
-        if let Some(engine) = &self.engine
-            && let Err(error) = engine.release().await
-        {
-            tracing::warn!("{error} A later run, or `reproforge clean`, removes what is left.");
+        if let Some(engine) = &self.engine {
+            release(engine, ended.is_err()).await?;
         }
         match ended? {
             Ok(()) => {}

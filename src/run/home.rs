@@ -2,22 +2,30 @@
 
 use std::env;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::RunError;
 use crate::bundle::{Archive, BundleError};
 use crate::config::Grants;
-use crate::sandbox::{Cache, Engine, SandboxError};
+use crate::sandbox::{Cache, Engine, SandboxError, Space};
+
+const CACHE: &str = "cache";
 
 pub struct Home {
     pub path: PathBuf,
     pub archive: Archive,
     pub grants: Grants,
+    space: Space,
 }
 
 impl Home {
     pub fn open() -> Result<Self, RunError> {
         let grants = Grants::read(|name| env::var(name).ok())?;
+        let default = Space::default();
+        let space = Space {
+            cache_mb: megabytes("REPROFORGE_CACHE_MB")?.unwrap_or(default.cache_mb),
+            keep_free_mb: megabytes("REPROFORGE_KEEP_FREE_MB")?.unwrap_or(default.keep_free_mb),
+        };
         let named = env::var_os("REPROFORGE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
         let path = named.or_else(|| Some(env::home_dir()?.join(".reproforge"))).ok_or(RunError::NoHome)?;
         if !path.exists() {
@@ -26,11 +34,21 @@ impl Home {
             let made = made.and_then(|()| std::fs::write(path.join(".gitignore"), "*\n"));
             made.map_err(|source| BundleError::Write { path: path.clone(), source })?;
         }
-        Ok(Self { archive: Archive::open(&path)?.redacting(grants.redactor.clone()), path, grants })
+        Ok(Self { archive: Archive::open(&path)?.redacting(grants.redactor.clone()), path, grants, space })
+    }
+
+    pub(super) fn hashes_file(&self, project: &Path) -> PathBuf {
+        Cache::hashes_file(&self.path.join(CACHE), project)
     }
 
     /// Connects to Docker with this home's cache.
     pub async fn engine(&self) -> Result<Engine, SandboxError> {
-        Engine::connect(Cache::open(&self.path.join("cache"))?).await
+        Engine::connect(Cache::open(&self.path.join(CACHE), self.archive.workspaces(), self.space)?).await
     }
+}
+
+fn megabytes(name: &'static str) -> Result<Option<u64>, RunError> {
+    let given = env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned());
+    let parse = |value: String| value.parse::<u32>().map(u64::from).map_err(|_| RunError::NotMegabytes { name, value });
+    given.filter(|value| !value.is_empty()).map(parse).transpose()
 }

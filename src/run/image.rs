@@ -82,6 +82,7 @@ impl ImageStage<'_> {
     async fn build(&self, dockerfile: &str, checkout: &Checkout) -> Result<String, Halt> {
         let Settings { setup_network, no_cache, limits, .. } = *self.settings;
         let key = Cache::key(&("dockerfile", dockerfile, &checkout.key, setup_network));
+        let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
         if let Some(layer) = self.engine.cached(&key).await?.filter(|_| !no_cache) {
             return Ok(layer.image().into());
         }
@@ -92,7 +93,7 @@ impl ImageStage<'_> {
         self.draft.put("build.log", &built.log)?;
         let id = built.image.map_err(|cause| Halt::setup(failed_dockerfile(&cause, &built.log, setup_network)))?;
         if !no_cache {
-            self.engine.cache.keep_layer(&key, &crate::sandbox::Layer::of_image(&id)).map_err(SandboxError::from)?;
+            self.engine.keep_image(&key, &id).await?;
         }
         Ok(id)
     }

@@ -61,6 +61,7 @@ impl Settings {
                 memory_mb: given.memory_mb.map_or(default.memory_mb, |n| n.0),
                 cpus: given.cpus.map_or(default.cpus, |n| n.0),
                 pids: given.pids.map_or(default.pids, |n| n.0),
+                disk_mb: given.disk_mb.map_or(default.disk_mb, |n| n.0),
             },
             network,
             setup_network: options.setup_network.unwrap_or(configured_for_setup),

@@ -53,6 +53,7 @@ impl<'a> Recorder<'a> {
                 "exit_code": result.ending.exit_code(),
                 "timed_out": result.ending == Ending::TimedOut,
                 "out_of_memory": result.ending == Ending::OutOfMemory,
+                "out_of_disk": result.ending == Ending::OutOfDisk,
                 "started_at": result.started_at,
                 "duration_ms": result.duration.as_millis(),
                 "stdout": self.draft.put(&format!("{}/{number}.stdout.log", label.logs()), &result.stdout)?,

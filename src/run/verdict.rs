@@ -72,9 +72,7 @@ impl Lab<'_> {
         let mut attempts = Vec::new();
         // A test suite that was not written for the report gets its other attempts only if the first matches.
         if reproducer.snippet().is_some() || !reproducer.is_aimed {
-            let (completed, first) = self.complete(prepared, reproducer).await?;
-            reproducer = completed;
-            attempts.push(first);
+            (reproducer, attempts) = self.complete(prepared, reproducer).await?;
         }
         let mut wanted = self.settings.attempts;
         if !reproducer.is_aimed && attempts.iter().all(|attempt| attempt.judgement.outcome != Outcome::Matched) {

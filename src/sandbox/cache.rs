@@ -11,14 +11,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use super::Layer;
+use super::space::{Holding, excess};
+use super::{Layer, Space};
 
 const LAYERS: &str = "layers";
 const RESULTS: &str = "results";
 const LOCKS: &str = "locks";
+const HASHES: &str = "hashes";
+const UNFINISHED: &str = "unfinished";
+/// Small entries take an engine's time, too, and older ones were not measured.
+const MAX_ENTRIES: usize = 48;
 
 pub struct Cache {
     folder: PathBuf,
+    /// The packed trees, which share the cap with the layers.
+    workspaces: PathBuf,
+    pub(super) space: Space,
     /// Labels all that this cache and its runs make on the engine.
     pub(super) id: String,
     /// Every run shares this lock. The engine does not know that a volume is the lower part of an overlay, so only a
@@ -27,20 +35,27 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn open(folder: &Path) -> io::Result<Self> {
-        [LAYERS, RESULTS, LOCKS].iter().try_for_each(|part| fs::create_dir_all(folder.join(part)))?;
+    pub fn open(folder: &Path, workspaces: PathBuf, space: Space) -> io::Result<Self> {
+        [LAYERS, RESULTS, LOCKS, HASHES, UNFINISHED]
+            .iter()
+            .try_for_each(|part| fs::create_dir_all(folder.join(part)))?;
         let in_use = File::create(folder.join("in-use.lock"))?;
         in_use.lock_shared()?;
         let folder = folder.canonicalize()?;
         let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
         let id = Self::key(&(machine, folder.to_string_lossy()))[..16].to_owned();
-        Ok(Self { folder, id, in_use })
+        Ok(Self { folder, workspaces, space, id, in_use })
     }
 
     /// The key for all that decides an entry's content.
     pub fn key(inputs: &impl Serialize) -> String {
         let inputs = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), inputs)).expect("cache keys are plain data");
         hex::encode(Sha256::digest(inputs))
+    }
+
+    /// Where the cache in `folder` keeps the hashes of a project's files.
+    pub fn hashes_file(folder: &Path, project: &Path) -> PathBuf {
+        folder.join(HASHES).join(Self::key(&project.to_string_lossy()))
     }
 
     /// Waits while another run makes the same entry.
@@ -79,35 +94,53 @@ impl Cache {
     }
 
     fn keep(&self, part: &str, key: &str, value: &impl Serialize) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(self.folder.join(UNFINISHED))?;
         file.write_all(&serde_json::to_vec(value)?)?;
         file.persist(self.folder.join(part).join(key))?;
         Ok(())
     }
 
     pub(super) fn layers(&self) -> io::Result<Vec<Layer>> {
-        Ok(self.newest_first(LAYERS)?.iter().filter_map(|path| read(path)).collect())
+        Ok(newest_first(&self.folder.join(LAYERS))?.iter().filter_map(|path| read(path)).collect())
     }
 
-    /// Forgets all but the `most` entries that were used last. Returns false, and does nothing, while another run is
-    /// using the cache. The caller's own layers must no longer be in use.
-    pub(super) fn shrink_to(&self, most: usize) -> io::Result<bool> {
-        let alone = self.in_use.try_lock().is_ok();
-        if alone {
-            for (part, most) in [(LAYERS, most), (RESULTS, most), (LOCKS, 0)] {
-                self.newest_first(part)?.iter().skip(most).try_for_each(fs::remove_file)?;
-            }
-        }
+    /// Forgets what was used least lately until the rest fits the cap, or with `empty` all but the workspaces. Returns
+    /// the bytes that this frees, or does nothing while another run is using the cache. The caller's own layers must no
+    /// longer be in use.
+    pub(super) fn shrink(&self, empty: bool) -> io::Result<Option<u64>> {
+        let freed = self.in_use.try_lock().is_ok().then(|| self.evict(empty));
         self.in_use.lock_shared()?;
-        Ok(alone)
+        freed.transpose()
     }
 
-    fn newest_first(&self, part: &str) -> io::Result<Vec<PathBuf>> {
-        let entries = fs::read_dir(self.folder.join(part))?;
-        let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
-        Ok(paths)
+    fn evict(&self, empty: bool) -> io::Result<u64> {
+        let mut holdings = Vec::new();
+        for file in newest_first(&self.folder.join(LAYERS))? {
+            let parts = read::<Layer>(&file).map(|layer| layer.parts()).unwrap_or_default();
+            holdings.push(Holding { used: file.metadata()?.modified()?, file, parts });
+        }
+        for file in newest_first(&self.workspaces)?.into_iter().filter(|_| !empty) {
+            let about = file.metadata()?;
+            holdings.push(Holding {
+                used: about.modified()?,
+                parts: vec![(file.display().to_string(), about.len())],
+                file,
+            });
+        }
+        let (most_bytes, most) = if empty { (0, 0) } else { (self.space.cache_mb << 20, MAX_ENTRIES) };
+        let (evicted, freed) = excess(holdings, most_bytes);
+        evicted.iter().try_for_each(fs::remove_file)?;
+        for (part, most) in [(LAYERS, most), (RESULTS, most), (HASHES, most), (LOCKS, 0), (UNFINISHED, 0)] {
+            newest_first(&self.folder.join(part))?.iter().skip(most).try_for_each(fs::remove_file)?;
+        }
+        Ok(freed)
     }
+}
+
+fn newest_first(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+    Ok(paths)
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {

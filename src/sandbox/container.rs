@@ -13,12 +13,13 @@ use crate::language::WORKSPACE;
 
 pub(super) const HOSTNAME: &str = "sandbox";
 const CPU_PERIOD: f64 = 100_000.0;
-/// Volumes have no quota, so this is what stops one runaway file from filling the engine's disk.
-const MAX_FILE_BYTES: i64 = 4 << 30;
+/// The kernel stops one runaway file at once, before the watch on the disk could.
+const MAX_FILE_MB: u64 = 4096;
 
 /// `own_hosts` says that `mounts` brings an `/etc/hosts`, so that the engine's slow network set-up can be skipped.
 pub(super) fn hardened(image: &str, job: &Job, mounts: Vec<Mount>, own_hosts: bool) -> ContainerCreateBody {
     let memory = (job.limits.memory_mb << 20).cast_signed();
+    let file_bytes = (job.limits.disk_mb.min(MAX_FILE_MB) << 20).cast_signed();
     let tmpfs = |mode: &str| format!("rw,exec,nosuid,nodev,mode={mode},size={memory}");
     let ulimit = |name: &str, most| ResourcesUlimits { name: Some(name.into()), soft: Some(most), hard: Some(most) };
     let host_config = HostConfig {
@@ -31,7 +32,7 @@ pub(super) fn hardened(image: &str, job: &Job, mounts: Vec<Mount>, own_hosts: bo
         cpu_period: Some(CPU_PERIOD as i64),
         cpu_quota: Some((job.limits.cpus * CPU_PERIOD) as i64),
         pids_limit: Some(job.limits.pids.cast_signed()),
-        ulimits: Some(vec![ulimit("core", 0), ulimit("fsize", MAX_FILE_BYTES)]),
+        ulimits: Some(vec![ulimit("core", 0), ulimit("fsize", file_bytes)]),
         tmpfs: Some(HashMap::from([("/tmp".into(), tmpfs("1777")), (HOME.into(), tmpfs("700"))])),
         mounts: Some(mounts),
         // The script must be the first process, whatever the engine's default is.

@@ -32,6 +32,8 @@ pub enum SandboxError {
     Lost(String),
     #[error("Docker could not {action} ({cause}).")]
     Request { action: &'static str, cause: String },
+    #[error("The engine's disk has less than {0} MiB free.")]
+    DiskFull(u64),
     #[error("The cache cannot be used ({0}).")]
     Cache(#[from] std::io::Error),
 }
@@ -47,6 +49,7 @@ impl SandboxError {
             }
             Self::Start(_) => "Check that the image has /bin/sh, and run `reproforge doctor`.",
             Self::Lost(_) | Self::Request { .. } => "Run `reproforge doctor`, then try again.",
+            Self::DiskFull(_) => "Free some space there; `reproforge clean` removes the set-up cache.",
             Self::Cache(_) => "Free some space, or set REPROFORGE_HOME to a folder that you can write.",
         }
     }
@@ -75,6 +78,9 @@ pub(super) struct Volume {
     pub name: String,
     /// On the engine's disk, which we never touch.
     pub mountpoint: String,
+    /// Known once it is part of a layer.
+    #[serde(default)]
+    pub bytes: u64,
 }
 
 #[derive(Clone)]
@@ -96,8 +102,9 @@ impl Engine {
         let host = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
         let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".into());
         let connecting = async {
-            let docker = Docker::connect_with_host(&host)?.negotiate_version().await?;
-            Ok((docker.version().await?, docker))
+            // The engine starts processes to answer either, so they are asked at once.
+            let (asking, docker) = (Docker::connect_with_host(&host)?, Docker::connect_with_host(&host)?);
+            tokio::try_join!(asking.version(), docker.negotiate_version())
         };
         let answer = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await.unwrap_or(Err(Error::RequestTimeoutError));
         let (about, docker) = answer.map_err(|error| SandboxError::NoEngine { host, cause: cause(error) })?;
@@ -145,7 +152,7 @@ impl Engine {
         let request = VolumeCreateRequest { name, labels: Some(self.labels()), ..Default::default() };
         let volume =
             self.create("create a volume", |docker| async move { docker.create_volume(request).await }).await?;
-        Ok(Volume { name: volume.name, mountpoint: volume.mountpoint })
+        Ok(Volume { name: volume.name, mountpoint: volume.mountpoint, bytes: 0 })
     }
 }
 

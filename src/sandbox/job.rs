@@ -17,11 +17,17 @@ pub struct Limits {
     pub memory_mb: u64,
     pub cpus: f64,
     pub pids: u64,
+    #[serde(default = "default_disk_mb")]
+    pub disk_mb: u64,
+}
+
+fn default_disk_mb() -> u64 {
+    8192
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { timeout_seconds: 600, memory_mb: 2048, cpus: 2.0, pids: 256 }
+        Self { timeout_seconds: 600, memory_mb: 2048, cpus: 2.0, pids: 256, disk_mb: default_disk_mb() }
     }
 }
 
@@ -33,6 +39,7 @@ impl Limits {
             memory_mb: self.memory_mb.max(8192),
             cpus: self.cpus.max(8.0),
             pids: self.pids.max(4096),
+            disk_mb: self.disk_mb.max(32_768),
         }
     }
 }
@@ -73,6 +80,8 @@ pub struct Ran {
     pub steps: Vec<StepResult>,
     pub record: String,
     pub changes: Changes,
+    /// Another container of this process ran at the same time.
+    pub crowded: bool,
 }
 
 impl Ran {

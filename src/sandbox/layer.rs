@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use tokio_util::io::ReaderStream;
 
 use super::container::{HOSTNAME, hardened};
+use super::crowd::CROWD;
+use super::disk::{Survey, Written};
 use super::engine::{Volume, failed_to, is_missing, unique_name};
 use super::script::{ORIGINALS, UPPER};
 use super::session::OnStep;
@@ -24,13 +26,16 @@ const MODE_VARIABLE: &str = "REPROFORGE_WORKSPACE";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layer {
     pub(super) image: String,
+    /// What the image adds to the one below it, if we made it.
+    #[serde(default)]
+    image_bytes: u64,
     workspace: Vec<Volume>,
     cache: Vec<Volume>,
 }
 
 impl Layer {
     pub fn of_image(id: &str) -> Self {
-        Self { image: id.into(), workspace: Vec::new(), cache: Vec::new() }
+        Self { image: id.into(), image_bytes: 0, workspace: Vec::new(), cache: Vec::new() }
     }
 
     pub fn image(&self) -> &str {
@@ -39,6 +44,12 @@ impl Layer {
 
     pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
         self.workspace.iter().chain(&self.cache)
+    }
+
+    /// The name and size of each.
+    pub(super) fn parts(&self) -> Vec<(String, u64)> {
+        let volumes = self.volumes().map(|volume| (volume.name.clone(), volume.bytes));
+        volumes.chain([(self.image.clone(), self.image_bytes)]).collect()
     }
 }
 
@@ -66,7 +77,30 @@ struct Fork {
     work: Option<Volume>,
 }
 
+/// What a job that makes a layer has added.
+struct Grown {
+    /// Its id and size, if the root file system changed.
+    image: Option<(String, u64)>,
+    /// Of the top volume of each stack.
+    bytes: Vec<u64>,
+}
+
+impl Grown {
+    fn layer(self, base: &Layer, mut workspace: Vec<Volume>, mut cache: Vec<Volume>) -> Layer {
+        for (volume, bytes) in workspace.first_mut().into_iter().chain(cache.first_mut()).zip(self.bytes) {
+            volume.bytes = bytes;
+        }
+        let (image, image_bytes) = self.image.unwrap_or_else(|| (base.image.clone(), base.image_bytes));
+        Layer { image, image_bytes, workspace, cache }
+    }
+}
+
 impl Engine {
+    /// Keeps an image that we built under a key.
+    pub async fn keep_image(&self, key: &str, id: &str) -> Result<(), SandboxError> {
+        Ok(self.cache.keep_layer(key, &Layer { image_bytes: self.added_bytes(id).await?, ..Layer::of_image(id) })?)
+    }
+
     /// The layer that is kept under a key, unless something has since removed a part of it from the engine.
     pub async fn cached(&self, key: &str) -> Result<Option<Layer>, SandboxError> {
         let Some(layer) = self.cache.layer(key) else { return Ok(None) };
@@ -112,7 +146,13 @@ impl Sandbox {
 
     /// Runs a job in a new container on a new workspace, and keeps nothing of either.
     pub async fn run(&self, layer: &Layer, job: &Job) -> Result<Ran, SandboxError> {
-        Ok(self.work(layer, job, None, self.has_overlay()).await?.1)
+        let (outcome, crowded) = CROWD.join(self.work(layer, job, None, self.has_overlay())).await;
+        Ok(Ran { crowded, ..outcome?.1 })
+    }
+
+    /// The same while no other container of this process runs.
+    pub async fn run_alone(&self, layer: &Layer, job: &Job) -> Result<Ran, SandboxError> {
+        Ok(CROWD.alone(self.work(layer, job, None, self.has_overlay())).await?.1)
     }
 
     /// Runs a job and, if all its steps succeed, keeps what it wrote as a new layer.
@@ -122,7 +162,7 @@ impl Sandbox {
         job: &Job,
         growth: Growth<'_>,
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
-        self.work(layer, job, Some(growth), self.has_overlay()).await
+        CROWD.join(self.work(layer, job, Some(growth), self.has_overlay())).await.0
     }
 
     async fn work(
@@ -139,6 +179,12 @@ impl Sandbox {
         if job.collect && overlay {
             mounts.extend(workspace.stack.first().map(|upper| volume_mount(upper, UPPER, true)));
         }
+        let copied = layer.volumes().filter(|_| !overlay).map(|volume| volume.bytes);
+        let volumes = [&workspace, &cache].into_iter().filter_map(|fork| fork.stack.first()).collect();
+        let written = Written { engine: &self.engine, image: &layer.image, volumes, copied_bytes: copied.sum() };
+        if growth.is_some() {
+            mounts.extend(written.views());
+        }
         // A committed image would keep the mount point in place of its own hosts file.
         let hosts = self.hosts.as_ref().filter(|_| job.network == Network::None && !job.writable_root);
         mounts.extend(hosts.map(|volume| Mount {
@@ -150,25 +196,24 @@ impl Sandbox {
         }));
 
         let id = self.engine.new_container(hardened(&layer.image, job, mounts, hosts.is_some())).await?;
-        let outcome = self.drive(&id, layer, job, growth, overlay).await;
+        let outcome = self.drive(&id, &written, job, growth, overlay).await;
         self.engine.remove_container(&id).await;
         let is_kept = matches!(outcome, Ok((Some(_), _)));
         let spent = [&workspace, &cache].map(|fork| [fork.work.as_ref(), fork.stack.first().filter(|_| !is_kept)]);
         join_all(spent.into_iter().flatten().flatten().map(|volume| self.engine.remove_volume(&volume.name))).await;
-        let (image, ran) = outcome?;
-        Ok((image.map(|image| Layer { image, workspace: workspace.stack, cache: cache.stack }), ran))
+        let (grown, ran) = outcome?;
+        Ok((grown.map(|grown| grown.layer(layer, workspace.stack, cache.stack)), ran))
     }
 
-    /// Also returns the new layer's image, if there is to be one.
     async fn drive(
         &self,
         id: &str,
-        layer: &Layer,
+        written: &Written<'_>,
         job: &Job,
         growth: Option<Growth<'_>>,
         overlay: bool,
-    ) -> Result<(Option<String>, Ran), SandboxError> {
-        let Some(growth) = growth else { return Ok((None, self.engine.converse(id, job, overlay, &|_| {}).await?)) };
+    ) -> Result<(Option<Grown>, Ran), SandboxError> {
+        let Some(growth) = growth else { return Ok((None, written.converse(id, job, overlay, &|_| {}).await?)) };
         if let Some(archive) = growth.upload {
             let body =
                 bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::open(archive).await?, 1 << 16));
@@ -179,18 +224,20 @@ impl Sandbox {
                 .await
                 .map_err(failed_to("take the workspace"))?;
         }
-        let ran = self.engine.converse(id, job, overlay, growth.on_step).await?;
-        if ran.failed_step().is_some() {
-            return Ok((None, ran));
-        }
-        if !job.writable_root {
-            return Ok((Some(layer.image.clone()), ran));
+        let surveyed = written.surveyed(job);
+        let mut ran = written.converse(id, &surveyed, overlay, growth.on_step).await?;
+        let Some(Survey { bytes, root_changed }) = written.survey(&surveyed, &mut ran)? else { return Ok((None, ran)) };
+        // A commit can take longer than all the rest of a set-up.
+        if !root_changed {
+            return Ok((Some(Grown { image: None, bytes }), ran));
         }
         let options =
             CommitContainerOptionsBuilder::new().container(id).repo("reproforge-cache").tag(&unique_name()).build();
         let commit =
             |docker: bollard::Docker| async move { docker.commit_container(options, ContainerConfig::default()).await };
-        Ok((Some(self.engine.create("keep the set-up", commit).await?.id), ran))
+        let image = self.engine.create("keep the set-up", commit).await?.id;
+        let size = self.engine.added_bytes(&image).await?;
+        Ok((Some(Grown { image: Some((image, size)), bytes }), ran))
     }
 
     async fn fork(&self, stack: &[Volume], target: &str, overlay: bool) -> Result<Fork, SandboxError> {
@@ -217,7 +264,7 @@ impl Sandbox {
     }
 }
 
-fn volume_mount(volume: &Volume, target: &str, read_only: bool) -> Mount {
+pub(super) fn volume_mount(volume: &Volume, target: &str, read_only: bool) -> Mount {
     Mount {
         typ: Some(MountType::VOLUME),
         source: Some(volume.name.clone()),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bollard::container::{AttachContainerResults, LogOutput};
+use bollard::errors::Error;
 use bollard::query_parameters::AttachContainerOptionsBuilder;
 use futures_util::StreamExt;
 use jiff::Timestamp;
@@ -22,6 +23,8 @@ const HOUSEKEEPING_LIMIT: Duration = Duration::from_secs(900);
 /// How long a killed command may take to be gone.
 const KILL_GRACE: Duration = Duration::from_secs(20);
 const COLLECTED_SECTIONS: usize = 3;
+/// What shells exit with when they cannot fork, as after a fork bomb.
+const CANNOT_FORK: [i32; 2] = [2, 254];
 
 /// Called as each step begins.
 pub type OnStep<'a> = &'a (dyn Fn(&Step) + Sync);
@@ -34,16 +37,18 @@ struct Transcript {
     /// When each section ended.
     ends: Vec<Instant>,
     timed_out: Vec<usize>,
+    overflowed: bool,
 }
 
 impl Engine {
-    /// Starts a created container and returns once it has stopped.
+    /// Starts a created container and returns once it has stopped. It is killed when `overflow` ends.
     pub(super) async fn converse(
         &self,
         id: &str,
         job: &Job,
         overlay: bool,
         on_step: OnStep<'_>,
+        overflow: impl Future<Output = Result<(), SandboxError>>,
     ) -> Result<Ran, SandboxError> {
         let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
         let AttachContainerResults { mut output, mut input } =
@@ -57,8 +62,19 @@ impl Engine {
 
         let mut heard = Transcript::new(job, &marker);
         let mut deadline = heard.deadline(job);
+        let mut overflow = std::pin::pin!(overflow);
         loop {
-            match timeout_at(deadline, output.next()).await {
+            let next = tokio::select! {
+                next = timeout_at(deadline, output.next()) => next,
+                overflowed = &mut overflow, if !heard.ends.is_empty() && !heard.overflowed => {
+                    overflowed?;
+                    heard.overflowed = true;
+                    // It may have just ended by itself.
+                    let _ = self.docker.kill_container(id, None).await;
+                    continue;
+                }
+            };
+            match next {
                 Ok(None) => break,
                 Ok(Some(Err(error))) => return Err(SandboxError::Lost(cause(error))),
                 Ok(Some(Ok(LogOutput::StdErr { message }))) => heard.stderr.push(&message),
@@ -83,10 +99,20 @@ impl Engine {
             }
         }
         drop(input);
-        // The wait's error is only the container's exit code.
-        let _ = self.docker.wait_container(id, None).next().await;
+        let exit_code = match self.docker.wait_container(id, None).next().await {
+            Some(Err(Error::DockerContainerWaitError { code, .. })) => code as i32,
+            Some(Err(error)) => return Err(SandboxError::Lost(cause(error))),
+            _ => 0,
+        };
         let out_of_memory = !heard.all_succeeded() && self.was_out_of_memory(id).await?;
-        heard.into_ran(job, out_of_memory)
+        let gave_up = Some(exit_code).filter(|code| CANNOT_FORK.contains(code));
+        if !heard.ends.is_empty() && heard.was_cut_short(job) && !out_of_memory && gave_up.is_none() {
+            // Someone stopped the container or cut the connection. What is missing could change the verdict.
+            let step = job.steps.get(heard.ends.len() - 1);
+            let when = step.map_or("before all its output came".into(), |step| format!("during `{}`", step.title()));
+            return Err(SandboxError::Lost(format!("it ended {when}")));
+        }
+        heard.into_ran(job, out_of_memory, exit_code)
     }
 
     async fn was_out_of_memory(&self, id: &str) -> Result<bool, SandboxError> {
@@ -106,6 +132,7 @@ impl Transcript {
             began_at: Timestamp::now(),
             ends: Vec::new(),
             timed_out: Vec::new(),
+            overflowed: false,
         }
     }
 
@@ -126,7 +153,14 @@ impl Transcript {
         self.stdout.codes.len() >= self.stderr.sections.len()
     }
 
-    fn into_ran(mut self, job: &Job, out_of_memory: bool) -> Result<Ran, SandboxError> {
+    /// Whether it lacks a marker, though we did not kill the container.
+    fn was_cut_short(&self, job: &Job) -> bool {
+        let sections = 1 + job.steps.len() + if job.collect { COLLECTED_SECTIONS } else { 0 };
+        let lacks_one = self.stdout.codes.len() < sections || self.stderr.codes.len() < sections;
+        lacks_one && !self.overflowed && !self.timed_out.contains(&self.ends.len())
+    }
+
+    fn into_ran(mut self, job: &Job, out_of_memory: bool, exit_code: i32) -> Result<Ran, SandboxError> {
         self.stdout.finish();
         self.stderr.finish();
         let (codes, redactor) = (self.stdout.codes, &job.secrets.redactor);
@@ -145,14 +179,16 @@ impl Transcript {
                 Some(0) => Ending::Exited(0),
                 _ if out_of_memory => Ending::OutOfMemory,
                 Some(&code) => Ending::Exited(code),
-                // Someone stopped the container or its engine, which says nothing about the command.
-                None => return Err(SandboxError::Lost(format!("it ended during `{}`", step.title()))),
+                None => Ending::Exited(exit_code),
             };
             let start = self.ends[section - 1];
             let duration = self.ends.get(section).map_or_else(|| start.elapsed(), |end| *end - start);
             let started_at = self.began_at.checked_add(start - self.began).unwrap_or(self.began_at);
             let (stdout, stderr) = (stdout.into_text(redactor), stderr.into_text(redactor));
             ran.steps.push(StepResult { step: step.clone(), ending, started_at, duration, stdout, stderr });
+        }
+        if let Some(last) = ran.steps.last_mut().filter(|_| self.overflowed) {
+            last.ending = Ending::OutOfDisk;
         }
         if job.collect {
             let [record, listing, archive] = std::array::from_fn(|_| stdout.next().unwrap_or_default());

@@ -11,8 +11,6 @@ use rustix::process::{Pid, test_kill_process};
 use super::engine::{CREATED_LABEL, OWNER_LABEL, STORE_LABEL, failed_to};
 use super::{Engine, SandboxError};
 
-/// How many layers the cache keeps.
-const MAX_LAYERS: usize = 48;
 /// When a process that we cannot see is taken for dead: longer than any run's time limits allow.
 const UNSEEN_OWNER_SECONDS: i64 = 3 * 86_400;
 
@@ -21,6 +19,8 @@ pub struct Swept {
     pub containers: usize,
     pub volumes: usize,
     pub images: usize,
+    /// What the cache gave up. The leftovers of killed runs were never measured.
+    pub bytes: u64,
     /// Another run is using the cache, so its layers were kept.
     pub cache_in_use: bool,
 }
@@ -45,15 +45,15 @@ fn owner_is_gone(labels: &HashMap<String, String>) -> bool {
 impl Engine {
     /// Ends this run's use of the engine.
     pub async fn release(&self) -> Result<Swept, SandboxError> {
-        self.sweep(MAX_LAYERS).await
+        self.sweep(false).await
     }
 
     /// Also empties the cache.
     pub async fn clean(&self) -> Result<Swept, SandboxError> {
-        self.sweep(0).await
+        self.sweep(true).await
     }
 
-    async fn sweep(&self, layers_to_keep: usize) -> Result<Swept, SandboxError> {
+    async fn sweep(&self, empty: bool) -> Result<Swept, SandboxError> {
         let is_spent =
             |labels: &HashMap<String, String>| labels.get(OWNER_LABEL) == Some(&self.owner) || owner_is_gone(labels);
         let filter = |label: String| HashMap::from([("label", vec![label])]);
@@ -76,7 +76,8 @@ impl Engine {
         let images: Vec<_> = images.into_iter().filter(|image| is_spent(&image.labels)).collect();
 
         // Read last: an owner that is gone by now has written all its entries.
-        let cache_in_use = !self.cache.shrink_to(layers_to_keep)?;
+        let freed = self.cache.shrink(empty)?;
+        let (bytes, cache_in_use) = (freed.unwrap_or(0), freed.is_none());
         let layers = self.cache.layers()?;
         let mut kept: HashSet<&str> =
             layers.iter().flat_map(|layer| layer.volumes()).map(|volume| &*volume.name).collect();
@@ -91,7 +92,13 @@ impl Engine {
             removed_images += usize::from(self.docker.remove_image(&image.id, Some(options), None).await.is_ok());
         }
         let count = |removed: Vec<bool>| removed.into_iter().filter(|&done| done).count();
-        Ok(Swept { containers: count(containers), volumes: count(volumes), images: removed_images, cache_in_use })
+        Ok(Swept {
+            containers: count(containers),
+            volumes: count(volumes),
+            images: removed_images,
+            bytes,
+            cache_in_use,
+        })
     }
 }
 

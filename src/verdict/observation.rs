@@ -14,6 +14,8 @@ pub enum Ending {
     Exited(i32),
     TimedOut,
     OutOfMemory,
+    /// It wrote more than its limit allows.
+    OutOfDisk,
 }
 
 impl Ending {
@@ -25,7 +27,7 @@ impl Ending {
         match self {
             Self::Exited(code) => code,
             Self::TimedOut => 124,
-            Self::OutOfMemory => 137,
+            Self::OutOfMemory | Self::OutOfDisk => 137,
         }
     }
 }

@@ -53,7 +53,8 @@ impl Tree {
         paths.sort_unstable();
         let began = jiff::Timestamp::now();
         let found = in_parallel(&paths, |path| Some((PathBuf::from(path), folder.join(path).symlink_metadata().ok()?)));
-        let found: Vec<_> = found.into_iter().flatten().filter(|(_, file)| file.is_file() || file.is_symlink()).collect();
+        let found: Vec<_> =
+            found.into_iter().flatten().filter(|(_, file)| file.is_file() || file.is_symlink()).collect();
         if found.iter().map(|(_, file)| file.len()).sum::<u64>() > MAX_BYTES {
             return Err(WorkspaceError::TooLarge);
         }

@@ -15,10 +15,10 @@ use super::{Tree, WorkspaceError, unreadable};
 use crate::git::FileMode;
 
 impl Tree {
-    /// Writes the archive whole or not at all.
-    pub fn pack(&self, archive: &Path) -> Result<(), WorkspaceError> {
+    /// Writes the archive whole or not at all, by way of the folder `scratch`.
+    pub fn pack(&self, archive: &Path, scratch: &Path) -> Result<(), WorkspaceError> {
         let not_stored = |source: io::Error| WorkspaceError::NotStored { path: archive.into(), source };
-        let mut file = tempfile::NamedTempFile::new_in(archive.with_file_name("")).map_err(not_stored)?;
+        let mut file = tempfile::NamedTempFile::new_in(scratch).map_err(not_stored)?;
         let mut builder = tar::Builder::new(GzEncoder::new(BufWriter::new(&mut file), Compression::fast()));
         let now = jiff::Timestamp::now().as_second().unsigned_abs();
         for entry in self.entries.values() {

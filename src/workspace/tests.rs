@@ -40,7 +40,7 @@ fn a_packed_tree_comes_back_the_same() {
     scratch.write(&format!("{}/deep.txt", "long-name/".repeat(20)), "deep");
     symlink("/etc/passwd", scratch.path().join("link")).unwrap();
     let (tree, store) = (work_tree(&scratch), tempfile::tempdir().unwrap());
-    tree.pack(&store.path().join("tree.tar.gz")).unwrap();
+    tree.pack(&store.path().join("tree.tar.gz"), store.path()).unwrap();
     let unpacked = Tree::unpack(&store.path().join("tree.tar.gz"), &store.path().join("files")).unwrap();
     assert_eq!(unpacked.key(), tree.key());
 }
@@ -54,7 +54,8 @@ fn an_edit_changes_the_key_and_is_never_packed_under_the_old_one() {
     let (after, manifests) = (work_tree(&scratch), ["setup.py".to_owned()]);
     assert_ne!(before.key(), after.key());
     assert_eq!(before.key_of(&manifests), after.key_of(&manifests));
-    assert!(matches!(before.pack(&scratch.path().join(".git/tree.tar.gz")), Err(WorkspaceError::Changed(_))));
+    let store = scratch.path().join(".git");
+    assert!(matches!(before.pack(&store.join("tree.tar.gz"), &store), Err(WorkspaceError::Changed(_))));
 }
 
 #[test]
