@@ -14,6 +14,7 @@ mod github;
 mod issue;
 mod kit;
 mod language;
+mod proxy;
 mod report;
 mod run;
 mod sandbox;
@@ -25,6 +26,9 @@ mod workspace;
 
 /// Runs ReproForge with this process's arguments and environment, and returns its exit code.
 pub fn main() -> std::process::ExitCode {
+    if std::env::args_os().skip(1).eq([proxy::COMMAND]) {
+        return proxy::main();
+    }
     let is_action = std::env::args_os().len() == 1 && std::env::var_os("GITHUB_ACTIONS").is_some_and(|v| v == "true");
     if is_action { action::main() } else { cli::main() }
 }

@@ -19,9 +19,9 @@ pub struct Clean {
 impl Clean {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let home = Home::open()?;
-        let Swept { containers, volumes, images, bytes, cache_in_use } = home.engine().await?.clean().await?;
+        let Swept { containers, networks, volumes, images, bytes, cache_in_use } = home.engine().await?.clean().await?;
         terminal::print(&format!(
-            "Removed from the engine: containers {containers}, volumes {volumes}, images {images}."
+            "Removed from the engine: containers {containers}, volumes {volumes}, images {images}, networks {networks}."
         ));
         if cache_in_use {
             terminal::print(

@@ -1,7 +1,9 @@
 //! `.reproforge.yml`, and the commands that it and the languages hand to the sandbox.
 
 mod commands;
+mod domain;
 mod grants;
+mod mirrors;
 mod parse;
 mod redact;
 mod step;
@@ -16,7 +18,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use commands::Commands;
+pub use domain::{Domain, HostPattern, WEB_PORTS, plain_host};
 pub use grants::{GrantError, Grants, Secrets};
+pub use mirrors::{ALLOWED_HOSTS, MIRROR_CERTIFICATE, Mirrors, certificates_in, operator_hosts, server_url};
 pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use redact::Redactor;
 pub use step::{Step, quote};
@@ -105,6 +109,8 @@ pub struct SecurityConfig {
     pub allowed_environment: Vec<VariableName>,
     /// The operator's secrets that the maintainer's own commands get. Each must be in REPROFORGE_SECRET_GRANTS.
     pub allowed_secrets: Vec<VariableName>,
+    /// What `allowlist` lets through, besides set-up's package registries: `example.com` or `*.example.com`.
+    pub allowed_network_domains: Vec<Domain>,
     /// Paths that a workspace may neither lie in nor contain, besides the built-in ones.
     pub forbidden_filesystem_paths: Vec<String>,
 }

@@ -10,13 +10,13 @@ use super::Config;
 pub const MAX_CONFIG_BYTES: usize = 64 << 10;
 
 /// Keys of features that this version lacks. Ignoring one would promise something that does not happen.
-const UNAVAILABLE_KEYS: [&str; 2] = ["harness", "allowed_network_domains"];
+const UNAVAILABLE_KEYS: [&str; 1] = ["harness"];
 
 /// Keys that people put at the wrong depth, and the section that each belongs in.
 const SECTIONS: [(&str, &[&str]); 4] = [
     ("sandbox", &["image", "dockerfile", "network", "setup_network", "read_only_root", "limits"]),
     ("sandbox.limits", &["timeout_seconds", "memory_mb", "cpus", "pids", "disk_mb"]),
-    ("security", &["allowed_environment", "allowed_secrets", "forbidden_filesystem_paths"]),
+    ("security", &["allowed_environment", "allowed_secrets", "allowed_network_domains", "forbidden_filesystem_paths"]),
     ("expect", &["exit", "stdout_contains", "stderr_contains", "forbidden_stderr"]),
 ];
 
@@ -81,6 +81,9 @@ fn reworded(message: &str) -> String {
     }
     let message = message.replace("expected u8", "expected an exit code from 0 to 255");
     let message = message.replace("expected a boolean", "expected `true` or `false`");
+    if message.contains("alias") || message.contains("unknown anchor") {
+        return format!("this is not valid YAML ({message}); quote text that begins with `*`, as in \"*.example.com\"");
+    }
     if message.contains("while ") || message.contains("not allowed in this context") {
         return format!("this is not valid YAML ({message}); indent with spaces, and quote text that holds `: `");
     }

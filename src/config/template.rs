@@ -23,8 +23,8 @@ pub fn starter(project: &Starter) -> String {
 sandbox:
   # Remove this line to follow the runtime version that each reporter names.
   {image}
-  # Uncomment to let set-up download the dependencies. Attempts still get no network.
-  # setup_network: bridge
+  # Set-up can reach the language's package registries and nothing else. Attempts get no network.
+  setup_network: allowlist
 
 # Replaces the language's own way of installing the project.
 # setup: [./scripts/install.sh]

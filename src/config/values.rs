@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// Reads any scalar through `FromStr`, so `3` and `"3"` are alike and the error keeps the scalar's position.
-fn from_scalar<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<T, D::Error> {
+pub(super) fn from_scalar<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<T, D::Error> {
     struct Scalar<T>(PhantomData<T>);
     impl<T: FromStr<Err = String>> de::Visitor<'_> for Scalar<T> {
         type Value = T;
@@ -42,6 +42,8 @@ pub enum Network {
     /// Loopback only.
     #[default]
     None,
+    /// Only listed hosts, through ReproForge's proxy. For set-up, the language's package registries are listed.
+    Allowlist,
     /// The engine's default network, with all that it reaches.
     Bridge,
 }
@@ -53,8 +55,8 @@ impl FromStr for Network {
         match text.to_lowercase().as_str() {
             "none" => Ok(Self::None),
             "bridge" => Ok(Self::Bridge),
-            "allowlist" => Err("`allowlist` is not available in this version; use `none` or `bridge`".into()),
-            _ => Err(format!("`{text}` is no network mode; use `none` or `bridge`")),
+            "allowlist" => Ok(Self::Allowlist),
+            _ => Err(format!("`{text}` is no network mode; use `none`, `allowlist` or `bridge`")),
         }
     }
 }

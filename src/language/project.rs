@@ -68,11 +68,13 @@ pub struct Setup {
     pub build: Vec<Step>,
 }
 
-/// Shell lines that describe a prepared sandbox. Any of them may fail.
+/// A language's tools. The shell lines describe a prepared sandbox, and any of them may fail.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Tools {
     /// A tool's name, such as `python`, and the line that prints its version. The runtime comes first.
     pub versions: Vec<(&'static str, &'static str)>,
     /// Prints each installed package as `name version` on a line.
     pub packages: &'static str,
+    /// The hosts that its installers download from. Under `allowlist`, set-up can reach them.
+    pub registries: &'static [&'static str],
 }

@@ -71,7 +71,7 @@ impl Lab<'_> {
     /// A job's results on a layer, from the cache if it has run there before, and whether it had.
     pub async fn remembered(&self, prepared: &Prepared, job: &Job) -> Result<(Vec<StepResult>, bool), Halt> {
         let cache = &self.sandbox.engine.cache;
-        let key = Cache::key(&(&prepared.layer, &job.steps, job.limits, job.network, job.writable_root));
+        let key = Cache::key(&(&prepared.layer, &job.steps, job.limits, job.network, &job.gate, job.writable_root));
         if let Some(steps) = cache.result(&key).filter(|_| job.secrets.is_empty()) {
             return Ok((steps, true));
         }

@@ -10,7 +10,7 @@ use crate::sandbox::Ran;
 use crate::verdict::{Ending, Obstacle};
 
 const OUTPUT_LINES: usize = 20;
-const OPEN_THE_NETWORK: &str = "Set-up had no network. Run again with `--setup-network bridge` to let it download, or use an image that has the dependencies.";
+const OPEN_THE_NETWORK: &str = "Set-up had no network. Run again with `--setup-network allowlist` to let it download, or use an image that has the dependencies.";
 
 /// What pip, uv, npm, Cargo, Go, apt, curl and git say when they reach no registry.
 static WANTS_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,7 +66,7 @@ pub(super) fn obstructed(obstacle: &Obstacle, setup_network: Network) -> Option<
     Some(match obstacle {
         Obstacle::MissingCommand(name) => {
             let or_network = if offline {
-                " If it is one of the project's dependencies, pass `--setup-network bridge`."
+                " If it is one of the project's dependencies, pass `--setup-network allowlist`."
             } else {
                 ""
             };
@@ -89,8 +89,9 @@ mod tests {
 
     #[test]
     fn the_network_is_suggested_only_when_its_lack_is_the_cause() {
-        let suggests =
-            |log: &str, network| failed_dockerfile("exit 1", log, network).next_step.contains("--setup-network bridge");
+        let suggests = |log: &str, network| {
+            failed_dockerfile("exit 1", log, network).next_step.contains("--setup-network allowlist")
+        };
         for log in [
             "Failed to establish a new connection: [Errno -3] Temporary failure in name resolution",
             "npm ERR! code EAI_AGAIN",

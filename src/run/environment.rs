@@ -76,7 +76,13 @@ impl Lab<'_> {
         let packages = self.languages.iter().map(|language| language.tools().packages);
         let lines = SYSTEM_PROBES.into_iter().chain(tools.values().map(String::as_str)).chain(packages);
         let limits = Limits { timeout_seconds: PROBE_SECONDS, ..Limits::default() };
-        let job = Job { steps: lines.map(Step::new).collect(), keep_going: true, limits, ..prepared.job.clone() };
+        let job = Job {
+            steps: lines.map(Step::new).collect(),
+            keep_going: true,
+            limits,
+            network: Network::None,
+            ..prepared.job.clone()
+        };
 
         let (results, _) = self.remembered(prepared, &job).await?;
         let mut outputs = results.iter().map(|result| {

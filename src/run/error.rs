@@ -27,9 +27,12 @@ pub enum RunError {
     #[error("the Dockerfile `{0}` is not in the project; correct `sandbox.dockerfile`, or pass --image")]
     NoDockerfile(String),
     #[error(
-        "the repository's configuration asks for a network; pass --allow-network if you trust it, or --setup-network none"
+        "the repository's configuration asks for {0}; pass --allow-network if you trust it, or --config with one of your own"
     )]
-    NetworkNotAllowed,
+    NetworkNotAllowed(&'static str),
+    /// One of the operator's variables, with what to do about it.
+    #[error("{0}")]
+    Operator(String),
     #[error("the run {0} has no stored workspace; start a new one with `reproforge local`")]
     NotResumable(String),
     #[error("there is no home folder; set REPROFORGE_HOME to a folder for the archive")]

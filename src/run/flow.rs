@@ -7,6 +7,7 @@ use super::checkout::{self, Checkout, Configured};
 use super::environment::Environment;
 use super::error::Halt;
 use super::follow_up::Case;
+use super::gates::record_traffic;
 use super::granted::Granted;
 use super::image::{self, ImageStage};
 use super::interrupt::release;
@@ -20,7 +21,7 @@ use crate::git::Repo;
 use crate::issue::{self, Reading};
 use crate::language;
 use crate::report::{Problem, Report, ReproducerOrigin};
-use crate::sandbox::{Engine, Sandbox};
+use crate::sandbox::{Engine, Sandbox, Traffic};
 use crate::verdict::Status;
 use crate::workspace::Tree;
 
@@ -45,6 +46,7 @@ struct Run<'a> {
     destination: Option<Destination>,
     stored: Option<StoredRequest>,
     engine: Option<Engine>,
+    traffic: Traffic,
 }
 
 pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finished, RunError> {
@@ -103,6 +105,7 @@ impl<'a> Run<'a> {
             destination: None,
             stored: None,
             engine: None,
+            traffic: Traffic::default(),
         })
     }
 
@@ -143,6 +146,7 @@ impl<'a> Run<'a> {
 
     async fn stages(&mut self, checkout: Checkout, configured: Configured, repo: Option<Repo>) -> Result<(), Halt> {
         let mut settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
+        self.traffic = settings.gates.traffic();
         let projects = language::detect(&checkout.tree);
         let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
         let asked = &settings.config.security;
@@ -157,8 +161,14 @@ impl<'a> Run<'a> {
         let ledger = reading.as_ref().map(|reading| &reading.ledger);
         let image = image::choose(&self.request.options, &settings, &plan.languages, &checkout, ledger)?;
         let engine = self.engine.insert(self.home.engine().await?);
-        let stage =
-            ImageStage { engine, home: &self.home, settings: &settings, draft: &self.draft, progress: self.progress };
+        let stage = ImageStage {
+            engine,
+            languages: &plan.languages,
+            home: &self.home,
+            settings: &settings,
+            draft: &self.draft,
+            progress: self.progress,
+        };
         let (image, facts) = stage.obtain(image, &checkout).await?;
         self.report.image = Some(facts);
         let lab = Lab {
@@ -270,6 +280,7 @@ impl<'a> Run<'a> {
             Err(Halt::BadInput(problem)) => self.report.problem = Some(problem),
             Err(Halt::Status(status, problem)) => (self.report.status, self.report.problem) = (status, Some(problem)),
         }
+        record_traffic(&self.traffic, &self.draft, &mut self.report)?;
         self.report.duration_ms = self.started.elapsed().as_millis() as u64;
         self.report = self.draft.redacted(&self.report)?;
         let archived = self.home.archive.keep(self.draft, &self.report, self.stored.as_ref())?.bundle();

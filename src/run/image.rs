@@ -3,6 +3,7 @@
 use super::checkout::Checkout;
 use super::diagnosis::failed_dockerfile;
 use super::error::Halt;
+use super::gates::with_refusals;
 use super::lab::Settings;
 use super::{Home, Progress, RunError, RunOptions};
 use crate::bundle::Draft;
@@ -55,6 +56,7 @@ fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&
 
 pub(super) struct ImageStage<'a> {
     pub engine: &'a Engine,
+    pub languages: &'a [&'static dyn Language],
     pub home: &'a Home,
     pub settings: &'a Settings,
     pub draft: &'a Draft,
@@ -81,17 +83,20 @@ impl ImageStage<'_> {
 
     async fn build(&self, dockerfile: &str, checkout: &Checkout) -> Result<String, Halt> {
         let Settings { setup_network, no_cache, limits, .. } = *self.settings;
-        let key = Cache::key(&("dockerfile", dockerfile, &checkout.key, setup_network));
+        let gate = self.settings.gates.for_setup(self.languages);
+        let key = Cache::key(&("dockerfile", dockerfile, &checkout.key, &gate, setup_network));
         let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
         if let Some(layer) = self.engine.cached(&key).await?.filter(|_| !no_cache) {
             return Ok(layer.image().into());
         }
-        let job = Job { network: setup_network, limits: limits.for_setup(), ..Job::default() };
+        let job = Job { network: setup_network, gate, limits: limits.for_setup(), ..Job::default() };
         let context = checkout.pack(&self.home.archive)?;
-        let built =
+        let (built, traffic) =
             self.engine.build_image(&context, dockerfile, &job, no_cache, &|text| self.progress.detail(text)).await?;
         self.draft.put("build.log", &built.log)?;
-        let id = built.image.map_err(|cause| Halt::setup(failed_dockerfile(&cause, &built.log, setup_network)))?;
+        let id = built.image.map_err(|cause| {
+            Halt::setup(with_refusals(failed_dockerfile(&cause, &built.log, setup_network), &traffic))
+        })?;
         if !no_cache {
             self.engine.keep_image(&key, &id).await?;
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::gates::Gates;
 use super::granted::Granted;
 use super::recorder::Recorder;
 use super::{Home, Progress, RunError, RunOptions};
@@ -21,6 +22,7 @@ pub(super) struct Settings {
     pub limits: Limits,
     pub network: Network,
     pub setup_network: Network,
+    pub gates: Gates,
     pub no_cache: bool,
     pub granted: Granted,
 }
@@ -42,11 +44,15 @@ impl Settings {
     pub fn new(config: Config, options: &RunOptions, stranger: bool) -> Result<Self, RunError> {
         let sandbox = &config.sandbox;
         let network = sandbox.network.unwrap_or_default();
-        let configured_for_setup = sandbox.setup_network.unwrap_or(network);
-        let asks_for_network =
-            network != Network::None || (options.setup_network.is_none() && configured_for_setup != Network::None);
-        if stranger && asks_for_network && !options.allow_network {
-            return Err(RunError::NetworkNotAllowed);
+        let setup_network = options.setup_network.or(sandbox.setup_network).unwrap_or(network);
+        if stranger && !options.allow_network {
+            if network == Network::Bridge || (setup_network == Network::Bridge && options.setup_network.is_none()) {
+                return Err(RunError::NetworkNotAllowed("the whole network (`bridge`)"));
+            }
+            let lists_domains = !config.security.allowed_network_domains.is_empty();
+            if lists_domains && [network, setup_network].contains(&Network::Allowlist) {
+                return Err(RunError::NetworkNotAllowed("domains besides the package registries"));
+            }
         }
         let (given, default) = (&sandbox.limits, Limits::default());
         Ok(Self {
@@ -64,7 +70,8 @@ impl Settings {
                 disk_mb: given.disk_mb.map_or(default.disk_mb, |n| n.0),
             },
             network,
-            setup_network: options.setup_network.unwrap_or(configured_for_setup),
+            setup_network,
+            gates: Gates::new(&config, (setup_network, network), |name| std::env::var(name).ok())?,
             no_cache: options.no_cache,
             granted: Granted::default(),
             config,
@@ -91,5 +98,14 @@ mod tests {
         assert_eq!(settings(for_setup, operator()).unwrap().network, Network::None);
         let allowed = settings(for_attempts, RunOptions { allow_network: true, ..RunOptions::default() }).unwrap();
         assert_eq!((allowed.network, allowed.setup_network), (Network::Bridge, Network::Bridge));
+
+        let (registries, domains) =
+            ("sandbox: {setup_network: allowlist}\n", "security: {allowed_network_domains: [a.example]}");
+        assert!(settings(registries, RunOptions::default()).is_ok());
+        assert!(settings(&format!("{registries}{domains}"), RunOptions::default()).is_err());
+        assert!(
+            settings(domains, RunOptions { setup_network: Some(Network::Allowlist), ..RunOptions::default() }).is_err()
+        );
+        assert!(settings(domains, RunOptions::default()).is_ok());
     }
 }

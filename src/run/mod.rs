@@ -10,6 +10,7 @@ mod fix;
 mod flow;
 mod follow_up;
 mod freeze;
+mod gates;
 mod granted;
 mod history;
 mod home;

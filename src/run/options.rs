@@ -39,7 +39,7 @@ pub struct RunOptions {
     /// The time limit of each attempt [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_TIMEOUT_SECONDS))]
     pub timeout: Option<u64>,
-    /// The network of set-up: none, or bridge to download dependencies [default: none]
+    /// The network of set-up: none, allowlist for the package registries alone, or bridge [default: none]
     #[arg(long, value_name = "MODE")]
     pub setup_network: Option<Network>,
     /// Let the configuration of a stranger's repository turn the network on

@@ -3,6 +3,7 @@
 use super::checkout::Checkout;
 use super::diagnosis::failed_setup;
 use super::error::Halt;
+use super::gates::with_refusals;
 use super::lab::Lab;
 use crate::config::{Commands, Network, Step, quote};
 use crate::language::{Language, Setup, SetupRequest};
@@ -37,19 +38,22 @@ impl Lab<'_> {
             prelude: setup.prelude.clone(),
             uses_cache: setup.uses_cache,
             network: settings.network,
+            gate: settings.gates.attempt.clone(),
             limits: settings.limits,
             writable_root: settings.config.sandbox.read_only_root == Some(false),
             ..Job::default()
         };
+        let gate = settings.gates.for_setup(self.languages);
         let setup_job = |steps: Vec<Step>, writable_root: bool| Job {
             steps,
             writable_root,
             network: settings.setup_network,
+            gate: gate.clone(),
             limits: settings.limits.for_setup(),
             ..job.clone()
         };
         let shared =
-            (&self.repository, &configured, &setup.prelude, settings.setup_network, self.sandbox.has_overlay());
+            (&self.repository, &configured, &setup.prelude, settings.setup_network, &gate, self.sandbox.has_overlay());
 
         let (mut layer, mut dependencies) = (Layer::of_image(&self.image.id), Level::NotNeeded);
         if !setup.dependencies.is_empty() {
@@ -87,7 +91,7 @@ impl Lab<'_> {
         let growth = Growth { upload: Some(&upload), on_step: &|step| self.progress.detail(step.title()) };
         let (layer, ran) = self.sandbox.grow(base, job, growth).await?;
         self.recorder.commands(&self.recorder.label(name), &ran.steps)?;
-        let layer = layer.ok_or_else(|| Halt::setup(failed_setup(&ran, job.network)))?;
+        let layer = layer.ok_or_else(|| Halt::setup(with_refusals(failed_setup(&ran, job.network), &ran.traffic)))?;
         if use_cache {
             engine.cache.keep_layer(key, &layer).map_err(SandboxError::from)?;
         }

@@ -60,7 +60,8 @@ pub(super) fn hardened(image: &str, job: &Job, mounts: Vec<Mount>, own_hosts: bo
 
 pub(super) fn network_mode(network: Network) -> &'static str {
     match network {
-        Network::None => "none",
+        // Closed until a gateway admits the container.
+        Network::None | Network::Allowlist => "none",
         Network::Bridge => "bridge",
     }
 }

@@ -34,6 +34,12 @@ pub enum SandboxError {
     Request { action: &'static str, cause: String },
     #[error("The engine's disk has less than {0} MiB free.")]
     DiskFull(u64),
+    #[error("This engine cannot enforce `allowlist` ({0}), so nothing was given a network.")]
+    NotIsolated(String),
+    #[error("The proxy for `allowlist` could not start ({0}), so nothing was given a network.")]
+    NoProxy(String),
+    #[error("The proxy for `allowlist` stopped during the run ({0}), so what ran behind it does not count.")]
+    Proxy(String),
     #[error("The cache cannot be used ({0}).")]
     Cache(#[from] std::io::Error),
 }
@@ -48,7 +54,11 @@ impl SandboxError {
                 "Check the name, `docker pull` it yourself if it needs a login, or name a local image with --image."
             }
             Self::Start(_) => "Check that the image has /bin/sh, and run `reproforge doctor`.",
-            Self::Lost(_) | Self::Request { .. } => "Run `reproforge doctor`, then try again.",
+            Self::NotIsolated(_) => "Use Docker 20.10 or later, or an image that has the dependencies and no network.",
+            Self::NoProxy(_) => {
+                "Set REPROFORGE_PROXY_IMAGE to the Action's image of this version, and run `reproforge doctor`."
+            }
+            Self::Proxy(_) | Self::Lost(_) | Self::Request { .. } => "Run `reproforge doctor`, then try again.",
             Self::DiskFull(_) => "Free some space there; `reproforge clean` removes the set-up cache.",
             Self::Cache(_) => "Free some space, or set REPROFORGE_HOME to a folder that you can write.",
         }

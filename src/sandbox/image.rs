@@ -14,6 +14,7 @@ use super::capture::Clipped;
 use super::container::network_mode;
 use super::engine::{cause, failed_to, is_missing, unique_name};
 use super::{Engine, Job, SandboxError};
+use crate::proxy::Decision;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
@@ -77,12 +78,16 @@ impl Engine {
         job: &Job,
         no_cache: bool,
         on_progress: &(dyn Fn(&str) + Sync),
-    ) -> Result<Built, SandboxError> {
+    ) -> Result<(Built, Vec<Decision>), SandboxError> {
+        let mut passage = self.passage(job).await?;
+        let network = passage.for_build(self).await?.unwrap_or_else(|| network_mode(job.network).into());
         let memory = i32::try_from(job.limits.memory_mb << 20).unwrap_or(i32::MAX);
+        let arguments = job.build_arguments().into_iter().collect();
         let options = BuildImageOptions {
             dockerfile: dockerfile.into(),
             t: Some(format!("reproforge-cache:{}", unique_name())),
-            networkmode: Some(network_mode(job.network).into()),
+            networkmode: Some(network),
+            buildargs: Some(arguments),
             nocache: no_cache,
             forcerm: true,
             memory: Some(memory),
@@ -92,6 +97,18 @@ impl Engine {
             labels: Some(self.labels()),
             ..Default::default()
         };
+        let built = passage.watch(self.follow_build(workspace, options, job, on_progress)).await;
+        let traffic = passage.close(self).await;
+        Ok((built?, traffic))
+    }
+
+    async fn follow_build(
+        &self,
+        workspace: &Path,
+        options: BuildImageOptions,
+        job: &Job,
+        on_progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<Built, SandboxError> {
         let context = bollard::body_try_stream(ReaderStream::new(tokio::fs::File::open(workspace).await?));
         let mut events = std::pin::pin!(self.docker.build_image(options, None, Some(context)));
         let (mut log, mut image) = (Clipped::default(), Err("it made no image".to_owned()));

@@ -5,9 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Changes;
+use super::{Changes, Gate};
 use crate::config::{Network, Secrets, Step};
 use crate::language::TextFile;
+use crate::proxy::Decision;
 use crate::verdict::Ending;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -57,6 +58,7 @@ pub struct Job {
     /// Shell code that runs before each step, in its process.
     pub prelude: String,
     pub network: Network,
+    pub gate: Gate,
     pub limits: Limits,
     pub writable_root: bool,
     pub uses_cache: bool,
@@ -80,6 +82,8 @@ pub struct Ran {
     pub steps: Vec<StepResult>,
     pub record: String,
     pub changes: Changes,
+    /// What the job's proxy decided.
+    pub traffic: Vec<Decision>,
     /// Another container of this process ran at the same time.
     pub crowded: bool,
 }

@@ -172,6 +172,8 @@ impl Sandbox {
         growth: Option<Growth<'_>>,
         overlay: bool,
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
+        let job = &*job.routed();
+        let mut passage = self.engine.passage(job).await?;
         let cache =
             async { if job.uses_cache { self.fork(&layer.cache, CACHE, overlay).await } else { Ok(Fork::default()) } };
         let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, overlay), cache)?;
@@ -195,14 +197,15 @@ impl Sandbox {
             ..Default::default()
         }));
 
-        let id = self.engine.new_container(hardened(&layer.image, job, mounts, hosts.is_some())).await?;
-        let outcome = self.drive(&id, &written, job, growth, overlay).await;
+        let id = self.engine.new_container(passage.admit(hardened(&layer.image, job, mounts, hosts.is_some()))).await?;
+        let outcome = passage.watch(self.drive(&id, &written, job, growth, overlay)).await;
         self.engine.remove_container(&id).await;
+        let traffic = passage.close(&self.engine).await;
         let is_kept = matches!(outcome, Ok((Some(_), _)));
         let spent = [&workspace, &cache].map(|fork| [fork.work.as_ref(), fork.stack.first().filter(|_| !is_kept)]);
         join_all(spent.into_iter().flatten().flatten().map(|volume| self.engine.remove_volume(&volume.name))).await;
         let (grown, ran) = outcome?;
-        Ok((grown.map(|grown| grown.layer(layer, workspace.stack, cache.stack)), ran))
+        Ok((grown.map(|grown| grown.layer(layer, workspace.stack, cache.stack)), Ran { traffic, ..ran }))
     }
 
     async fn drive(

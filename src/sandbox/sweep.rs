@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use bollard::query_parameters::{
-    ListContainersOptionsBuilder, ListImagesOptionsBuilder, ListVolumesOptionsBuilder, RemoveImageOptions,
+    ListContainersOptionsBuilder, ListImagesOptionsBuilder, ListNetworksOptionsBuilder, ListVolumesOptionsBuilder,
+    RemoveImageOptions,
 };
 use futures_util::future::join_all;
 use rustix::process::{Pid, test_kill_process};
@@ -17,6 +18,7 @@ const UNSEEN_OWNER_SECONDS: i64 = 3 * 86_400;
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Swept {
     pub containers: usize,
+    pub networks: usize,
     pub volumes: usize,
     pub images: usize,
     /// What the cache gave up. The leftovers of killed runs were never measured.
@@ -59,7 +61,7 @@ impl Engine {
         let filter = |label: String| HashMap::from([("label", vec![label])]);
         let _nothing_in_flight = self.creating.write().await;
 
-        // No cache holds containers, so those of any dead run can go.
+        // No cache holds containers or networks, so those of any dead run can go.
         let options = ListContainersOptionsBuilder::new().all(true).filters(&filter(OWNER_LABEL.into())).build();
         let containers = self.docker.list_containers(Some(options)).await.map_err(failed_to("list containers"))?;
         let ours = |names: &[String]| names.iter().any(|name| name.starts_with("/reproforge-"));
@@ -67,6 +69,12 @@ impl Engine {
         let spent = spent.filter(|container| container.names.as_deref().is_some_and(ours));
         let containers =
             join_all(spent.filter_map(|container| container.id.as_deref()).map(|id| self.remove_container(id))).await;
+
+        let options = ListNetworksOptionsBuilder::new().filters(&filter(OWNER_LABEL.into())).build();
+        let networks = self.docker.list_networks(Some(options)).await.map_err(failed_to("list networks"))?;
+        let spent = networks.iter().filter(|network| network.labels.as_ref().is_some_and(is_spent));
+        let networks =
+            join_all(spent.filter_map(|network| network.id.as_deref()).map(|id| self.remove_network(id))).await;
 
         let store = filter(format!("{STORE_LABEL}={}", self.cache.id));
         let volumes = self.docker.list_volumes(Some(ListVolumesOptionsBuilder::new().filters(&store).build()));
@@ -94,6 +102,7 @@ impl Engine {
         let count = |removed: Vec<bool>| removed.into_iter().filter(|&done| done).count();
         Ok(Swept {
             containers: count(containers),
+            networks: count(networks),
             volumes: count(volumes),
             images: removed_images,
             bytes,

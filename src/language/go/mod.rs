@@ -37,6 +37,7 @@ impl Language for Go {
 
     fn tools(&self) -> Tools {
         Tools {
+            registries: &["proxy.golang.org", "sum.golang.org"],
             versions: vec![("go", "go version")],
             packages: "go list -e -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}{{end}}{{end}}' ./... | sort -u",
         }

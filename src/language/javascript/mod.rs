@@ -37,6 +37,7 @@ impl Language for JavaScript {
 
     fn tools(&self) -> Tools {
         Tools {
+            registries: &["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"],
             // Starting npm to ask for its version takes longer than most attempts.
             versions: vec![("node", "node --version"), ("typescript", include_str!("typescript-version.sh"))],
             packages: include_str!("packages.sh"),

@@ -41,6 +41,7 @@ impl Language for Python {
 
     fn tools(&self) -> Tools {
         Tools {
+            registries: &["pypi.org", "files.pythonhosted.org"],
             versions: vec![("python", "python3 --version")],
             packages: "python3 -m pip list --format=freeze --disable-pip-version-check | sed 's/==/ /'",
         }

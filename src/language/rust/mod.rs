@@ -39,6 +39,7 @@ impl Language for Rust {
 
     fn tools(&self) -> Tools {
         Tools {
+            registries: &["index.crates.io", "static.crates.io", "static.rust-lang.org"],
             versions: vec![("rust", "rustc --version"), ("cargo", "cargo --version")],
             packages: r#"cat Cargo.lock /cache/snippet/Cargo.lock 2>/dev/null | awk -F'"' '/^name/ {name = $2} /^version = "/ {version = $2} /^source/ {print name, version}' | sort -u"#,
         }

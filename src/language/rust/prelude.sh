@@ -8,6 +8,13 @@ reproforge_cargo() {
             [ -e "$image_home/$part" ] || continue
             if "$1"; then cp -RL "$image_home/$part" "/cache/cargo/$part"; else ln -s "$image_home/$part" "/cache/cargo/$part"; fi
         done
+        # It stays in the cache, since Cargo files each crate under the source that it came from.
+        if [ -n "${REPROFORGE_CARGO_MIRROR:-}" ]; then
+            others=$(cat /cache/cargo/config /cache/cargo/config.toml 2>/dev/null | sed '/^\[/h;G;/\n\[source\./d;s/\n.*//')
+            rm -f /cache/cargo/config /cache/cargo/config.toml
+            printf '%s\n[source.crates-io]\nreplace-with = "mirror"\n[source.mirror]\nregistry = "sparse+%s/"\n' \
+                "$others" "$REPROFORGE_CARGO_MIRROR" >/cache/cargo/config.toml
+        fi
     fi
     export PATH="/cache/bin:/cache/target/debug:/cache/target/release:/cache/cargo/bin:$PATH:$image_home/bin"
     export CARGO_HOME=/cache/cargo CARGO_TARGET_DIR=/cache/target CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=1
