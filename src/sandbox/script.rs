@@ -21,12 +21,13 @@ pub(super) const ORIGINALS: &str = "/.reproforge/original";
 const RECORD: &str = "/tmp/.reproforge-record";
 const STAMP: &str = "/tmp/.reproforge-start";
 
-/// As the first process, the shell is the only one besides the sender that `kill -9 -1` spares.
+/// As the first process, the shell is the only one besides the sender that `kill -9 -1` spares. The reader of
+/// stdin ignores the signals with which scripts end their whole process group.
 const OPENING: &str = r#"{
 [ $$ = 1 ] || exit 125
 trap 'exit 125' USR1
 exec 3<&0 </dev/null
-(while read -r rf_line; do kill -9 -1; done; kill -USR1 1; kill -9 -1) <&3 >/dev/null 2>&1 &
+(trap '' HUP INT TERM; while read -r rf_line; do kill -9 -1; done; kill -USR1 1; kill -9 -1) <&3 >/dev/null 2>&1 &
 exec 3<&-
 rf_end() { printf '%s%03d' "$rf_marker" "$1"; printf '%s%03d' "$rf_marker" "$1" >&2; }
 "#;
