@@ -77,7 +77,8 @@ fn a_sweep_takes_what_a_dead_run_left_and_nothing_else() {
 fn a_time_out_among_others_is_confirmed_alone() {
     let project = Project::new(&[]);
     for (jobs, crowded) in [("2", 1), ("1", 0)] {
-        let report = project.local(PYTHON, &["--attempts", "2", "--jobs", jobs, "--timeout", "1", "--command", "sleep 600"]);
+        let report =
+            project.local(PYTHON, &["--attempts", "2", "--jobs", jobs, "--timeout", "1", "--command", "sleep 600"]);
         assert_eq!(report["failure"]["kind"], "timeout");
         assert_eq!((project.commands("crowded").len(), project.commands("attempt").len()), (crowded, 2));
     }

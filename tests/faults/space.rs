@@ -66,7 +66,8 @@ fn a_full_archive_costs_the_run_and_nothing_else() {
     fs::write(project.path().join("data"), noise(100_000)).unwrap();
     let (disk, path) = (SmallDisk::new(&project), project.path());
     let line = "head -c 200000 /dev/zero | tr '\\0' a; exit 3";
-    let arguments = ["local", path.to_str().unwrap(), "--json", "--attempts", "1", "--image", PYTHON, "--command", line];
+    let arguments =
+        ["local", path.to_str().unwrap(), "--json", "--attempts", "1", "--image", PYTHON, "--command", line];
 
     // It runs out at the start, with the workspace, with the cache's entries, and with the attempt's log.
     let mut pids = Vec::new();
@@ -131,7 +132,10 @@ fn the_cache_keeps_to_its_cap_and_clean_says_what_it_freed() {
     assert!(project.run(&["resume", old["run_id"].as_str().unwrap()]).stderr.contains("has no stored workspace"));
 
     let cleaned = project.run(&["clean", "--runs"]).stdout;
-    assert!(cleaned.contains("volumes 2, images 0.\nFreed 2.0") && cleaned.contains("runs 3, which freed 2."), "{cleaned}");
+    assert!(
+        cleaned.contains("volumes 2, images 0.\nFreed 2.0") && cleaned.contains("runs 3, which freed 2."),
+        "{cleaned}"
+    );
 }
 
 #[test]
