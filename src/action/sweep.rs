@@ -37,8 +37,8 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     let page = Some(swept.table.markdown(false)).filter(|page| page.len() <= MAX_SUMMARY_BYTES);
     runner.add_summary(&page.unwrap_or_else(|| "# ReproForge sweep\n\nThe table is in the artifact.".into()));
     // A later step may keep the memory in a cache, for the next sweep.
-    for folder in [swept.output.path.clone(), Home::open()?.archive.sweeps()].iter().filter(|folder| folder.exists()) {
-        if let Err(error) = runner.hand_over(folder) {
+    for folder in [swept.output.path.clone(), Home::open()?.archive.sweeps()] {
+        if let Err(error) = runner.hand_over(&folder) {
             runner.tell(Level::Warning, &format!("{} still belongs to root: {error}", folder.display()));
         }
     }

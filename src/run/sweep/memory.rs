@@ -12,7 +12,7 @@ use crate::bundle::BundleError;
 use crate::language::Files;
 use crate::report::Report;
 use crate::run::checkout::Opened;
-use crate::run::{Home, RunOptions};
+use crate::run::{Home, Request, RunOptions};
 use crate::sandbox::Cache;
 use crate::verdict::Status;
 
@@ -67,8 +67,8 @@ fn is_settled(report: &Report) -> bool {
 
 /// A hash of all that decides a result, other than the report's text. `reports` may lie in the project, and a change
 /// to one of them is none to the others.
-pub(super) fn conditions(project: &Opened, options: &RunOptions, reports: &HashSet<&Path>) -> String {
-    let Opened { folder, checkout, configured, repo } = project;
+pub(super) fn conditions(request: &Request, project: &Opened, granted: &[(String, String)], reports: &HashSet<&Path>) -> String {
+    let (folder, options, Opened { checkout, configured, repo }) = (&request.source.path, &request.options, project);
     let is_code = |path: &&String| !reports.contains(folder.join(path).as_path());
     let code: Vec<String> = checkout.tree.paths().iter().filter(is_code).cloned().collect();
 
@@ -80,7 +80,8 @@ pub(super) fn conditions(project: &Opened, options: &RunOptions, reports: &HashS
     });
     let (revision, config, output, fail_on, json, no_cache) = Default::default();
     let telling = RunOptions { revision, config, output, fail_on, json, no_cache, ..options.clone() };
-    Cache::key(&(&checkout.revision, checkout.tree.key_of(&code), &configured.text, named, format!("{telling:?}")))
+    let files = (&checkout.revision, checkout.tree.key_of(&code));
+    Cache::key(&(files, &configured.text, named, granted, request.stranger, format!("{telling:?}")))
 }
 
 #[cfg(test)]

@@ -6,7 +6,6 @@ mod memory;
 mod output;
 mod posting;
 
-use std::collections::HashSet;
 use std::future::pending;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
@@ -28,7 +27,6 @@ use super::flow::execute_on;
 use super::hosted::Order;
 use super::lab::Settings;
 use super::{ConfigSource, Home, Progress, Request, RunError, RunOptions, Source, interruptible};
-use crate::bundle::read_report;
 use crate::github::{GitHub, Repository};
 use crate::issue::IssueText;
 use crate::report::sweep::{Row, SWEEP_SCHEMA_VERSION, Shard, Sweep};
@@ -155,7 +153,7 @@ impl<'a> Bench<'a> {
         let (options, stranger) = (RunOptions { find_fix: true, ..campaign.options.clone() }, campaign.stranger);
         let mut request = match &campaign.project {
             Project::Folder(path) => {
-                let source = Source { path: path.clone(), remote: None };
+                let source = Source { path: checkout::project_folder(path)?, remote: None };
                 Request { source, issue: None, config: ConfigSource::Tree, options, stranger, deepen: None }
             }
             Project::Hosted(github, repository) => {
@@ -171,14 +169,16 @@ impl<'a> Bench<'a> {
         }
 
         progress.stage("Reading the project");
-        let project = checkout::open(&mut request)?;
-        Settings::new(project.configured.config.clone(), &request.options, stranger)?;
+        let early = checkout::admit(&request, None)?;
+        let project = checkout::read(&mut request, early)?;
+        let (home, config) = (Home::open()?, &project.configured.config);
+        Settings::new(config.clone(), &request.options, stranger)?;
+        let granted = home.grants.environment_for(&config.security.allowed_environment).map_err(RunError::from)?;
         let files = entries.iter().filter_map(|entry| match &entry.origin {
             Origin::File(path) => Some(path.as_path()),
             Origin::Issue(..) => None,
         });
-        let conditions = memory::conditions(&project, &request.options, &files.collect::<HashSet<&Path>>());
-        let home = Home::open()?;
+        let conditions = memory::conditions(&request, &project, &granted, &files.collect());
         let memory = Memory::of(&home, source);
         Ok(Self { campaign, request, project, conditions, home, memory, output, progress })
     }
@@ -201,6 +201,7 @@ impl<'a> Bench<'a> {
             Ok(text) => self.judge(entry, text, name).await?,
             Err((status, problem)) => (entry.row(None).with_problem(status, &problem), None),
         };
+        row.title = self.home.grants.redactor.text(&row.title).into();
         if entry.is_secret() {
             return Ok((row.withheld(), None));
         }
@@ -245,9 +246,7 @@ impl<'a> Bench<'a> {
 
     async fn run(&self, text: IssueText) -> Result<Report, RunError> {
         let request = Request { issue: Some(text), ..self.request.clone() };
-        let finished = execute_on(request, self.project.clone(), &Within(self.progress)).await?;
-        // As the bundle has it, with its secrets taken out.
-        Ok(read_report(&finished.bundle)?)
+        Ok(execute_on(request, self.project.clone(), &Within(self.progress)).await?.report)
     }
 }
 

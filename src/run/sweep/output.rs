@@ -4,9 +4,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::SweepError;
@@ -20,9 +18,6 @@ const IGNORE_FILE: &str = ".gitignore";
 /// Also marks the folder as a sweep's.
 const IGNORE_ALL: &str = "# Written by reproforge sweep.\n*\n";
 const MAX_TABLE_BYTES: u64 = 64 << 20;
-
-static SHARD_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^sweep-\d+-of-\d+\.json$").expect("a valid pattern"));
 
 pub struct Output {
     pub path: PathBuf,
@@ -41,7 +36,7 @@ impl Output {
             return occupied("is a file");
         }
         // Artifacts come without their hidden files.
-        let is_table = |name: &str| name == "sweep.json" || SHARD_FILE.is_match(name);
+        let is_table = |name: &str| name == "sweep.json" || names_shard(name);
         let names: Vec<_> = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
         let is_ours = names.iter().any(|name| is_table(&name.to_string_lossy()))
             || fs::read_to_string(path.join(IGNORE_FILE)).is_ok_and(|text| text == IGNORE_ALL);
@@ -104,7 +99,7 @@ impl Output {
         let mut parts = Vec::new();
         for found in walk.build() {
             let path = found.map_err(io::Error::other).map_err(unreadable)?.into_path();
-            if !path.is_file() || !SHARD_FILE.is_match(&path.file_name().unwrap_or_default().to_string_lossy()) {
+            if !path.is_file() || !names_shard(&path.file_name().unwrap_or_default().to_string_lossy()) {
                 continue;
             }
             let mut part = read_shard(&path.to_string_lossy(), fs::File::open(&path).map_err(unreadable)?)?;
@@ -132,6 +127,10 @@ pub fn read_shard(name: &str, json: impl Read) -> Result<Sweep, SweepError> {
         Some(shard) if shard.is_valid() => Ok(part),
         _ => Err(refused("it names no shard".into())),
     }
+}
+
+fn names_shard(file: &str) -> bool {
+    pattern!(r"^sweep-\d+-of-\d+\.json$").is_match(file)
 }
 
 fn parse(json: impl Read) -> io::Result<Sweep> {
