@@ -25,7 +25,7 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     }
     let output = options.output.as_deref();
     let mut swept = match inputs.merge.as_deref() {
-        Some("true") => Swept::merge(interruptible(download_tables(reception)).await??, output)?,
+        Some(word) if word.eq_ignore_ascii_case("true") => Swept::merge(interruptible(download_tables(reception)).await??, output)?,
         Some(folder) => Swept::merge_folder(&runner.workspace.join(folder), output)?,
         None => campaign(reception, options).run(&LogProgress).await?,
     };

@@ -170,8 +170,9 @@ impl<'a> Bench<'a> {
 
         progress.stage("Reading the project");
         let early = checkout::admit(&request, None)?;
-        let project = checkout::read(&mut request, early)?;
-        let (home, config) = (Home::open()?, &project.configured.config);
+        let home = Home::open()?;
+        let project = checkout::read(&mut request, &home, early)?;
+        let config = &project.configured.config;
         Settings::new(config.clone(), &request.options, stranger)?;
         let granted = home.grants.environment_for(&config.security.allowed_environment).map_err(RunError::from)?;
         let files = entries.iter().filter_map(|entry| match &entry.origin {
@@ -201,7 +202,7 @@ impl<'a> Bench<'a> {
             Ok(text) => self.judge(entry, text, name).await?,
             Err((status, problem)) => (entry.row(None).with_problem(status, &problem), None),
         };
-        row.title = self.home.grants.redactor.text(&row.title).into();
+        row.title = self.home.grants.redactor.text(&row.title);
         if entry.is_secret() {
             return Ok((row.withheld(), None));
         }
