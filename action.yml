@@ -14,13 +14,21 @@ inputs:
   post-comment:
     description: true to keep one comment with the result on the issue. Off by default.
   label:
-    description: The label that starts a run. The default is repro.
+    description: The label that starts a run, or whose issues a sweep runs. The default is repro.
   status-labels:
     description: true to label the issue with its status, such as repro:reproduced. Off by default.
   rerun-on-reply:
     description: true to run again when the reporter edits or replies while the label is on. Off by default.
   mode:
-    description: What to do. The default is reproduce.
+    description: What to do, reproduce or sweep. The default is reproduce.
+  reports:
+    description: For a sweep, a folder of report files in the workspace, in place of the issues that have the label.
+  shard:
+    description: For a sweep, the part to run, as I/N.
+  merge:
+    description: For a sweep, true to join the shards of this workflow run, or a folder that holds their results.
+  rerun:
+    description: For a sweep, true to run unchanged reports too.
 
   revision:
     description: The branch, tag or commit to test. For an issue, the default is the default branch.

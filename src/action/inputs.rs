@@ -2,17 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use clap::{ArgAction, Args, FromArgMatches};
+use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use secrecy::SecretString;
 use serde::Deserialize;
 
+use crate::report::sweep::Shard;
 use crate::run::RunOptions;
 
-const SWITCHES: [&str; 3] = ["post-comment", "status-labels", "rerun-on-reply"];
+const SWITCHES: [&str; 4] = ["post-comment", "status-labels", "rerun-on-reply", "rerun"];
+const OF_SWEEPS: [&str; 4] = ["reports", "shard", "merge", "rerun"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("An input is wrong: {0}. Mend the step's `with:`; docs/github.md lists the inputs.")]
 pub struct InputError(String);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    #[default]
+    Reproduce,
+    Sweep,
+}
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", default, deny_unknown_fields)]
@@ -23,7 +32,14 @@ pub struct Inputs {
     pub label: String,
     pub status_labels: bool,
     pub rerun_on_reply: bool,
-    mode: String,
+    #[serde(skip)]
+    pub mode: Mode,
+    pub reports: Option<String>,
+    #[serde(skip)]
+    pub shard: Option<Shard>,
+    /// `true`, or a folder.
+    pub merge: Option<String>,
+    pub rerun: bool,
 }
 
 impl Default for Inputs {
@@ -35,7 +51,11 @@ impl Default for Inputs {
             label: "repro".into(),
             status_labels: false,
             rerun_on_reply: false,
-            mode: "reproduce".into(),
+            mode: Mode::default(),
+            reports: None,
+            shard: None,
+            merge: None,
+            rerun: false,
         }
     }
 }
@@ -61,14 +81,28 @@ pub fn read(environment: &BTreeMap<String, String>) -> Result<(Inputs, RunOption
             *value = switch(name, value)?.to_string();
         }
     }
+    given.retain(|name, value| !OF_SWEEPS.contains(&name.as_str()) || !value.eq_ignore_ascii_case("false"));
+    let mode = given.remove("mode").map(|name| mode(&name)).transpose()?.unwrap_or_default();
+    if let Some(name) = OF_SWEEPS.iter().find(|name| mode != Mode::Sweep && given.contains_key(**name)) {
+        return Err(InputError(format!("{name} needs mode: sweep")));
+    }
+    if given.contains_key("shard") && given.contains_key("merge") {
+        return Err(InputError("a step has shard or merge, not both".into()));
+    }
+    let shard = given.remove("shard").map(|text| text.parse().map_err(|how| format!("shard is {text:?}; {how}")));
+    let shard = shard.transpose().map_err(InputError)?;
     let inputs: Inputs = envy::from_iter(given).map_err(|error| {
         let message = error.to_string();
         InputError(message.split(", expected").next().unwrap_or_default().replace("unknown field", "there is no input"))
     })?;
-    if inputs.mode != "reproduce" {
-        return Err(InputError(format!("mode is {:?}, and the only mode is reproduce", inputs.mode)));
-    }
-    Ok((inputs, options))
+    Ok((Inputs { mode, shard, ..inputs }, options))
+}
+
+fn mode(name: &str) -> Result<Mode, InputError> {
+    Mode::from_str(name, true).map_err(|_| {
+        let modes = Mode::value_variants().iter().filter_map(|mode| Some(mode.to_possible_value()?.get_name().into()));
+        InputError(format!("mode is {name:?}, and must be one of {}", modes.collect::<Vec<String>>().join(", ")))
+    })
 }
 
 fn take_run_options(given: &mut BTreeMap<String, String>) -> Result<RunOptions, InputError> {

@@ -9,6 +9,7 @@ mod pull_request;
 mod results;
 mod runner;
 mod slash;
+mod sweep;
 mod trigger;
 
 use std::collections::BTreeMap;
@@ -20,8 +21,10 @@ use tracing_subscriber::EnvFilter;
 use crate::github::{AddressError, GitHub, GitHubError, Server};
 use crate::report::markdown;
 use crate::run::hosted::HostedError;
+use crate::run::sweep::SweepError;
 use crate::run::{Progress, RunError, interruptible};
 use crate::verdict::Status;
+use inputs::Mode;
 use log::Level;
 use order::Reception;
 use pull_request::FixCheck;
@@ -35,6 +38,10 @@ enum Stop {
     Skipped(String),
     #[error("issue-url is on another server than the workflow. Run it with reproforge issue.")]
     OtherServer,
+    #[error("This server has no artifact service. Download the shards' folders, and give their folder as merge.")]
+    NoArtifacts,
+    #[error(transparent)]
+    Sweep(#[from] SweepError),
     #[error(transparent)]
     Input(#[from] inputs::InputError),
     #[error(transparent)]
@@ -104,9 +111,13 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     options.foreign_code = runner.event_name.starts_with("pull_request")
         && reception.payload.pull_request.as_ref().is_none_or(event::PullRequest::is_from_fork);
     options.config = options.config.map(|path| runner.workspace.join(path));
-    options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| ".reproforge".into())));
+    let default_output = if inputs.mode == Mode::Sweep { crate::run::sweep::DEFAULT_OUTPUT } else { ".reproforge" };
+    options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| default_output.into())));
     if let Some(patch) = options.fix.as_ref().map(|fix| runner.workspace.join(fix)).filter(|path| path.is_file()) {
         options.fix = Some(patch.to_string_lossy().into());
+    }
+    if inputs.mode == Mode::Sweep {
+        return sweep::run(&reception, &options).await;
     }
     if let Some(check) = FixCheck::of(&reception, &options)? {
         return check.run(&options).await;
@@ -126,7 +137,8 @@ fn explain(runner: &Runner, stop: &Stop) -> u8 {
     let (level, code) = match stop {
         Stop::Skipped(_) => (Level::Notice, 0),
         Stop::Hosted(error) => (Level::Error, error.exit_code()),
-        Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
+        Stop::Sweep(error) => (Level::Error, error.exit_code()),
+        Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
     };
     if matches!(stop, Stop::Hosted(error) if error.is_infrastructure()) {
         runner.set_outputs(&[("status", Status::InfrastructureFailure.name())]);

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt::Display;
 use std::io::Seek;
+use std::path::Path;
 
 use super::inputs::Inputs;
 use super::log::{self, Level};
@@ -17,9 +18,9 @@ use crate::run::{Finished, RunOptions};
 use crate::verdict::Status;
 
 /// Above 1 MiB the runner drops the whole summary. The rest is room for the warnings.
-const MAX_SUMMARY_BYTES: usize = 900_000;
+pub const MAX_SUMMARY_BYTES: usize = 900_000;
 
-type Failure = Box<dyn Error + Send + Sync>;
+pub type Failure = Box<dyn Error + Send + Sync>;
 
 pub struct Results<'a> {
     pub github: &'a GitHub,
@@ -61,7 +62,8 @@ impl Results<'_> {
 
     /// Uploads the bundle, and returns its page.
     pub async fn artifact(&self) -> Option<String> {
-        let artifact = self.upload().await.unwrap_or_else(|error| {
+        let name = format!("reproforge-{}", self.finished.report.run_id);
+        let artifact = upload(self.github, self.runner, &name, &self.finished.bundle).await.unwrap_or_else(|error| {
             self.warn("The bundle was not uploaded as an artifact", &error);
             None
         });
@@ -92,24 +94,6 @@ impl Results<'_> {
         {
             self.warn("The status label was not set", &error);
         }
-    }
-
-    /// Returns the artifact's page, on a server that has artifacts.
-    async fn upload(&self) -> Result<Option<String>, Failure> {
-        let Some((url, token)) = self.runner.artifact_service() else { return Ok(None) };
-        let service = ArtifactService::new(url, &token)?;
-        let folder = self.finished.bundle.clone();
-        let zip = tokio::task::spawn_blocking(move || -> Result<_, Failure> {
-            let mut file = tempfile::tempfile()?;
-            bundle::zip(&folder, &mut file)?;
-            file.rewind()?;
-            Ok(file)
-        });
-        let id = service.upload(&format!("reproforge-{}", self.finished.report.run_id), zip.await??, log::mask).await?;
-        let run = self.runner.run_id.as_deref().unwrap_or_default();
-        Ok(Some(
-            self.github.server.page(&format!("{}/actions/runs/{run}/artifacts/{id}", self.runner.repository)).into(),
-        ))
     }
 
     fn annotate(&self) {
@@ -147,4 +131,20 @@ impl Results<'_> {
         log::annotate(Level::Warning, &[], &message);
         self.runner.add_summary(&format!("**Warning:** {}", markdown::text(&message)));
     }
+}
+
+/// Stores a folder as an artifact, and returns its page, on a server that has artifacts.
+pub async fn upload(github: &GitHub, runner: &Runner, name: &str, folder: &Path) -> Result<Option<String>, Failure> {
+    let Some((url, token)) = runner.artifact_service() else { return Ok(None) };
+    let service = ArtifactService::new(url, &token)?;
+    let folder = folder.to_owned();
+    let zip = tokio::task::spawn_blocking(move || -> Result<_, Failure> {
+        let mut file = tempfile::tempfile()?;
+        bundle::zip(&folder, &mut file)?;
+        file.rewind()?;
+        Ok(file)
+    });
+    let id = service.upload(name, zip.await??, log::mask).await?;
+    let run = runner.run_id.as_deref().unwrap_or_default();
+    Ok(Some(github.server.page(&format!("{}/actions/runs/{run}/artifacts/{id}", runner.repository)).into()))
 }

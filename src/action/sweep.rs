@@ -21,11 +21,15 @@ const OPEN_EVENTS: [&str; 5] = ["issues", "issue_comment", "pull_request_target"
 pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, Stop> {
     let Reception { runner, inputs, .. } = reception;
     if OPEN_EVENTS.contains(&runner.event_name.as_str()) {
-        return Err(Stop::Skipped("Anyone can cause this event. Start a sweep by schedule, by hand or by a push.".into()));
+        return Err(Stop::Skipped(
+            "Anyone can cause this event. Start a sweep by schedule, by hand or by a push.".into(),
+        ));
     }
     let output = options.output.as_deref();
     let mut swept = match inputs.merge.as_deref() {
-        Some(word) if word.eq_ignore_ascii_case("true") => Swept::merge(interruptible(download_tables(reception)).await??, output)?,
+        Some(word) if word.eq_ignore_ascii_case("true") => {
+            Swept::merge(interruptible(download_tables(reception)).await??, output)?
+        }
         Some(folder) => Swept::merge_folder(&runner.workspace.join(folder), output)?,
         None => campaign(reception, options).run(&LogProgress).await?,
     };
@@ -73,7 +77,8 @@ fn campaign<'a>(reception: &Reception<'a>, options: &RunOptions) -> Campaign<'a>
 /// A failure here is a warning, and never hides the table.
 async fn publish(reception: &Reception<'_>, options: &RunOptions, swept: &mut Swept<'_>) -> Result<(), Stop> {
     let Reception { github, runner, inputs, .. } = reception;
-    let warn = |what: &str, error| runner.tell(Level::Warning, &format!("{what} was not uploaded as an artifact: {error}"));
+    let warn =
+        |what: &str, error| runner.tell(Level::Warning, &format!("{what} was not uploaded as an artifact: {error}"));
     let name = format!("reproforge-{}", Sweep::file_stem(swept.table.shard));
     let artifact = interruptible(upload(github, runner, &name, &swept.output.path)).await?;
     let artifact = artifact.map_err(|error| warn("The sweep's folder", error)).unwrap_or_default();
@@ -113,7 +118,8 @@ async fn download_tables(reception: &Reception<'_>) -> Result<Vec<Sweep>, Stop> 
     let (url, token) = reception.runner.artifact_service().ok_or(Stop::NoArtifacts)?;
     let mut tables = Vec::new();
     for (name, zip) in ArtifactService::new(url, &token)?.download_all(TABLE_ARTIFACT, log::mask).await? {
-        let damaged = |error: zip::result::ZipError| SweepError::NotAShard { name: name.clone(), reason: error.to_string() };
+        let damaged =
+            |error: zip::result::ZipError| SweepError::NotAShard { name: name.clone(), reason: error.to_string() };
         let mut zip = zip::ZipArchive::new(Cursor::new(zip)).map_err(damaged)?;
         let mut table = read_shard(&name, zip.by_name(TABLE_FILE).map_err(damaged)?)?;
         table.reports.iter_mut().for_each(|row| row.bundle = None);

@@ -14,6 +14,7 @@ use crate::report::Report;
 
 const RUNS: &str = "runs";
 const WORKSPACES: &str = "workspaces";
+const SWEEPS: &str = "sweeps";
 const SCRATCH: &str = "scratch";
 const REQUEST_FILE: &str = "request.json";
 
@@ -29,7 +30,7 @@ pub struct StoredRun {
 
 impl Archive {
     pub fn open(root: &Path) -> Result<Self, BundleError> {
-        [RUNS, WORKSPACES, SCRATCH]
+        [RUNS, WORKSPACES, SWEEPS, SCRATCH]
             .iter()
             .try_for_each(|part| fs::create_dir_all(root.join(part)))
             .map_err(unwritable(root))?;
@@ -78,6 +79,17 @@ impl Archive {
         Ok(StoredRun { id: report.run_id.clone(), folder })
     }
 
+    /// Where sweeps remember each report's last result.
+    pub fn sweeps(&self) -> PathBuf {
+        self.root.join(SWEEPS)
+    }
+
+    /// By its whole id.
+    pub fn run(&self, id: &str) -> Option<StoredRun> {
+        let folder = self.root.join(RUNS).join(Path::new(id).file_name()?);
+        folder.is_dir().then(|| StoredRun { id: id.into(), folder })
+    }
+
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<StoredRun>, BundleError> {
         let entries = fs::read_dir(self.root.join(RUNS)).map_err(unreadable(&self.root))?.flatten();
@@ -111,7 +123,7 @@ impl Archive {
             fs::remove_dir_all(self.root.join(part))?;
             fs::create_dir(self.root.join(part))
         };
-        [RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
+        [SWEEPS, RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
         Ok((runs, bytes))
     }
 }

@@ -10,7 +10,7 @@ use super::progress::TerminalProgress;
 use super::{CliError, init, terminal};
 use crate::config::{ImageName, Step};
 use crate::report::one_line;
-use crate::run::{Configured, Home, Progress, RunError, interruptible};
+use crate::run::{Configured, Home, Progress, RunError, interruptible, project_folder};
 use crate::sandbox::{Engine, Job, Layer, Sandbox, SandboxError};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ type Findings = Vec<(&'static str, Finding)>;
 
 impl Doctor {
     pub async fn run(self) -> Result<ExitCode, CliError> {
-        let folder = self.path.canonicalize().map_err(|_| RunError::NotAFolder(self.path.clone()))?;
+        let folder = project_folder(&self.path)?;
         let mut findings = Findings::new();
         let configured = Configured::of_folder(&folder);
         findings.push((

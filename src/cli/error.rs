@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::bundle::BundleError;
 use crate::run::RunError;
 use crate::run::hosted::HostedError;
+use crate::run::sweep::SweepError;
 use crate::sandbox::SandboxError;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,10 @@ pub enum CliError {
     Run(#[from] RunError),
     #[error(transparent)]
     Hosted(#[from] HostedError),
+    #[error(transparent)]
+    Sweep(#[from] SweepError),
+    #[error("{0}")]
+    Usage(&'static str),
     #[error("{0} {next_step}", next_step = .0.next_step())]
     Sandbox(#[from] SandboxError),
     #[error("{} exists; pass --force to replace it", .0.display())]
@@ -37,8 +42,9 @@ impl CliError {
         match self {
             Self::Run(error) => error.exit_code(),
             Self::Hosted(error) => error.exit_code(),
+            Self::Sweep(error) => error.exit_code(),
             Self::Sandbox(_) | Self::Start(_) => 1,
-            Self::Exists(_) | Self::Refused(_) | Self::Write { .. } => 2,
+            Self::Usage(_) | Self::Exists(_) | Self::Refused(_) | Self::Write { .. } => 2,
         }
     }
 }

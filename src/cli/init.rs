@@ -11,7 +11,7 @@ use super::{CliError, terminal};
 use crate::config::{FILE_NAME, FILE_NAMES, Starter, starter};
 use crate::git::Repo;
 use crate::language;
-use crate::run::RunError;
+use crate::run::{RunError, project_folder};
 use crate::workspace::{Tree, check_allowed};
 
 #[derive(Args)]
@@ -48,8 +48,7 @@ impl Init {
 
 /// The image and tests are those of the first language found.
 pub fn detect(path: &Path) -> Result<Starter, CliError> {
-    let folder =
-        path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.into()))?;
+    let folder = project_folder(path)?;
     check_allowed(&folder, &[])?;
     let repo = Repo::of_folder(&folder).map_err(RunError::from)?;
     let tree = Tree::of_folder(&folder, repo.as_ref()).map_err(RunError::from)?;

@@ -7,12 +7,12 @@ use clap::Args;
 use super::progress::TerminalProgress;
 use super::running::conclude;
 use super::{CliError, terminal};
-use crate::github::{GitHub, IssueRef, Server};
+use crate::github::{AddressError, GitHub, IssueRef, Server};
 use crate::issue::IssueText;
 use crate::run::hosted::{HostedError, Order, Subject, publish};
 use crate::run::{RunOptions, interruptible};
 
-const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
+pub const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
                         github.com, GITHUB_SERVER_URL.";
 const PUBLIC_SECURITY_ISSUE: &str =
     "The issue has a security label, and the comment would be public. Leave out --comment.";
@@ -71,11 +71,16 @@ pub async fn fetch_text(address: &str) -> Result<(IssueText, String), HostedErro
     Ok((subject.text(&github.comments(&subject.at).await?, None), name))
 }
 
-fn connect(address: &str) -> Result<(GitHub, IssueRef), HostedError> {
+/// The server that the environment names, with its token.
+pub fn server() -> Result<Server, AddressError> {
     let variable = |name: &str| std::env::var(name).ok().map(|v| v.trim().to_owned()).filter(|v| !v.is_empty());
     let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")).map(Into::into);
+    Server::configured(variable, token)
+}
+
+fn connect(address: &str) -> Result<(GitHub, IssueRef), HostedError> {
     let (at, web) = IssueRef::parse(address, None)?;
-    Ok((GitHub::new(Server::configured(variable, token)?.or_anonymous(web))?, at))
+    Ok((GitHub::new(server()?.or_anonymous(web))?, at))
 }
 
 fn fail(reason: &impl std::fmt::Display, code: u8) -> ExitCode {

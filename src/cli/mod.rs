@@ -9,6 +9,7 @@ mod issue;
 mod ledger;
 mod progress;
 mod running;
+mod sweep;
 mod terminal;
 
 use std::io::IsTerminal;
@@ -43,6 +44,8 @@ enum Command {
     Issue(issue::Issue),
     /// Start a new run from a stored run's workspace and request
     Resume(running::Resume),
+    /// Run every open issue that has a label, or a folder of reports, and print one table
+    Sweep(sweep::Sweep),
     /// Show the facts that a report gives; runs nothing
     Ledger(ledger::Ledger),
     /// Show one stored run, or list them all
@@ -82,6 +85,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Local(command) => command.run().await,
         Command::Issue(command) => command.run().await,
         Command::Resume(command) => command.run().await,
+        Command::Sweep(command) => command.run().await,
         Command::Ledger(command) => command.run().await,
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),

@@ -59,7 +59,8 @@ impl Sweep {
             return Ok(self.conclude(&Swept::merge_folder(folder, self.options.output.as_deref())?, &[]));
         }
         let named = self.project.as_deref().unwrap_or_default();
-        let folder = Some(Path::new(named)).filter(|path| path.exists() || path.is_absolute() || named.starts_with('.'));
+        let folder =
+            Some(Path::new(named)).filter(|path| path.exists() || path.is_absolute() || named.starts_with('.'));
         let folder = folder.map(project_folder).transpose()?;
         let hosted = match self.address(named, folder.as_deref())? {
             Some(address) => Some(self.connect(&address)?),
@@ -95,10 +96,14 @@ impl Sweep {
         match (folder, &self.reports, &self.label) {
             (None, ..) => Ok(Some(named.into())),
             (_, Some(_), _) => Ok(None),
-            (_, _, None) => Err(CliError::Usage("Name the reports with --reports DIR, or the issues with --label LABEL.")),
+            (_, _, None) => {
+                Err(CliError::Usage("Name the reports with --reports DIR, or the issues with --label LABEL."))
+            }
             (Some(folder), ..) => match Repo::of_folder(folder).ok().flatten().and_then(|repo| repo.origin()) {
                 Some(origin) if origin.contains(':') => Ok(Some(origin)),
-                _ => Err(CliError::Usage("The folder has no origin to take issues from. Name OWNER/REPO in its place.")),
+                _ => {
+                    Err(CliError::Usage("The folder has no origin to take issues from. Name OWNER/REPO in its place."))
+                }
             },
         }
     }
@@ -118,7 +123,8 @@ impl Sweep {
         if self.options.json {
             terminal::print_json(&swept.table);
         } else {
-            let (page, here) = (swept.output.file(swept.table.shard, "md"), std::env::current_dir().unwrap_or_default());
+            let (page, here) =
+                (swept.output.file(swept.table.shard, "md"), std::env::current_dir().unwrap_or_default());
             terminal::print(&in_columns(&swept.table, page.strip_prefix(here).unwrap_or(&page)));
         }
         failures.iter().for_each(terminal::complain);
@@ -139,7 +145,11 @@ fn in_columns(table: &Table, page: &Path) -> String {
         lines.push(format!("\n{} ({})", style(heading).bold(), rows.len()));
         for row in rows {
             let padded = pad_str(&name(row), name_width, Alignment::Left, None).into_owned();
-            lines.push(format!("  {padded}  {:status_width$}  {}", row.status_name(), one_line(&row.detail, MAX_DETAIL)));
+            lines.push(format!(
+                "  {padded}  {:status_width$}  {}",
+                row.status_name(),
+                one_line(&row.detail, MAX_DETAIL)
+            ));
         }
     }
     if !table.duplicates.is_empty() {

@@ -1,9 +1,10 @@
-//! Uploads a workflow artifact, by the protocol of `actions/upload-artifact` 4.
+//! Uploads and downloads workflow artifacts, by the protocol of `actions/upload-artifact` 4.
 
 use std::fs::File;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use bytes::Bytes;
 use http::Method;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -17,6 +18,7 @@ use super::GitHubError;
 use super::http::{Call, Connection};
 
 const TASK: &str = "store the artifact";
+const READING: &str = "hand out the artifacts";
 const BLOCK_BYTES: u64 = 8 << 20;
 
 // GitHub answers in snake case, and act in camel case.
@@ -30,6 +32,27 @@ struct Created {
 struct Finalized {
     #[serde(alias = "artifactId")]
     artifact_id: Value,
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    #[serde(default)]
+    artifacts: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    name: String,
+    #[serde(alias = "workflowRunBackendId")]
+    workflow_run_backend_id: String,
+    #[serde(alias = "workflowJobRunBackendId")]
+    workflow_job_run_backend_id: String,
+}
+
+#[derive(Deserialize)]
+struct Signed {
+    #[serde(alias = "signedUrl")]
+    signed_url: String,
 }
 
 pub struct ArtifactService {
@@ -58,25 +81,41 @@ impl ArtifactService {
             }
             created => created?,
         };
-        let blob = Url::parse(&created.signed_upload_url).map_err(|error| unreadable(error.to_string()))?;
-        let signatures = blob.query().unwrap_or_default().split('&').filter_map(|pair| pair.strip_prefix("sig="));
-        signatures.for_each(mask);
-
+        let blob = signed(TASK, &created.signed_upload_url, mask)?;
         let (size, hash) = put_blocks(&blob, zip.into()).await?;
         let fields = json!({"name": name, "size": size.to_string(), "hash": format!("sha256:{hash}")});
-        let id = self.call::<Finalized>("FinalizeArtifact", fields).await?.artifact_id;
-        id.as_u64().or_else(|| id.as_str()?.parse().ok()).ok_or_else(|| unreadable("it holds no artifact id".into()))
+        let id = self.call::<Finalized>(TASK, "FinalizeArtifact", fields).await?.artifact_id;
+        let id = id.as_u64().or_else(|| id.as_str()?.parse().ok());
+        id.ok_or_else(|| GitHubError::Unreadable { task: TASK.into(), reason: "it holds no artifact id".into() })
+    }
+
+    /// The name and the zip of each artifact of this workflow run whose name starts with `prefix`.
+    pub async fn download_all(&self, prefix: &str, mask: impl Fn(&str)) -> Result<Vec<(String, Bytes)>, GitHubError> {
+        let listing: Listing = self.call(READING, "ListArtifacts", json!({})).await?;
+        let mut zips = Vec::new();
+        for listed in listing.artifacts.into_iter().filter(|listed| listed.name.starts_with(prefix)) {
+            let Listed { name, workflow_run_backend_id: run, workflow_job_run_backend_id: job } = listed;
+            let fields = json!({"name": name, "workflow_run_backend_id": run, "workflow_job_run_backend_id": job});
+            let url = self.call::<Signed>(READING, "GetSignedArtifactURL", fields).await?.signed_url;
+            let blob = signed(READING, &url, &mask)?;
+            let store = Connection::new(&blob.origin().ascii_serialization(), None)?;
+            zips.push((name, store.send(&Call::new(READING, Method::GET, blob)).await?.body));
+        }
+        Ok(zips)
     }
 
     async fn create(&self, name: &str) -> Result<Created, GitHubError> {
-        self.call("CreateArtifact", json!({"name": name, "version": 4})).await
+        self.call(TASK, "CreateArtifact", json!({"name": name, "version": 4})).await
     }
 
-    async fn call<T: DeserializeOwned>(&self, method: &str, mut fields: Value) -> Result<T, GitHubError> {
-        fields["workflow_run_backend_id"] = json!(self.run);
-        fields["workflow_job_run_backend_id"] = json!(self.job);
+    /// The call is about this job, unless `fields` names another.
+    async fn call<T: DeserializeOwned>(&self, task: &str, method: &str, mut fields: Value) -> Result<T, GitHubError> {
+        if fields["workflow_run_backend_id"].is_null() {
+            fields["workflow_run_backend_id"] = json!(self.run);
+            fields["workflow_job_run_backend_id"] = json!(self.job);
+        }
         let route = format!("/twirp/github.actions.results.api.v1.ArtifactService/{method}");
-        self.connection.send(&Call::new(TASK, Method::POST, route).json(&fields)).await?.json()
+        self.connection.send(&Call::new(task, Method::POST, route).json(&fields)).await?.json()
     }
 }
 
@@ -116,6 +155,10 @@ fn backend_ids(token: &str) -> Option<(String, String)> {
     ids.split_once(':').map(|(run, job)| (run.into(), job.into()))
 }
 
-fn unreadable(reason: String) -> GitHubError {
-    GitHubError::Unreadable { task: TASK.into(), reason }
+/// Reads a blob's URL, and hands its signature to `mask`.
+fn signed(task: &str, url: &str, mask: impl Fn(&str)) -> Result<Url, GitHubError> {
+    let url =
+        Url::parse(url).map_err(|error| GitHubError::Unreadable { task: task.into(), reason: error.to_string() })?;
+    url.query().unwrap_or_default().split('&').filter_map(|pair| pair.strip_prefix("sig=")).for_each(mask);
+    Ok(url)
 }

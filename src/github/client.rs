@@ -27,6 +27,15 @@ impl GitHub {
         Ok(Self { connection: Connection::new(server.api.as_str(), server.token.as_ref())?, server })
     }
 
+    /// For work that is left alone: spaces out the writes, and waits for a spent rate limit to be renewed. `sharers`
+    /// processes use the token at once.
+    pub fn take_time(&self, sharers: u32) {
+        // Without a token, the limit is so low that waiting would take days.
+        if self.server.token.is_some() {
+            self.connection.take_time(sharers);
+        }
+    }
+
     pub async fn repository(&self, repo: &RepoName) -> Result<Repository, GitHubError> {
         self.get(format!("read {repo}"), format!("/repos/{repo}")).await
     }
@@ -36,6 +45,16 @@ impl GitHub {
         let issue: Issue = self.get(format!("read {at}"), route(at, "")).await?;
         let now_at = IssueRef::parse(&issue.html_url, None).map_or_else(|_| at.clone(), |(now_at, _)| now_at);
         Ok((now_at, issue))
+    }
+
+    /// The open issues that have `label`, without pull requests.
+    pub async fn open_issues(&self, repo: &RepoName, label: &str) -> Result<Vec<Issue>, GitHubError> {
+        // The filter would take a comma for the end of a name.
+        let filter = if label.contains(',') { String::new() } else { format!("&labels={}", segment(label)) };
+        let route = format!("/repos/{repo}/issues?state=open&sort=created&direction=asc{filter}");
+        let mut issues: Vec<Issue> = self.get_all(format!("list the issues of {repo}"), route).await?;
+        issues.retain(|issue| !issue.is_pull_request() && issue.labels.iter().any(|has| has.is(label)));
+        Ok(issues)
     }
 
     /// Oldest first.
@@ -171,7 +190,8 @@ impl GitHub {
     }
 
     async fn get_all<T: DeserializeOwned>(&self, task: String, route: String) -> Result<Vec<T>, GitHubError> {
-        let (mut items, mut page) = (Vec::new(), format!("{route}?per_page=100"));
+        let joint = if route.contains('?') { '&' } else { '?' };
+        let (mut items, mut page) = (Vec::new(), format!("{route}{joint}per_page=100"));
         for _ in 0..MAX_PAGES {
             let reply = self.connection.send(&Call::new(&task, Method::GET, page)).await?;
             items.append(&mut reply.json()?);

@@ -1,19 +1,25 @@
 //! One call to a GitHub service: its time limit, its rate limits, and when it may be sent again.
 
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, Request, StatusCode, header};
+use http_body_util::{BodyExt, Limited};
 use octocrab::Octocrab;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::GitHubError;
+use super::pace::Pace;
 
 /// The pauses before a call that failed is sent again.
 pub const PAUSES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(2), Duration::from_secs(4)];
 const LONGEST_RATE_LIMIT_WAIT: u64 = 120;
+/// GitHub renews a limit within the hour.
+const LONGEST_UNATTENDED_WAIT: u64 = 3700;
+const MAX_REPLY_BYTES: usize = 64 << 20;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
 
 pub struct Call {
@@ -43,12 +49,12 @@ pub struct Reply {
     task: String,
     pub status: StatusCode,
     headers: HeaderMap,
-    body: String,
+    pub body: Bytes,
 }
 
 impl Reply {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, GitHubError> {
-        serde_json::from_str(&self.body)
+        serde_json::from_slice(&self.body)
             .map_err(|error| GitHubError::Unreadable { task: self.task.clone(), reason: error.to_string() })
     }
 
@@ -63,7 +69,7 @@ impl Reply {
 
     /// REST calls it `message`, and the artifact service `msg`.
     fn message(&self) -> String {
-        let body: Value = serde_json::from_str(&self.body).unwrap_or_default();
+        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let message = body["message"].as_str().or(body["msg"].as_str()).or(self.status.canonical_reason());
         message.unwrap_or_default().trim_end_matches('.').chars().take(300).collect()
     }
@@ -101,6 +107,7 @@ impl Reply {
 pub struct Connection {
     octocrab: Octocrab,
     timeout: Duration,
+    pace: OnceLock<Mutex<Pace>>,
 }
 
 impl Connection {
@@ -121,7 +128,15 @@ impl Connection {
             })?,
             Err(_) => DEFAULT_TIMEOUT_SECONDS,
         };
-        Ok(Self { octocrab: builder.build().map_err(failed)?, timeout: Duration::from_secs(seconds) })
+        Ok(Self {
+            octocrab: builder.build().map_err(failed)?,
+            timeout: Duration::from_secs(seconds),
+            pace: OnceLock::new(),
+        })
+    }
+
+    pub fn take_time(&self, sharers: u32) {
+        self.pace.get_or_init(|| Pace::new(sharers).into());
     }
 
     /// For a call that does no harm when it is carried out twice.
@@ -141,12 +156,17 @@ impl Connection {
     /// Sends it again only after a rate limit's refusal, which has no effect.
     pub async fn send_once(&self, call: &Call) -> Result<Reply, GitHubError> {
         let mut waits_left = 3;
+        let longest_wait = if self.pace.get().is_some() { LONGEST_UNATTENDED_WAIT } else { LONGEST_RATE_LIMIT_WAIT };
         loop {
+            if let Some(pace) = self.pace.get().filter(|_| call.method != Method::GET) {
+                let turn = pace.lock().unwrap_or_else(PoisonError::into_inner).book(tokio::time::Instant::now());
+                tokio::time::sleep_until(turn).await;
+            }
             let reply = self.exchange(call).await?;
             let Some(seconds) = reply.rate_limit(jiff::Timestamp::now().as_second()) else {
                 return reply.into_result();
             };
-            if seconds > LONGEST_RATE_LIMIT_WAIT || waits_left == 0 {
+            if seconds > longest_wait || waits_left == 0 {
                 return Err(GitHubError::RateLimited { task: reply.task, seconds });
             }
             waits_left -= 1;
@@ -166,12 +186,13 @@ impl Connection {
         let exchange = async {
             let response = self.octocrab.execute(request).await?;
             let (status, headers) = (response.status(), response.headers().clone());
-            Ok(Reply { task: call.task.clone(), status, headers, body: self.octocrab.body_to_string(response).await? })
+            let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await?.to_bytes();
+            Ok(Reply { task: call.task.clone(), status, headers, body })
         };
         // An upload gets ten seconds more for each megabyte.
         let limit = self.timeout + Duration::from_secs(10 * (call.body.len() as u64 >> 20));
         match tokio::time::timeout(limit, exchange).await {
-            Ok(reply) => reply.map_err(|error: octocrab::Error| failed(root_cause(&error))),
+            Ok(reply) => reply.map_err(|error: Box<dyn std::error::Error + Send + Sync>| failed(root_cause(&*error))),
             Err(_) => Err(failed(format!("no answer in {} s", limit.as_secs()))),
         }
     }
@@ -191,7 +212,8 @@ mod tests {
 
     fn wait(status: u16, headers: &[(&'static str, &str)], body: &str) -> Option<u64> {
         let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        Reply { task: String::new(), status: status.try_into().unwrap(), headers, body: body.into() }.rate_limit(1000)
+        Reply { task: String::new(), status: status.try_into().unwrap(), headers, body: body.to_owned().into() }
+            .rate_limit(1000)
     }
 
     #[test]

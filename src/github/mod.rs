@@ -5,6 +5,7 @@ mod client;
 mod error;
 mod http;
 mod models;
+mod pace;
 mod server;
 
 pub use artifacts::ArtifactService;

@@ -48,6 +48,8 @@ pub struct Issue {
     #[serde(default)]
     pub labels: Vec<Label>,
     pub updated_at: Option<Timestamp>,
+    /// How many it has.
+    pub comments: Option<u64>,
     pull_request: Option<IgnoredAny>,
 }
 

@@ -36,6 +36,22 @@ impl FromStr for RepoName {
     }
 }
 
+impl RepoName {
+    /// Reads `owner/name`, or the address of one of its pages or its clone, which also names its server.
+    pub fn locate(text: &str) -> Result<(Self, Option<Url>), AddressError> {
+        let name = |text: &str| text.trim_end_matches('/').trim_end_matches(".git").parse::<Self>().ok();
+        let by_url = |url: Url| match url.path_segments()?.collect::<Vec<_>>()[..] {
+            [owner, repo, ..] => Some((name(&format!("{owner}/{repo}"))?, Some(url.join("/").ok()?))),
+            _ => None,
+        };
+        let text = text.trim();
+        name(text)
+            .map(|name| (name, None))
+            .or_else(|| by_url(web_address(text)?))
+            .ok_or_else(|| AddressError::Repository(without_credentials(text)))
+    }
+}
+
 impl TryFrom<String> for RepoName {
     type Error = AddressError;
 

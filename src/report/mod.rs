@@ -11,6 +11,7 @@ mod model;
 pub mod regression;
 #[cfg(test)]
 pub mod samples;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 mod wording;

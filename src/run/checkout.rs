@@ -25,10 +25,18 @@ pub(super) struct Checkout {
 }
 
 /// A configuration, and the text that it was read from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Configured {
     pub config: Config,
     pub text: String,
+}
+
+/// All that is read of a project before a run's stages begin.
+#[derive(Clone)]
+pub(super) struct Opened {
+    pub checkout: Checkout,
+    pub configured: Configured,
+    pub repo: Option<Repo>,
 }
 
 impl Checkout {
@@ -98,14 +106,38 @@ impl Configured {
     }
 }
 
+/// Where the folder at `path` really is.
+pub fn project_folder(path: &Path) -> Result<PathBuf, RunError> {
+    path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.into()))
+}
+
+/// Checks that the request's folder may be read and written. Returns the configuration, if it is known by then.
+pub(super) fn admit(request: &Request, given: Option<Configured>) -> Result<Option<Configured>, Halt> {
+    let folder = &request.source.path;
+    guard(folder, &[]).map_err(Halt::infrastructure)?;
+    let early = given.map_or_else(|| early_configuration(request, folder), |given| Ok(Some(given)))?;
+    let forbidden = early.as_ref().map_or([].as_slice(), |early| &early.config.security.forbidden_filesystem_paths);
+    guard(folder, forbidden).map_err(Halt::infrastructure)?;
+    Ok(early)
+}
+
+/// Reads a project that was admitted, and notes its remote in `request`.
+pub(super) fn read(request: &mut Request, home: &Home, early: Option<Configured>) -> Result<Opened, Halt> {
+    let repo = Repo::of_folder(&request.source.path)?;
+    let checkout = check_out(request, home, &request.source.path, repo.as_ref())?;
+    let configured = early.map_or_else(|| committed_configuration(request, repo.as_ref(), &checkout), Ok)?;
+    request.source.remote = request.source.remote.take().or_else(|| repo.as_ref()?.origin());
+    Ok(Opened { checkout, configured, repo })
+}
+
 /// `Err` means that the folder must not be read or written.
-pub(super) fn guard(folder: &Path, forbidden: &[String]) -> Result<(), Problem> {
+fn guard(folder: &Path, forbidden: &[String]) -> Result<(), Problem> {
     let next_step = "Run ReproForge on a folder that holds the project alone.";
     check_allowed(folder, forbidden).map_err(|refusal| Problem::new(refusal, next_step))
 }
 
 /// The configuration that can be known without reading the project: the named file, else the one in its folder.
-pub(super) fn early_configuration(request: &Request, folder: &Path) -> Result<Option<Configured>, RunError> {
+fn early_configuration(request: &Request, folder: &Path) -> Result<Option<Configured>, RunError> {
     match (&request.options.config, &request.config) {
         (Some(path), _) => Configured::of_file(path).map(Some),
         (None, ConfigSource::Tree) => Configured::of_folder(folder),
@@ -113,7 +145,7 @@ pub(super) fn early_configuration(request: &Request, folder: &Path) -> Result<Op
     }
 }
 
-pub(super) fn check_out(request: &Request, home: &Home, folder: &Path, repo: Option<&Repo>) -> Result<Checkout, Halt> {
+fn check_out(request: &Request, home: &Home, folder: &Path, repo: Option<&Repo>) -> Result<Checkout, Halt> {
     match (repo, &request.options.revision) {
         (Some(repo), Some(revision)) => Checkout::of_commit(repo, revision),
         (Some(repo), None) if repo.is_bare() => Checkout::of_commit(repo, "HEAD"),
@@ -128,11 +160,7 @@ pub(super) fn check_out(request: &Request, home: &Home, folder: &Path, repo: Opt
 }
 
 /// The configuration in a commit, for when [`early_configuration`] found none.
-pub(super) fn committed_configuration(
-    request: &Request,
-    repo: Option<&Repo>,
-    checkout: &Checkout,
-) -> Result<Configured, Halt> {
+fn committed_configuration(request: &Request, repo: Option<&Repo>, checkout: &Checkout) -> Result<Configured, Halt> {
     Ok(match (&request.config, repo) {
         (ConfigSource::Revision(revision), Some(repo)) => {
             Configured::of_tree(&Tree::of_commit_without_submodules(repo, &repo.resolve(revision)?)?)?

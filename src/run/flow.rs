@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::checkout::{self, Checkout, Configured};
+use super::checkout::{self, Checkout, Configured, Opened};
 use super::environment::Environment;
 use super::error::Halt;
 use super::follow_up::Case;
@@ -15,7 +15,7 @@ use super::lab::{Lab, Settings};
 use super::plan::plan;
 use super::recorder::Recorder;
 use super::request::StoredRequest;
-use super::{ConfigSource, Home, Progress, Request, RunError, RunOptions, Source, interruptible};
+use super::{ConfigSource, Home, Progress, Request, RunError, RunOptions, interruptible};
 use crate::bundle::{BundleError, Destination, Draft};
 use crate::git::Repo;
 use crate::issue::{self, Reading};
@@ -50,12 +50,21 @@ struct Run<'a> {
 }
 
 pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finished, RunError> {
-    let path = &request.source.path;
-    let folder =
-        path.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| RunError::NotAFolder(path.clone()))?;
+    let folder = checkout::project_folder(&request.source.path)?;
     let mut run = Run::new(Home::open()?, request, progress)?;
     run.request.source.path = folder;
     let ended = interruptible(run.start_from_source(None)).await;
+    run.finish(ended).await
+}
+
+/// One of many runs on a project that was read once. Its bundle stays in the archive.
+pub(super) async fn execute_on(
+    request: Request,
+    project: Opened,
+    progress: &dyn Progress,
+) -> Result<Finished, RunError> {
+    let mut run = Run::new(Home::open()?, request, progress)?;
+    let ended = interruptible(run.stages(project.checkout, project.configured, project.repo)).await;
     run.finish(ended).await
 }
 
@@ -94,7 +103,7 @@ impl<'a> Run<'a> {
         let id =
             format!("{}-{:03}{:03x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), fastrand::u16(..0x1000));
         let (mut report, draft) = (Report::new(id, format!("{now:.0}")), home.archive.draft()?);
-        report.project.name = name_of(&request.source);
+        report.project.name = request.source.name();
         Ok(Self {
             home,
             request,
@@ -110,20 +119,10 @@ impl<'a> Run<'a> {
     }
 
     async fn start_from_source(&mut self, configured: Option<Configured>) -> Result<(), Halt> {
-        let folder = self.request.source.path.clone();
-        checkout::guard(&folder, &[]).map_err(Halt::infrastructure)?;
-        let early = configured
-            .map_or_else(|| checkout::early_configuration(&self.request, &folder), |given| Ok(Some(given)))?;
-        let forbidden = early.as_ref().map_or([].as_slice(), |early| &early.config.security.forbidden_filesystem_paths);
-        checkout::guard(&folder, forbidden).map_err(Halt::infrastructure)?;
-        self.choose_destination(&folder)?;
-
+        let early = checkout::admit(&self.request, configured)?;
+        self.choose_destination(&self.request.source.path.clone())?;
         self.progress.stage("Reading the project");
-        let repo = Repo::of_folder(&folder)?;
-        let checkout = checkout::check_out(&self.request, &self.home, &folder, repo.as_ref())?;
-        let configured =
-            early.map_or_else(|| checkout::committed_configuration(&self.request, repo.as_ref(), &checkout), Ok)?;
-        self.request.source.remote = self.request.source.remote.take().or_else(|| repo.as_ref()?.origin());
+        let Opened { checkout, configured, repo } = checkout::read(&mut self.request, &self.home, early)?;
         self.stages(checkout, configured, repo).await
     }
 
@@ -292,9 +291,4 @@ impl<'a> Run<'a> {
             };
         Ok(Finished { report: self.report, bundle, not_placed })
     }
-}
-
-fn name_of(source: &Source) -> String {
-    let path = source.remote.as_ref().map_or_else(|| source.path.canonicalize().unwrap_or_default(), PathBuf::from);
-    path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".git").into()
 }

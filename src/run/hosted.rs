@@ -115,7 +115,7 @@ impl Order {
         Ok(execute(request, progress).await?)
     }
 
-    async fn fetch(self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
+    pub(super) async fn fetch(self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
         let cache = Home::open()?.path.join("repositories");
         let url = github.server.page(&format!("{}.git", self.repository.full_name));
         let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };

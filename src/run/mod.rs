@@ -27,9 +27,10 @@ mod regression;
 mod reproducer;
 mod request;
 mod setup;
+pub mod sweep;
 mod verdict;
 
-pub use checkout::Configured;
+pub use checkout::{Configured, project_folder};
 pub use error::RunError;
 pub use flow::{Finished, execute, resume};
 pub use home::Home;

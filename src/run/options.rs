@@ -77,6 +77,10 @@ pub struct RunOptions {
     /// The revision may be a fork's, so that no command gets a secret.
     #[arg(skip)]
     pub foreign_code: bool,
+    /// Bisect for the fix of a bug that is already fixed, and for nothing else.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub find_fix: bool,
 }
 
 impl RunOptions {
@@ -100,12 +104,15 @@ impl RunOptions {
 
     /// The process's exit code for this report.
     pub fn exit_code(&self, report: &Report) -> u8 {
-        let fix = report.fix.as_ref().map(|fix| fix.status_name());
-        let fails = match self.fail_on.as_slice() {
-            [] => matches!(report.status, Status::SetupFailure | Status::InfrastructureFailure),
-            names => names.iter().any(|name| name == report.status.name() || Some(name.as_str()) == fix),
-        };
+        let fails = self.fails_on(report.status, report.fix.as_ref().map(|fix| fix.status_name()));
         report.unanswered.iter().map(|unanswered| unanswered.exit_code).fold(fails.into(), u8::max)
+    }
+
+    pub(super) fn fails_on(&self, status: Status, fix: Option<&str>) -> bool {
+        match self.fail_on.as_slice() {
+            [] => matches!(status, Status::SetupFailure | Status::InfrastructureFailure),
+            names => names.iter().any(|name| name == status.name() || Some(name.as_str()) == fix),
+        }
     }
 }
 

@@ -48,6 +48,14 @@ pub struct Source {
     pub remote: Option<String>,
 }
 
+impl Source {
+    /// That of the repository, else of the folder.
+    pub(super) fn name(&self) -> String {
+        let path = self.remote.as_ref().map_or_else(|| self.path.canonicalize().unwrap_or_default(), PathBuf::from);
+        path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".git").into()
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub enum ConfigSource {
     /// The files under test.

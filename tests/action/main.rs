@@ -10,4 +10,5 @@ mod container;
 mod follow_ups;
 mod publishing;
 mod scene;
+mod sweep;
 mod triggers;

@@ -144,7 +144,10 @@ fn the_last_job_merges_what_the_shards_uploaded_and_no_security_report_runs_in_p
     let first = job(step(&scene).input("shard", "1/2").input("post-comment", "true").input("status-labels", "true"));
     assert_eq!((first.code, &*first.outputs["bundle-path"]), (Some(0), ".reproforge-sweep"), "{first:#?}");
     let labels = scene.repo.issue(43, |issue| issue.labels.clone());
-    assert_eq!((scene.repo.issue(43, |issue| issue.comments.len()), &*labels[1].0), (1, "repro:insufficient-information"));
+    assert_eq!(
+        (scene.repo.issue(43, |issue| issue.comments.len()), &*labels[1].0),
+        (1, "repro:insufficient-information")
+    );
     assert!(!first.log.contains(SECRET) && files_holding(scene.folder.path(), SECRET).is_empty());
 
     let early = job(step(&scene).input("merge", "true"));
@@ -153,7 +156,8 @@ fn the_last_job_merges_what_the_shards_uploaded_and_no_security_report_runs_in_p
     job(step(&scene).input("shard", "2/2"));
     let merged = job(step(&scene).input("merge", "True"));
     assert_eq!(merged.code, Some(0), "{merged:#?}");
-    let filters = vec![(r"127.0.0.1:\d+", "SERVER"), (r"\b[0-9a-f]{12}\b", "COMMIT"), (r"\| `.*` \| \[", "| QUESTIONS | [")];
+    let filters =
+        vec![(r"127.0.0.1:\d+", "SERVER"), (r"\b[0-9a-f]{12}\b", "COMMIT"), (r"\| `.*` \| \[", "| QUESTIONS | [")];
     insta::with_settings!({filters => filters}, { insta::assert_snapshot!(merged.summary) });
 }
 

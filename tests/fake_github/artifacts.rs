@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -33,7 +33,7 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
     if !is_ours || request.header("authorization") != format!("Bearer {}", runtime_token()) {
         return reply(401, json!({"msg": "unauthenticated"}));
     }
-    let name = fields["name"].as_str().unwrap();
+    let name = fields["name"].as_str().unwrap_or_default();
     match request.path.strip_prefix("/twirp/github.actions.results.api.v1.ArtifactService/") {
         Some("CreateArtifact") if name.contains(|c| "\":<>|*?/\\".contains(c)) => reply(400, json!({"msg": "name"})),
         Some("CreateArtifact") if state.blobs.contains_key(name) => reply(409, json!({"msg": "already exists"})),
@@ -50,16 +50,29 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
             state.artifacts.insert(name.into(), zip);
             reply(200, json!({"ok": true, "artifact_id": state.artifacts.len().to_string()}))
         }
+        Some("ListArtifacts") => {
+            let listed =
+                |name| json!({"name": name, "workflow_run_backend_id": RUN, "workflow_job_run_backend_id": JOB});
+            reply(200, json!({"artifacts": state.artifacts.keys().map(listed).collect::<Vec<_>>()}))
+        }
+        Some("GetSignedArtifactURL") => {
+            reply(200, json!({"signed_url": format!("{}/blob/{name}?sig={SIGNATURE}", state.url)}))
+        }
         _ => refusal(404, "Not Found"),
     }
 }
 
 fn store(blob: &mut Blob, request: &Request) -> Response {
     let signed = request.parameter("sig").as_deref() == Some(SIGNATURE);
-    if !signed || !request.header("authorization").is_empty() || request.header("content-length").is_empty() {
+    let is_read = request.method == "GET";
+    if !signed
+        || !request.header("authorization").is_empty()
+        || (!is_read && request.header("content-length").is_empty())
+    {
         return refusal(403, "AuthenticationFailed");
     }
     match request.parameter("comp").as_deref() {
+        None if is_read => return blob.committed.clone().into_response(),
         Some("block") => drop(blob.blocks.insert(request.parameter("blockid").unwrap(), request.body.to_vec())),
         Some("blocklist") => {
             let ids = str::from_utf8(&request.body).unwrap().split("<Latest>").skip(1);

@@ -10,7 +10,7 @@ mod rest;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
@@ -38,6 +38,7 @@ pub struct Request {
     pub query: String,
     pub headers: HeaderMap,
     pub body: Bytes,
+    pub at: Instant,
 }
 
 impl Request {
@@ -95,6 +96,7 @@ pub struct Issue {
     /// Each with the login of whoever put it on.
     pub labels: Vec<(String, String)>,
     pub comments: Vec<Value>,
+    pub closed: bool,
     pub locked: bool,
     pub deleted: bool,
     pub is_pull_request: bool,
@@ -184,7 +186,7 @@ impl FakeGitHub {
 
 async fn serve(state: Arc<Mutex<State>>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let (path, query) = (uri.path().to_owned(), uri.query().unwrap_or_default().to_owned());
-    let request = Request { method: method.to_string(), path, query, headers, body };
+    let request = Request { method: method.to_string(), path, query, headers, body, at: Instant::now() };
     let fault = {
         let mut state = state.lock().unwrap();
         state.requests.push(request.clone());

@@ -3,7 +3,7 @@
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{BOT, MAINTAINER, REPORTER, Request, State, TOKEN, USER_TOKEN, WRITTEN_AT, refusal, reply, user};
+use super::{BOT, Issue, MAINTAINER, REPORTER, Request, State, TOKEN, USER_TOKEN, WRITTEN_AT, refusal, reply, user};
 
 type Key = (String, u64);
 
@@ -28,6 +28,7 @@ impl State {
             "user": user(REPORTER),
             "labels": issue.labels.iter().map(|(name, _)| json!({"name": name})).collect::<Value>(),
             "locked": issue.locked,
+            "comments": issue.comments.len(),
         });
         if issue.is_pull_request {
             value["pull_request"] = json!({"merged_at": null});
@@ -69,6 +70,17 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
                 other => other,
             };
             reply(200, json!({"permission": permission, "role_name": role, "user": user(login)}))
+        }
+        ("GET", ["issues"]) => {
+            assert_eq!(request.parameter("state").as_deref(), Some("open"));
+            let label = request.parameter("labels");
+            let is_listed = |(key, issue): &(&Key, &Issue)| {
+                let has = |label: &String| issue.labels.iter().any(|(name, _)| name.eq_ignore_ascii_case(label));
+                let is_here = key.0 == repo && !issue.deleted && issue.transferred_to.is_none();
+                is_here && !issue.closed && label.as_ref().is_none_or(has)
+            };
+            let listed = state.issues.iter().filter(is_listed).map(|(key, _)| state.issue_json(key));
+            page(&state.url, request, &listed.collect::<Vec<_>>())
         }
         ("GET", ["git", "commits", id]) => {
             let parents = super::git::parents(&state.root.join(format!("{repo}.git")), id);
@@ -143,6 +155,8 @@ fn page(url: &str, request: &Request, items: &[Value]) -> Response {
     if page * size >= items.len() {
         return body;
     }
-    let link = |page, name| format!("<{url}{}?per_page={size}&page={page}>; rel=\"{name}\"", request.path);
+    let filters = request.query.split('&').filter(|pair| !pair.contains("page=") && !pair.is_empty());
+    let filters: String = filters.map(|pair| format!("{pair}&")).collect();
+    let link = |page, name| format!("<{url}{}?{filters}per_page={size}&page={page}>; rel=\"{name}\"", request.path);
     ([("link", format!("{}, {}", link(1, "first"), link(page + 1, "next")))], body).into_response()
 }

@@ -5,8 +5,15 @@ use crate::report::history::short;
 use crate::report::markdown::{cell_code, code, text};
 use crate::verdict::Status;
 
-const HEADINGS: [&str; 7] =
-    ["Still reproduces", "Already fixed", "Needs information", "Not reproduced", "Unclear", "Could not run", "Withheld"];
+const HEADINGS: [&str; 7] = [
+    "Still reproduces",
+    "Already fixed",
+    "Needs information",
+    "Not reproduced",
+    "Unclear",
+    "Could not run",
+    "Withheld",
+];
 
 fn heading(status: Option<Status>) -> &'static str {
     let [present, fixed, unasked, absent, unclear, failed, withheld] = HEADINGS;
@@ -70,7 +77,11 @@ impl Sweep {
                 format!("\n| {} | {title} | {} | {detail} | {evidence} |", name(row), row.status_name())
             };
             let head = "| Report | Title | Status | Detail | Evidence |\n|---|---|---|---|---|";
-            blocks.push(format!("## {heading} ({})\n\n{head}{}", rows.len(), rows.iter().map(line).collect::<String>()));
+            blocks.push(format!(
+                "## {heading} ({})\n\n{head}{}",
+                rows.len(),
+                rows.iter().map(line).collect::<String>()
+            ));
         }
         if !self.duplicates.is_empty() {
             let line = |group: &Vec<&Row>| {

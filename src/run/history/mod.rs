@@ -58,9 +58,11 @@ impl Probes<'_> {
         if !is_present(report) {
             let buggy = report.reported_version.as_ref().filter(|_| report.status == Status::AlreadyFixed);
             match buggy.and_then(|buggy| Some((buggy.commit.clone()?, buggy.version.clone()))) {
-                _ if !options.bisect => {}
-                Some((commit, version)) => self.find_fix(&commit, &version, report).await?,
-                None => return Err(nothing_to_bisect(report)),
+                Some((commit, version)) if options.bisect || options.find_fix => {
+                    self.find_fix(&commit, &version, report).await?;
+                }
+                None if options.bisect => return Err(nothing_to_bisect(report)),
+                _ => {}
             }
             return Ok(None);
         }

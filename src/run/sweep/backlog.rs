@@ -123,7 +123,9 @@ impl Entry<'_> {
             Origin::File(path) => match read_text(path, "--reports", MAX_REPORT_BYTES) {
                 Ok(body) => Ok(IssueText { body, ..IssueText::default() }),
                 // The folders of this machine are nobody's business.
-                Err(error) => Err((Status::InvalidReport, error.to_string().replace(&*path.to_string_lossy(), &self.id))),
+                Err(error) => {
+                    Err((Status::InvalidReport, error.to_string().replace(&*path.to_string_lossy(), &self.id)))
+                }
             },
         }
     }

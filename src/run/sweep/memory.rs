@@ -67,7 +67,12 @@ fn is_settled(report: &Report) -> bool {
 
 /// A hash of all that decides a result, other than the report's text. `reports` may lie in the project, and a change
 /// to one of them is none to the others.
-pub(super) fn conditions(request: &Request, project: &Opened, granted: &[(String, String)], reports: &HashSet<&Path>) -> String {
+pub(super) fn conditions(
+    request: &Request,
+    project: &Opened,
+    granted: &[(String, String)],
+    reports: &HashSet<&Path>,
+) -> String {
     let (folder, options, Opened { checkout, configured, repo }) = (&request.source.path, &request.options, project);
     let is_code = |path: &&String| !reports.contains(folder.join(path).as_path());
     let code: Vec<String> = checkout.tree.paths().iter().filter(is_code).cloned().collect();

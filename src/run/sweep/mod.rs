@@ -216,7 +216,12 @@ impl<'a> Bench<'a> {
         Ok((row, result))
     }
 
-    async fn judge(&self, entry: &Entry<'_>, text: IssueText, name: &str) -> Result<(Row, Option<Remembered>), RunError> {
+    async fn judge(
+        &self,
+        entry: &Entry<'_>,
+        text: IssueText,
+        name: &str,
+    ) -> Result<(Row, Option<Remembered>), RunError> {
         let (row, key) = (entry.row(Some(&text)), Cache::key(&(&self.conditions, &text)));
         let may_skip = !self.campaign.rerun && !self.campaign.options.no_cache;
         if let Some(earlier) = self.memory.recall(&entry.id, &key).filter(|_| may_skip) {
