@@ -7,6 +7,7 @@ mod pattern;
 
 mod action;
 mod bundle;
+mod check;
 mod cli;
 mod config;
 mod git;

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod archive;
+mod check;
 mod clean;
 mod doctor;
 mod error;
@@ -48,6 +49,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Show the facts that a report gives; runs nothing
     Ledger(ledger::Ledger),
+    /// Verify the hashes of a bundle, and lint it, a kit or a pull request's text
+    Check(check::Check),
     /// Show one stored run, or list them all
     Inspect(archive::Inspect),
     /// Write a stored run's bundle as a zip
@@ -87,6 +90,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Resume(command) => command.run().await,
         Command::Sweep(command) => command.run().await,
         Command::Ledger(command) => command.run().await,
+        Command::Check(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Init(command) => command.run(),

@@ -1,0 +1,57 @@
+//! `check`: the hashes and the lint of a bundle, a kit or a text.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+use console::{Color, style};
+
+use super::{CliError, terminal};
+use crate::bundle::Opened;
+use crate::check::{Checked, Remark, check, check_text};
+use crate::report::one_line;
+use crate::run::read_text;
+
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
+#[derive(Args)]
+pub struct Check {
+    /// A bundle or a kit, as a folder or a zip, or a text such as a pull request's; - reads a text from stdin
+    path: PathBuf,
+    /// Print the faults and the warnings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode, CliError> {
+        let checked = if Opened::is_container(&self.path) {
+            check(&Opened::open(&self.path)?)?
+        } else {
+            let path = if self.path == Path::new("-") { Path::new("/dev/stdin") } else { &self.path };
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            check_text(&name, &read_text(path, "`check`", MAX_TEXT_BYTES)?)
+        };
+        if self.json {
+            terminal::print_json(&checked);
+        } else {
+            terminal::print(&in_words(&checked));
+        }
+        Ok(ExitCode::from(u8::from(!checked.ok)))
+    }
+}
+
+fn in_words(checked: &Checked) -> String {
+    let row = |weight: &str, colour: Color, remark: &Remark| {
+        let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let (file, message) = (one_line(&remark.file, 300), one_line(&remark.message, 400));
+        format!("{:8} {file}{line}: {message}\n", style(weight).fg(colour))
+    };
+    let faults = checked.faults.iter().map(|fault| row("fault", Color::Red, fault));
+    let warnings = checked.warnings.iter().map(|warning| row("warning", Color::Yellow, warning));
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let mut totals = vec![counted(checked.faults.len(), "fault"), counted(checked.warnings.len(), "warning")];
+    totals.extend(checked.verified_files.map(|count| format!("{} as in SHA256SUMS", counted(count, "file"))));
+    let verdict = if checked.ok { style("passed").green() } else { style("failed").red() };
+    faults.chain(warnings).collect::<String>() + &format!("{}: {}", verdict.bold(), totals.join(", "))
+}
