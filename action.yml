@@ -44,6 +44,8 @@ inputs:
     description: How many attempts run side by side.
   timeout:
     description: The seconds that each attempt may take.
+  seed:
+    description: The seed of every attempt, as recorded for an earlier one. By default each draws its own.
   setup-network:
     description: The network while dependencies are installed. Most projects need bridge.
   allow-network:

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{BundleError, REPORT_FILE, SUMS_FILE, Scratch, files_in, unreadable, unwritable};
 use crate::config::Redactor;
-use crate::report::{Report, document};
+use crate::report::{Report, document, page};
 
 pub(super) const BUNDLE_FOLDER: &str = "bundle";
 
@@ -75,6 +75,8 @@ impl Draft {
     pub(super) fn seal(&self, report: &Report) -> Result<(), BundleError> {
         self.put_json(REPORT_FILE, report)?;
         self.put("report.md", document(report))?;
+        let read = |path: &str| Some(String::from_utf8_lossy(&fs::read(self.folder.join(path)).ok()?).into_owned());
+        self.put("report.html", page(report, &read))?;
         let mut sums = String::new();
         for path in files_in(&self.folder)? {
             let content = fs::read(self.folder.join(&path)).map_err(unreadable(&self.folder))?;

@@ -62,6 +62,7 @@ fn next_step(report: &Report) -> String {
     let id = &report.run_id;
     match (&report.problem, report.status) {
         (Some(problem), _) => problem.next_step.clone(),
+        (_, Status::Flaky) if let Some(command) = report.seeded_rerun() => command,
         (_, Status::NotReproduced) => format!("reproforge resume {id} --attempts 30"),
         (_, Status::InsufficientInformation | Status::InvalidReport | Status::Inconclusive) => {
             format!("reproforge resume {id} --command 'A LINE THAT SHOWS THE BUG'")

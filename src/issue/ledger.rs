@@ -40,13 +40,17 @@ pub struct Capture {
 impl Ledger {
     /// What to ask the reporter for the missing facts.
     pub fn questions(&self) -> Vec<String> {
-        let question = |fact: &String| match fact.as_str() {
+        self.missing.iter().map(|fact| Self::question(fact).into()).collect()
+    }
+
+    /// `fact` is one of the names that `missing` can hold.
+    pub fn question(fact: &str) -> &'static str {
+        match fact {
             "os" => "Which operating system do you use?",
             "runtime" => "Which runtime do you use, and which version of it (such as Python 3.12 or Node 22)?",
             "version" => "Which version of the project shows the problem?",
             _ => "Which steps, code or command lead to the problem?",
-        };
-        self.missing.iter().map(question).map(String::from).collect()
+        }
     }
 }
 

@@ -16,7 +16,9 @@ mod invocation;
 mod labels;
 mod launches;
 mod ledger;
+mod packages;
 mod pairing;
+mod pins;
 mod programs;
 mod remarks;
 mod results;
@@ -33,6 +35,8 @@ use serde::{Deserialize, Serialize};
 use checkout::Checkout;
 use document::Document;
 pub use ledger::Ledger;
+pub use packages::pasted_packages;
+pub use pins::system_name;
 
 use crate::language::{Files, Installs, Project, Snippet, TextFile};
 use crate::verdict::Claim;

@@ -61,6 +61,11 @@ pub trait Language: Sync {
 
     fn tools(&self) -> Tools;
 
+    /// The variable that seeds what its runtime otherwise draws at each start, if there is one.
+    fn seed_variable(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Finds this language's traces, test results and compiler errors in any text, a report's too. Frames come back
     /// as printed, with no origin.
     fn read_output(&self, text: &str) -> Printed;

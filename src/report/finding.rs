@@ -40,6 +40,7 @@ impl Report {
     pub fn findings(&self) -> Vec<Finding> {
         let answers = [
             self.reported_version.as_ref().map(|answer| answer.finding()),
+            self.drift.as_ref().map(|answer| answer.finding()),
             self.bisect.as_ref().map(|answer| answer.finding()),
             self.fix.as_ref().map(|answer| answer.finding()),
             self.minimized.as_ref().map(|answer| answer.finding()),

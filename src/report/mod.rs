@@ -2,12 +2,15 @@
 
 pub mod comment;
 mod document;
+pub mod drift;
 mod finding;
 pub mod fix;
 pub mod history;
 pub mod markdown;
 pub mod minimized;
 mod model;
+mod outline;
+mod page;
 pub mod regression;
 #[cfg(test)]
 pub mod samples;
@@ -19,4 +22,5 @@ mod wording;
 pub use document::document;
 pub use finding::Finding;
 pub use model::*;
+pub use page::page;
 pub use wording::one_line;

@@ -1,8 +1,11 @@
 //! `report.json`. Fields may be added within a schema version, but never removed or given another meaning.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::drift::Drift;
 use super::fix::Fix;
 use super::history::{Bisect, ReportedVersion};
 use super::minimized::Minimized;
@@ -26,6 +29,8 @@ pub struct Report {
     pub dirty: bool,
     pub project: ProjectFacts,
     pub image: Option<ImageFacts>,
+    /// Null unless the image was built from `sandbox.dockerfile`.
+    pub dockerfile: Option<DockerfileFacts>,
     /// What is said to go wrong, in words.
     pub claim: Option<String>,
     /// What went wrong, as observed.
@@ -55,6 +60,8 @@ pub struct Report {
     pub baseline: Option<Baseline>,
     /// The reporter's facts. Null for a run with no report.
     pub ledger: Option<Ledger>,
+    /// How the sandbox differs from those facts, when the bug did not reproduce.
+    pub drift: Option<Drift>,
     pub reported_version: Option<ReportedVersion>,
     pub bisect: Option<Bisect>,
     pub fix: Option<Fix>,
@@ -93,6 +100,14 @@ pub struct ImageFacts {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DockerfileFacts {
+    /// The reporter's facts that the build got.
+    pub arguments: BTreeMap<String, String>,
+    /// The digests of the images that it starts from. One that came from no registry has none.
+    pub bases: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ObservedFailure {
     #[serde(flatten)]
     pub failure: Failure,
@@ -106,6 +121,7 @@ pub enum ReproducerOrigin {
     CommandLine,
     Configuration,
     ProjectTests,
+    Entrypoint,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -138,6 +154,9 @@ pub struct AttemptFacts {
     pub logs: String,
     /// Its changes to the workspace in the bundle, if it made any.
     pub patch: Option<String>,
+    /// The variables that seeded it, such as `PYTHONHASHSEED`.
+    #[serde(default)]
+    pub seeds: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -205,6 +224,7 @@ impl Report {
             dirty: false,
             project: ProjectFacts::default(),
             image: None,
+            dockerfile: None,
             claim: None,
             failure: None,
             rule: None,
@@ -221,6 +241,7 @@ impl Report {
             setup: None,
             baseline: None,
             ledger: None,
+            drift: None,
             reported_version: None,
             bisect: None,
             fix: None,

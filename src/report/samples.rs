@@ -22,6 +22,7 @@ pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
         duration_ms: 240,
         logs: format!("logs/attempt-{number}"),
         patch: None,
+        seeds: Default::default(),
     });
     let mut report = Report::new("20260102-030405-abcd".into(), "2026-01-02T03:04:05Z".into());
     report.conclude(status, attempts.collect());

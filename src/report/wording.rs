@@ -48,11 +48,29 @@ impl Report {
         }
     }
 
+    /// The command that runs one attempt again with its seed, where the attempts did not all end alike.
+    pub fn seeded_rerun(&self) -> Option<String> {
+        let first = |outcome| self.attempts.iter().find(|attempt| attempt.outcome == outcome);
+        let telling = first(Outcome::Matched).or(first(Outcome::Different)).filter(|_| !self.deterministic)?;
+        let seed: u32 = telling.seeds.values().next()?.parse().ok()?;
+        Some(format!("reproforge resume {} --seed {seed}", self.run_id))
+    }
+
     pub fn revision_in_words(&self) -> String {
         match (&self.revision, self.dirty) {
             (Some(commit), true) => format!("{commit} with uncommitted changes"),
             (Some(commit), false) => commit.clone(),
             (None, _) => "none (no commit)".into(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Matched => "matched",
+            Self::Absent => "absent",
+            Self::Different => "different",
         }
     }
 }

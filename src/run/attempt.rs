@@ -3,14 +3,16 @@
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::bake::locate_in_copy;
 use super::error::Halt;
 use super::lab::Lab;
 use super::recorder::differences;
 use super::reproducer::Reproducer;
+use super::seeds::Seeds;
 use super::setup::Prepared;
 use crate::git::FileChange;
 use crate::language::{CommandOutput, Execution, Program};
-use crate::report::AttemptFacts;
+use crate::report::{AttemptFacts, ReproducerOrigin};
 use crate::sandbox::{Job, Ran, StepResult};
 use crate::verdict::{FailureKind, Judgement, Outcome, judge};
 
@@ -30,6 +32,7 @@ pub(super) struct Trial {
     pub execution: Execution,
     ran: Ran,
     changes: Vec<FileChange>,
+    seeds: Seeds,
 }
 
 impl Trial {
@@ -128,7 +131,9 @@ impl Lab<'_> {
     ) -> Result<Trial, Halt> {
         let steps = [program.build.as_slice(), &program.run].concat();
         let secrets = self.settings.granted.secrets_for(reproducer);
-        let job = Job { files: program.files.clone(), steps, secrets, collect: true, ..prepared.job.clone() };
+        let mut job = Job { files: program.files.clone(), steps, secrets, collect: true, ..prepared.job.clone() };
+        let seeds = self.draw_seeds();
+        job.environment.extend(seeds.clone());
         let ran = match alone {
             true => self.sandbox.run_alone(&prepared.layer, &job).await?,
             false => self.sandbox.run(&prepared.layer, &job).await?,
@@ -144,13 +149,17 @@ impl Lab<'_> {
             record: ran.record.clone(),
             written: changes.iter().filter_map(text_of).collect(),
         };
-        let judgement = judge(&reproducer.claim, &reproducer.observe(tree, program, &execution));
+        let mut seen = reproducer.observe(tree, program, &execution);
+        if reproducer.origin == ReproducerOrigin::Entrypoint {
+            locate_in_copy(&mut seen.failures, &self.image.defaults.folder, tree);
+        }
+        let judgement = judge(&reproducer.claim, &seen);
         tracing::debug!(outcome = ?judgement.outcome, rule = judgement.rule, record = execution.record, "attempt judged");
-        Ok(Trial { judgement, execution, ran, changes })
+        Ok(Trial { judgement, execution, ran, changes, seeds })
     }
 
     pub fn record(&self, phase: &str, trial: Trial) -> Result<Attempt, Halt> {
-        let Trial { judgement, execution, ran, changes } = trial;
+        let Trial { judgement, execution, ran, changes, seeds } = trial;
         let label = self.recorder.label(phase);
         self.recorder.commands(&label, &ran.steps)?;
         if !ran.record.is_empty() {
@@ -164,6 +173,7 @@ impl Lab<'_> {
             duration_ms: ran.steps.iter().map(|step| step.duration.as_millis() as u64).sum(),
             logs: label.logs(),
             patch: self.recorder.changes(&label, &changes)?,
+            seeds,
         };
         Ok(Attempt { judgement, facts, partial_patch: ran.changes.partial })
     }

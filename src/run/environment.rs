@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Serialize;
 
+use super::drift::meets;
 use super::error::Halt;
 use super::lab::Lab;
+use super::seeds::Seeds;
 use super::setup::Prepared;
 use crate::config::{Network, Step, quote};
 use crate::language::LANGUAGES;
@@ -24,24 +26,28 @@ const PROBE_SECONDS: u64 = 120;
 
 #[derive(Debug, Default, Serialize)]
 pub(super) struct Environment {
-    image: Option<Image>,
-    engine: Option<String>,
-    kernel: Option<String>,
-    architecture: Option<String>,
-    os: Option<String>,
-    cpu: Option<String>,
+    pub image: Option<Image>,
+    pub engine: Option<String>,
+    pub kernel: Option<String>,
+    pub architecture: Option<String>,
+    pub os: Option<String>,
+    pub cpu: Option<String>,
     #[serde(rename = "TZ")]
-    time_zone: Option<String>,
+    pub time_zone: Option<String>,
     #[serde(rename = "LANG")]
-    locale: Option<String>,
-    tools: BTreeMap<String, String>,
+    pub locale: Option<String>,
+    pub tools: BTreeMap<String, String>,
     /// For each language, each package's version.
-    packages: BTreeMap<String, BTreeMap<String, String>>,
-    sandbox: Option<Confinement>,
+    pub packages: BTreeMap<String, BTreeMap<String, String>>,
+    /// Those that were the same in every attempt.
+    pub seeds: Seeds,
+    /// The variables that each attempt drew anew. `attempts.jsonl` has their values.
+    pub drawn_seeds: Vec<&'static str>,
+    pub sandbox: Option<Confinement>,
 }
 
 #[derive(Debug, Serialize)]
-struct Confinement {
+pub(super) struct Confinement {
     network: Network,
     setup_network: Network,
     limits: Limits,
@@ -54,7 +60,10 @@ impl Lab<'_> {
     pub fn bare_environment(&self) -> Environment {
         let (engine, settings) = (&self.sandbox.engine, self.settings);
         let workspace = if self.sandbox.has_overlay() { "overlay" } else { "copy" };
+        let seeds = self.fixed_seeds();
         Environment {
+            drawn_seeds: self.seed_variables().filter(|name| !seeds.contains_key(*name)).collect(),
+            seeds,
             image: Some(self.image.clone()),
             engine: Some(engine.version.clone()),
             kernel: Some(engine.kernel.clone()),
@@ -108,11 +117,10 @@ impl Lab<'_> {
 }
 
 impl Environment {
-    /// `3.12` is met by 3.12.4, but not by 3.1 or 3.120.
     pub fn check(&self, wanted: &BTreeMap<String, String>) -> Result<(), Problem> {
         for (tool, version) in wanted {
             let (found, version) = (self.tools.get(tool), version.trim().trim_start_matches('v'));
-            if !found.is_some_and(|found| format!("{found}.").starts_with(&format!("{version}."))) {
+            if !found.is_some_and(|found| meets(found, version)) {
                 let found = found.map_or("none", String::as_str);
                 let message = format!("The configuration asks for {tool} {version}, and the sandbox has {found}.");
                 return Err(Problem::new(message, "Use an image that has this version, or change `runtime_versions`."));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::checkout::{self, Checkout, Configured, Opened};
+use super::drift::Comparison;
 use super::environment::Environment;
 use super::error::Halt;
 use super::follow_up::Case;
@@ -12,7 +13,7 @@ use super::granted::Granted;
 use super::image::{self, ImageStage};
 use super::interrupt::release;
 use super::lab::{Lab, Settings};
-use super::plan::plan;
+use super::plan::{claim, plan};
 use super::recorder::Recorder;
 use super::request::StoredRequest;
 use super::{ConfigSource, Home, Progress, Request, RunError, RunOptions, interruptible};
@@ -150,15 +151,23 @@ impl<'a> Run<'a> {
         let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
         let asked = &settings.config.security;
         settings.granted = Granted::new(&self.home.grants, asked, &self.request, reading.as_ref(), &mut self.report)?;
-        let plan = plan(&self.request.options, &settings.config, reading.as_ref(), &projects);
+        let mut plan = plan(&self.request.options, &settings.config, reading.as_ref(), &projects);
         self.report.project.describe(&projects);
         self.record_request(&checkout, configured.text, reading.as_ref())?;
-        if plan.reproducers.is_empty() {
+        let ledger = reading.as_ref().map(|reading| &reading.ledger);
+        let recipe = image::recipe(&self.request.options, &settings, &checkout, ledger)?;
+        let is_a_bug = reading.as_ref().is_none_or(|reading| reading.invalid.is_none());
+        let entrypoint = recipe.as_ref().filter(|recipe| is_a_bug && recipe.may_replace(&plan.reproducers));
+        if plan.reproducers.is_empty() && entrypoint.is_none() {
             return self.decline(reading.as_ref());
         }
+        if recipe.as_ref().is_some_and(|recipe| !recipe.has_its_facts(&mut self.report)) {
+            self.ask(reading.as_ref());
+            return Ok(());
+        }
 
-        let ledger = reading.as_ref().map(|reading| &reading.ledger);
-        let image = image::choose(&self.request.options, &settings, &plan.languages, &checkout, ledger)?;
+        let image =
+            image::choose(&self.request.options, &settings, recipe.as_ref(), &plan.languages, &checkout, ledger)?;
         let engine = self.engine.insert(self.home.engine().await?);
         let stage = ImageStage {
             engine,
@@ -168,8 +177,13 @@ impl<'a> Run<'a> {
             draft: &self.draft,
             progress: self.progress,
         };
-        let (image, facts) = stage.obtain(image, &checkout).await?;
-        self.report.image = Some(facts);
+        let image = stage.obtain(image, &checkout, &mut self.report).await?;
+        let claim = claim(&settings.config, reading.as_ref());
+        match entrypoint.and_then(|recipe| recipe.entrypoint(&image.defaults, claim, &mut self.report.notes)) {
+            Some(reproducer) => plan.reproducers = vec![reproducer],
+            None if plan.reproducers.is_empty() => return self.decline(reading.as_ref()),
+            None => {}
+        }
         let lab = Lab {
             sandbox: Sandbox::open(engine.clone(), &image.id).await?,
             image,
@@ -201,6 +215,12 @@ impl<'a> Run<'a> {
             let case =
                 Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };
             lab.follow_up(&case, &mut self.report).await?;
+            self.report.notes.extend(lab.seed_note());
+            if let Some((ledger, text)) = ledger.zip(self.request.issue.as_ref()) {
+                let (pasted, describe) = (issue::pasted_packages(text), prepared.checkout.describe.as_deref());
+                self.report.drift =
+                    Comparison { report: &self.report, ledger, pasted, environment: &environment, describe }.drift();
+            }
         }
         self.ask(reading.as_ref());
         Ok(())
@@ -260,7 +280,9 @@ impl<'a> Run<'a> {
             report.notes.push(format!("The report does not give: {}.", reading.ledger.missing.join(", ")));
         }
         if !matches!(report.status, Status::Reproduced | Status::Flaky | Status::AlreadyFixed) {
-            report.questions.extend(reading.questions.iter().cloned().chain(reading.ledger.questions()));
+            let more = reading.questions.iter().cloned().chain(reading.ledger.questions());
+            let more: Vec<String> = more.filter(|question| !report.questions.contains(question)).collect();
+            report.questions.extend(more);
         }
         if report.status == Status::InsufficientInformation && report.questions.is_empty() {
             report

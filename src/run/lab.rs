@@ -24,6 +24,7 @@ pub(super) struct Settings {
     pub setup_network: Network,
     pub gates: Gates,
     pub no_cache: bool,
+    pub seed: Option<u32>,
     pub granted: Granted,
 }
 
@@ -73,6 +74,7 @@ impl Settings {
             setup_network,
             gates: Gates::new(&config, (setup_network, network), |name| std::env::var(name).ok())?,
             no_cache: options.no_cache,
+            seed: options.seed,
             granted: Granted::default(),
             config,
         })

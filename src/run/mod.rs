@@ -1,9 +1,11 @@
 //! One run, from a request to an archived bundle. Each stage has a file.
 
 mod attempt;
+mod bake;
 mod baseline;
 mod checkout;
 mod diagnosis;
+mod drift;
 mod environment;
 mod error;
 mod fix;
@@ -26,6 +28,7 @@ mod recorder;
 mod regression;
 mod reproducer;
 mod request;
+mod seeds;
 mod setup;
 pub mod sweep;
 mod verdict;

@@ -39,6 +39,9 @@ pub struct RunOptions {
     /// The time limit of each attempt [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_TIMEOUT_SECONDS))]
     pub timeout: Option<u64>,
+    /// Give every attempt this seed, as recorded for an earlier one [default: a new one for each]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u32>,
     /// The network of set-up: none, allowlist for the package registries alone, or bridge [default: none]
     #[arg(long, value_name = "MODE")]
     pub setup_network: Option<Network>,
@@ -92,6 +95,7 @@ impl RunOptions {
             attempts: self.attempts.or(stored.attempts),
             jobs: self.jobs.or(stored.jobs),
             timeout: self.timeout.or(stored.timeout),
+            seed: self.seed.or(stored.seed),
             setup_network: self.setup_network.or(stored.setup_network),
             allow_network: self.allow_network || stored.allow_network,
             minimize: self.minimize || stored.minimize,

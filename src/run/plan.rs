@@ -36,17 +36,22 @@ pub(super) fn plan(options: &RunOptions, config: &Config, reading: Option<&Readi
     Plan { reproducers, languages }
 }
 
+/// The claim for a reproducer that is not the report's own.
+pub(super) fn claim(config: &Config, reading: Option<&Reading>) -> Claim {
+    match (reading, &config.expect) {
+        (Some(reading), _) => reading.claim.clone(),
+        (None, Some(expect)) => Claim::Expect(expect.clone()),
+        (None, None) => Claim::CommandFails,
+    }
+}
+
 fn reproducers(
     options: &RunOptions,
     config: &Config,
     reading: Option<&Reading>,
     projects: &[Project],
 ) -> Vec<Reproducer> {
-    let claim = match (reading, &config.expect) {
-        (Some(reading), _) => reading.claim.clone(),
-        (None, Some(expect)) => Claim::Expect(expect.clone()),
-        (None, None) => Claim::CommandFails,
-    };
+    let claim = claim(config, reading);
     if !options.command.is_empty() {
         let steps = options.command.iter().map(Step::new).collect();
         return vec![Reproducer::shell(ReproducerOrigin::CommandLine, "the command line", steps, claim)];

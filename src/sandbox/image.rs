@@ -22,6 +22,17 @@ pub struct Image {
     pub id: String,
     /// `name@sha256:…`. Only an image that came from a registry has one.
     pub digest: Option<String>,
+    #[serde(skip)]
+    pub defaults: ImageDefaults,
+}
+
+/// What `docker run` would start, and with what.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ImageDefaults {
+    pub entrypoint: Vec<String>,
+    pub command: Vec<String>,
+    pub folder: String,
+    pub variables: Vec<(String, String)>,
 }
 
 pub struct Built {
@@ -35,12 +46,24 @@ impl Engine {
         match self.docker.inspect_image(name).await {
             Ok(found) => {
                 let digests = found.repo_digests.unwrap_or_default();
-                let own =
-                    digests.iter().find(|digest| digest.split('@').next().is_some_and(|repo| name.starts_with(repo)));
+                let is_named = |repository| {
+                    name.strip_prefix(repository)
+                        .is_some_and(|rest: &str| rest.is_empty() || rest.starts_with([':', '@']))
+                };
+                let own = digests.iter().find(|digest| *digest == name);
+                let own = own.or_else(|| digests.iter().find(|digest| digest.split('@').next().is_some_and(is_named)));
+                let config = found.config.unwrap_or_default();
+                let variables = config.env.iter().flatten().filter_map(|pair| pair.split_once('='));
                 Ok(Some(Image {
                     name: name.into(),
                     id: found.id.unwrap_or_default(),
                     digest: own.or(digests.first()).cloned(),
+                    defaults: ImageDefaults {
+                        variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
+                        entrypoint: config.entrypoint.unwrap_or_default(),
+                        command: config.cmd.unwrap_or_default(),
+                        folder: config.working_dir.unwrap_or_default(),
+                    },
                 }))
             }
             Err(error) if is_missing(&error) => Ok(None),
@@ -70,7 +93,8 @@ impl Engine {
         self.local_image(name).await?.ok_or_else(|| failed("the pull ended without it".into()))
     }
 
-    /// Builds a Dockerfile of the packed workspace, under the job's network and limits.
+    /// Builds a Dockerfile of the packed workspace, under the job's network and limits. The job's environment is its
+    /// build arguments.
     pub async fn build_image(
         &self,
         workspace: &Path,
@@ -82,7 +106,7 @@ impl Engine {
         let mut passage = self.passage(job).await?;
         let network = passage.for_build(self).await?.unwrap_or_else(|| network_mode(job.network).into());
         let memory = i32::try_from(job.limits.memory_mb << 20).unwrap_or(i32::MAX);
-        let arguments = job.build_arguments().into_iter().collect();
+        let arguments = job.build_arguments().into_iter().chain(job.environment.clone()).collect();
         let options = BuildImageOptions {
             dockerfile: dockerfile.into(),
             t: Some(format!("reproforge-cache:{}", unique_name())),

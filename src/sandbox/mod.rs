@@ -22,7 +22,7 @@ pub use cache::Cache;
 pub use changes::Changes;
 pub use engine::{Engine, SandboxError};
 pub use gate::{Gate, Traffic};
-pub use image::Image;
+pub use image::{Image, ImageDefaults};
 pub use job::{Job, Limits, Ran, StepResult};
 pub use layer::{Growth, Layer, Sandbox};
 pub use space::Space;

@@ -47,6 +47,10 @@ impl Language for Python {
         }
     }
 
+    fn seed_variable(&self) -> Option<&'static str> {
+        Some("PYTHONHASHSEED")
+    }
+
     fn read_output(&self, text: &str) -> Printed {
         output::read(text)
     }

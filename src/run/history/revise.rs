@@ -34,7 +34,16 @@ mod tests {
         let (fingerprint, rule, logs) = (failure.as_ref().map(Failure::fingerprint), String::new(), String::new());
         Attempt {
             judgement: Judgement { outcome, failure, rule: rule.clone(), obstacle: None },
-            facts: AttemptFacts { outcome, exit_code: 0, fingerprint, rule, duration_ms: 0, logs, patch: None },
+            facts: AttemptFacts {
+                outcome,
+                exit_code: 0,
+                fingerprint,
+                rule,
+                duration_ms: 0,
+                logs,
+                patch: None,
+                seeds: Default::default(),
+            },
             partial_patch: false,
         }
     }
