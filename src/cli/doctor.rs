@@ -8,7 +8,7 @@ use console::style;
 
 use super::progress::TerminalProgress;
 use super::{CliError, init, terminal};
-use crate::config::{ImageName, Step};
+use crate::config::{ImageName, Network, Step};
 use crate::report::one_line;
 use crate::run::{Configured, Home, Progress, RunError, interruptible, project_folder};
 use crate::sandbox::{Engine, Job, Layer, Sandbox, SandboxError};
@@ -26,6 +26,8 @@ pub struct Doctor {
 enum Finding {
     Good(String),
     NotTried(&'static str),
+    /// Would be `Bad`, if the configuration asked for it.
+    Unused(String),
     /// What is wrong, and how to mend it.
     Bad(String),
 }
@@ -51,13 +53,15 @@ impl Doctor {
                 Err(error) => Finding::Bad(error.to_string()),
             },
         ));
-        let image = self.image.or_else(|| configured.ok()??.config.sandbox.image).map(|name| name.0);
+        let sandbox = configured.ok().flatten().map(|configured| configured.config.sandbox).unwrap_or_default();
+        let needs_allowlist = [sandbox.network, sandbox.setup_network].contains(&Some(Network::Allowlist));
+        let image = self.image.or(sandbox.image).map(|name| name.0);
         let image = image.or_else(|| init::detect(&folder).ok()?.image);
 
         match Home::open().and_then(|home| Ok(home.archive.draft().map(|_| home)?)) {
             Ok(home) => {
                 findings.push(("archive", Finding::Good(format!("{} can be written", home.path.display()))));
-                check_engine(&home, image, &mut findings).await?;
+                check_engine(&home, image, needs_allowlist, &mut findings).await?;
             }
             Err(error) => {
                 findings.push(("archive", Finding::Bad(format!("{error}, or set REPROFORGE_HOME"))));
@@ -68,6 +72,7 @@ impl Doctor {
             let (mark, text) = match finding {
                 Finding::Good(text) => (style("ok").green(), text.as_str()),
                 Finding::NotTried(reason) => (style("not tried").yellow(), *reason),
+                Finding::Unused(text) => (style("not there").yellow(), text.as_str()),
                 Finding::Bad(text) => (style("failed").red(), text.as_str()),
             };
             terminal::print(&format!("{mark:9}  {name:13}  {}", one_line(text, 1000)));
@@ -76,7 +81,12 @@ impl Doctor {
     }
 }
 
-async fn check_engine(home: &Home, image: Option<String>, findings: &mut Findings) -> Result<(), RunError> {
+async fn check_engine(
+    home: &Home,
+    image: Option<String>,
+    needs_allowlist: bool,
+    findings: &mut Findings,
+) -> Result<(), RunError> {
     let engine = match home.engine().await {
         Ok(engine) => engine,
         Err(error) => {
@@ -89,13 +99,18 @@ async fn check_engine(home: &Home, image: Option<String>, findings: &mut Finding
         findings.push(("image, limits", Finding::NotTried("no project is here; name an image with --image")));
         return Ok(());
     };
-    let checked = interruptible(check_sandbox(&engine, &image, findings)).await;
+    let checked = interruptible(check_sandbox(&engine, &image, needs_allowlist, findings)).await;
     let released = engine.release().await;
     findings.extend(checked?.and(released).err().map(|error| ("image", error.into())));
     Ok(())
 }
 
-async fn check_sandbox(engine: &Engine, name: &str, findings: &mut Findings) -> Result<(), SandboxError> {
+async fn check_sandbox(
+    engine: &Engine,
+    name: &str,
+    needs_allowlist: bool,
+    findings: &mut Findings,
+) -> Result<(), SandboxError> {
     let progress = TerminalProgress::new();
     let image = engine.image(name, &|text| progress.detail(text)).await?;
     let sandbox = Sandbox::open(engine.clone(), &image.id).await?;
@@ -138,5 +153,15 @@ async fn check_sandbox(engine: &Engine, name: &str, findings: &mut Findings) -> 
         "each attempt gets a copy, which is slower than an overlay"
     };
     findings.push(("workspace", Finding::Good(workspace.into())));
+
+    let job = Job { network: Network::Allowlist, steps: vec![Step::new(":")], ..Job::default() };
+    findings.push((
+        "allowlist",
+        match sandbox.run(&Layer::of_image(&image.id), &job).await {
+            Ok(_) => Finding::Good("the proxy starts, on a network that the host is not on".into()),
+            Err(error) if needs_allowlist => error.into(),
+            Err(error) => Finding::Unused(CliError::from(error).to_string()),
+        },
+    ));
     Ok(())
 }

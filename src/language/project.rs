@@ -66,6 +66,8 @@ pub struct Setup {
     /// Level two runs for each tree, on files with fresh times. It keeps the workspace and the cache, and its root file
     /// system is read-only. A step that fails, at either level, is a set-up failure.
     pub build: Vec<Step>,
+    /// `build` runs nothing of the project's and downloads nothing, so an edit to the code needs no proxy.
+    pub only_binds: bool,
 }
 
 /// A language's tools. The shell lines describe a prepared sandbox, and any of them may fail.

@@ -67,6 +67,8 @@ impl Lab<'_> {
         let mut build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
         if writes_root {
             build_job.secrets = settings.granted.secrets_for_setup();
+        } else if setup.only_binds && build_job.network == Network::Allowlist {
+            build_job.network = Network::None;
         }
         let key = Cache::key(&(&shared, &layer, &build_job.steps, &checkout.key, &checkout.describe));
         let (layer, own_code) = self.level("build", &key, &layer, &build_job, &checkout).await?;
@@ -106,7 +108,7 @@ impl Lab<'_> {
             configured_build: self.settings.config.build.is_some(),
             installs: self.installs.clone(),
         };
-        let mut all = Setup::default();
+        let mut all = Setup { only_binds: true, ..Setup::default() };
         for &language in self.languages {
             let setup = language.setup(&checkout.tree, &request);
             all.prelude += &format!("{}\n", setup.prelude);
@@ -116,6 +118,7 @@ impl Lab<'_> {
                     |step: Step| if self.languages.len() > 1 { only_where_installed(language, step) } else { step };
                 all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
                 all.build.extend(setup.build.into_iter().map(guarded));
+                all.only_binds &= setup.only_binds;
                 all.manifests.extend(setup.manifests);
                 all.kept.extend(setup.kept);
             }

@@ -40,6 +40,7 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
         manifests: own.chain(files.paths().iter().filter(decides).cloned()).collect(),
         kept: vec!["node_modules".into()],
         build: vec![build(files, checkout, request)],
+        only_binds: build_command(files, checkout).is_none(),
     }
 }
 

@@ -46,6 +46,7 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
         let decides = |path: &&String| computed && (*path == "setup.py" || is_requirements_file(path));
         setup.manifests = files.paths().iter().filter(decides).cloned().collect();
     }
+    setup.only_binds = !manifest.native && manifest.computed.is_empty();
     setup.build.push(bind(&manifest, files, request));
     setup
 }
