@@ -82,6 +82,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
+    def log_message(self, *_: object) -> None:
+        pass
+
 
 with open("/tmp/key.pem", "w") as file:
     file.write(os.environ["KEY"])
