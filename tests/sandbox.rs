@@ -175,4 +175,5 @@ fn ctrl_c_leaves_nothing_and_kill_9_leaves_nothing_running() {
 fn doctor_finds_the_limits_enforced() {
     let ran = Project::new(&[]).run(&["doctor", "--image", PYTHON]);
     assert!(ran.code == 0 && ran.stdout.contains("enforced: memory, processes, CPU, capabilities"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("the proxy starts"), "{}", ran.stdout);
 }

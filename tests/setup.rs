@@ -134,7 +134,7 @@ fn with_a_set_up_network_dependencies_are_installed_and_attempts_still_have_none
     let command = ["--attempts", "1", "--command", "python -c 'import shop' && ! grep eth0 /proc/net/dev"];
     let offline = project.local(PYTHON, &command);
     assert_status(&offline, "setup-failure");
-    assert!(offline["problem"]["next_step"].as_str().unwrap().contains("--setup-network bridge"));
+    assert!(offline["problem"]["next_step"].as_str().unwrap().contains("--setup-network allowlist"));
 
     assert_status(
         &project.local(PYTHON, &[command.as_slice(), &["--setup-network", "bridge"]].concat()),

@@ -130,7 +130,7 @@ fn a_set_up_that_wants_a_network_says_so_and_leaves_a_bundle() {
         Project::new(&[(".reproforge.yml", "setup: pip install --retries 0 --index-url http://index.invalid/ tiny")]);
     let report = project.local(PYTHON, &["--command", "true"]);
     assert_status(&report, "setup-failure");
-    assert!(report["problem"]["next_step"].as_str().unwrap().contains("--setup-network bridge"));
+    assert!(report["problem"]["next_step"].as_str().unwrap().contains("--setup-network allowlist"));
     assert_whole_bundle(&project, &report);
 
     project.write(".reproforge.yml", "runtime_versions: {python: 2.7}");

@@ -25,4 +25,4 @@ jobs:
         with:
           post-comment: true
           status-labels: true
-          setup-network: bridge
+          setup-network: allowlist

@@ -1,6 +1,6 @@
 sandbox:
   image: node:22-slim
-  setup_network: bridge # to install React and esbuild
+  setup_network: allowlist # to install React and esbuild
 tests: [npm test]
 reproduction: [node repro.js]
 expect:

@@ -1,6 +1,6 @@
 sandbox:
   image: node:22-slim
-  setup_network: bridge # to install TypeScript
+  setup_network: allowlist # to install TypeScript
 tests: [npm test]
 reproduction: [node repro.js]
 expect:
