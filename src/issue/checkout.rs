@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::code;
-use super::text::{canonical, identifiers};
+use super::text::{identifiers, is_same_name};
 use crate::language::{self, Files, Project, TableTest};
 use crate::verdict::Frame;
 
@@ -57,8 +57,7 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        let name = canonical(name);
-        self.names.iter().any(|own| canonical(own) == name || canonical(short_name(own)) == name)
+        self.names.iter().any(|own| is_same_name(own, name) || is_same_name(short_name(own), name))
     }
 
     pub fn locate(&self, frames: &mut [Frame]) {
@@ -69,7 +68,7 @@ impl<'a> Checkout<'a> {
 
     pub fn is_named_in(&self, code: &str) -> bool {
         self.names.iter().any(|name| name.contains(['-', '.', '/']) && code.contains(name.as_str()))
-            || identifiers(code).collect::<HashSet<_>>().into_iter().any(|word| self.is_named(word))
+            || identifiers(code).any(|word| self.is_named(word))
     }
 
     /// Code that never touches the project can show neither the bug nor its absence.
@@ -101,7 +100,8 @@ impl<'a> Checkout<'a> {
 
 /// The last part of a module's path or a scoped package's name, without a major version.
 pub fn short_name(name: &str) -> &str {
-    name.rsplit('/').find(|part| !pattern!(r"^v\d+$").is_match(part)).unwrap_or(name)
+    let is_major_version = |part: &str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    name.rsplit('/').find(|part| !is_major_version(part)).unwrap_or(name)
 }
 
 fn is_telling(line: &str) -> bool {

@@ -51,12 +51,14 @@ impl<'a> Report<'a> {
                     symptom = symptom.or_else(|| errors::symptom_in_words(sentence));
                 }
                 let said = results::in_sentence(sentence, section).or_bare(&line.text, section, line.is_heading);
-                let is_contrast = !said.expected.is_empty()
-                    || section == Role::Actual
-                    || results::marks_fault(sentence)
-                    || pattern!(r"(?i)^(?:actual|got|received)(?: \w+)?:").is_match(sentence);
+                let is_contrast = || {
+                    !said.expected.is_empty()
+                        || section == Role::Actual
+                        || results::marks_fault(sentence)
+                        || pattern!(r"(?i)^(?:actual|got|received)(?: \w+)?:").is_match(sentence)
+                };
                 actuals.extend(
-                    said.actual.filter(|_| !results::marks_control(sentence)).map(|value| (is_contrast, value)),
+                    said.actual.filter(|_| !results::marks_control(sentence)).map(|value| (is_contrast(), value)),
                 );
                 expected.extend(said.expected);
             }
@@ -241,8 +243,9 @@ pub struct Step {
 
 impl Step {
     pub fn typed(exchange: &Exchange, language: &str) -> Self {
-        let mut comment =
-            code::statements(&exchange.input, language).pop().map(|last| last.comment).unwrap_or_default();
+        let may_have_comment = exchange.input.contains(['#', '/']);
+        let last = may_have_comment.then(|| code::statements(&exchange.input, language).pop()).flatten();
+        let mut comment = last.map(|last| last.comment).unwrap_or_default();
         let mut output = if transcript::is_incidental(exchange) { "" } else { exchange.output.as_str() };
         if let Some(remark) = pattern!(r"(?s)(?:^|\s+|\B)(?:#|//|<-+) ([^'\x22]*)$")
             .captures(output)
@@ -259,10 +262,7 @@ impl Step {
             let named = errors::in_words(&self.comment).or_else(|| errors::quoted_in_words(&self.comment));
             named.map(Claim::Failure).or_else(|| errors::symptom_in_words(&self.comment))
         };
-        Some(&self.output)
-            .filter(|output| !output.is_empty())
-            .and_then(|output| errors::in_output(output, checkout))
-            .or_else(in_comment)
+        errors::in_output(&self.output, checkout).or_else(|| (!self.comment.is_empty()).then(in_comment)?)
     }
 
     fn results(&self) -> Results {

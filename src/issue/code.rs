@@ -90,8 +90,9 @@ pub fn defined_names(code: &str) -> HashSet<&str> {
 pub fn free_names(code: &str) -> HashSet<&str> {
     let mut bound = defined_names(code);
     bound.extend(code.lines().filter(|line| is_import(line)).flat_map(identifiers));
-    let names = pattern!(r#""[^"\n]*"|'[^'\n]*'|(?:# |//).*|\.\w+|([A-Za-z_$][\w$]*)"#).captures_iter(code);
-    names.filter_map(|found| Some(found.get(1)?.as_str())).filter(|name| !bound.contains(name)).collect()
+    let tokens = pattern!(r#""[^"\n]*"|'[^'\n]*'|(?:# |//).*|\.\w+|[A-Za-z_$][\w$]*"#).find_iter(code);
+    let is_free = |token: &&str| !token.starts_with(['"', '\'', '#', '/', '.']) && !bound.contains(token);
+    tokens.map(|token| token.as_str()).filter(is_free).collect()
 }
 
 pub fn has_assertion(code: &str) -> bool {
@@ -105,6 +106,9 @@ pub fn prints(code: &str) -> bool {
 
 /// A word processor's quotes, where they stand in for a string's own. Within a string they are data.
 pub fn with_straight_quotes(code: &str) -> String {
+    if code.is_ascii() {
+        return code.into();
+    }
     let quoted = pattern!(r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|([“”][^“”\n]*[“”]|[‘’][^‘’\n]*[‘’])"#);
     let straightened = |found: &regex::Captures| match found.get(1) {
         Some(curly) => curly.as_str().replace(['“', '”'], "\"").replace(['‘', '’'], "'"),

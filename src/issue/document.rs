@@ -3,6 +3,8 @@
 //! Blocks are found line by line, because reporters break the rules that a Markdown parser keeps: fences are left
 //! open, closed on a line of code, glued to HTML or left out.
 
+use std::borrow::Cow;
+
 use super::IssueText;
 use super::text::{dedent, plain};
 
@@ -130,6 +132,9 @@ impl<'a> Scanner<'a> {
     /// Lines that are each one span of code, or one span over several lines, stand in for a fence.
     fn spans(&mut self) -> bool {
         let rest = &self.lines[self.at..];
+        if !rest[0].trim_start().starts_with('`') {
+            return false;
+        }
         let whole = |line: &&'a str| Some(pattern!(r"^\s*`+([^`]+)`+\s*$").captures(line)?.get(1)?.as_str());
         let mut body: Vec<&str> = rest.iter().map_while(whole).collect();
         if body.is_empty() && pattern!(r"^`[^`]+$").is_match(rest[0]) {
@@ -213,11 +218,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn push_block(&mut self, first: usize, tag: &str, body: &[&str]) {
-        let text = dedent(body);
         let count = self.document.blocks.len();
-        if text.is_empty() || count == MAX_BLOCKS {
-            return;
-        }
+        let Some(text) = (count < MAX_BLOCKS).then(|| dedent(body)).filter(|text| !text.is_empty()) else { return };
         let lead = self.document.lines.last().filter(|line| line.blocks_before == count && line.source == self.source);
         let first_line = first + 1 + body.iter().take_while(|line| line.trim().is_empty()).count();
         self.document.blocks.push(Block {
@@ -236,14 +238,20 @@ impl<'a> Scanner<'a> {
     }
 
     fn prose(&mut self, line: &str) {
+        if line.is_empty() {
+            return;
+        }
         let document = &mut *self.document;
-        document.has_image |= pattern!(r"!\[|<img ").is_match(line);
+        document.has_image |= line.contains("![") || line.contains("<img ");
         document.has_attachment |= pattern!(
             r"https?://\S*(?:/files/\d|gist\.|pastebin|play\.|/play/|playground|colab\.|codesandbox|stackblitz|jsfiddle",
             r"|codepen|runkit|repl\.?it)|\.(?:zip|tar\.gz|ipynb)\b|(?i:\battach(?:ed|ment))"
         )
         .is_match(line);
-        let line = line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('：', ": ");
+        let line: Cow<str> = match line.is_ascii() {
+            true => line.into(),
+            false => line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('：', ": ").into(),
+        };
         let text = plain(&pattern!(r"!\[[^\]]*\]\([^)]*\)").replace_all(&line, ""));
         if text.is_empty() || text.eq_ignore_ascii_case("no response") || pattern!(r"^[-=|: ]+$").is_match(&text) {
             return;
@@ -268,11 +276,15 @@ struct Fence<'a> {
 }
 
 fn opening_fence(line: &str) -> Option<Fence<'_>> {
-    let found = pattern!(r"^([^`]*?)(`{3,})([^`]*)$|^( *)(~{3,})([\w ]*)$").captures(line)?;
-    let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
-    let fence = Fence { before: parts.next()?, marks: parts.next()?, info: parts.next()?.trim() };
-    // A row of tildes underlines an expression in a trace.
-    (fence.marks.len() <= 4 || fence.marks.starts_with('`')).then_some(fence)
+    let start = line.find("```").or_else(|| line.find("~~~"))?;
+    let (before, rest) = line.split_at(start);
+    let (marks, info) = rest.split_at(rest.len() - rest.trim_start_matches(&rest[..1]).len());
+    let is_fence = match marks.starts_with('`') {
+        true => !before.contains('`') && !info.contains('`'),
+        // A longer row of tildes underlines an expression in a trace.
+        false => before.trim_matches(' ').is_empty() && marks.len() <= 4 && pattern!(r"^[\w ]*$").is_match(info),
+    };
+    is_fence.then_some(Fence { before, marks, info: info.trim() })
 }
 
 fn comment_start(line: &str) -> Option<usize> {

@@ -25,6 +25,9 @@ pub fn starts_trace(text: &str) -> bool {
 
 /// The failure in pasted output.
 pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
+    if !text.contains(char::is_alphabetic) {
+        return None;
+    }
     let parsed = language::read_output(text).failures.into_iter().next().map(|failure| ClaimedFailure {
         kind: Some(failure.kind),
         type_name: failure.type_name.filter(|name| name != "panic"),
@@ -147,15 +150,14 @@ pub fn symptom_in_words(words: &str) -> Option<Claim> {
         r"(?i)\b(?:hangs?|hanging|hung|freezes?|deadlocks?|(?:infinite|endless)(?:ly)? loop\w*|(?:loops?|runs?|blocks?|spins?) (?:forever|indefinitely|infinitely)",
         r"|(?:gets?|is) stuck|never (?:returns|ends|finishes|terminates|completes)(?:[.,]|$| (?:when|if|on|for|with))|does(?: not|n't) terminate)(?:[^\w(]|$)"
     );
-    if labels::of_words(words) == labels::Role::Control {
-        None
-    } else if says(hang) && !pattern!(r"(?i)hanging (?:indent|comma|paren)").is_match(words) {
+    let symptom = if says(hang) && !pattern!(r"(?i)hanging (?:indent|comma|paren)").is_match(words) {
         Some(Claim::Hang)
     } else if says(pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")) {
         Some(Claim::Failure(ClaimedFailure { kind: Some(FailureKind::Panic), ..ClaimedFailure::default() }))
     } else {
         crash(words).map(Claim::Failure)
-    }
+    };
+    symptom.filter(|_| labels::of_words(words) != labels::Role::Control)
 }
 
 /// Whether a sentence asks for an error that does not come.

@@ -1,17 +1,22 @@
 //! Recognises systems, runtimes and versions in a line of text.
 
+use std::borrow::Cow;
+
 use super::checkout::short_name;
-use super::text::canonical;
+use super::text::is_same_name;
 
 pub const VERSION: &str = r"v?(\d+(?:\.(?:\d+|x\b))+(?:[-.]?(?:a|b|rc|alpha|beta|dev|post|pre|next)[.]?\d*\b)*)";
 const RUNTIME: &str = r"(?i)\b(c?python|pypy|node(?:\.?js)?|deno|bun|rustc?|golang|go)";
 
 /// A template's example is nobody's fact.
-pub fn without_examples(text: &str) -> String {
+pub fn without_examples(text: &str) -> Cow<'_, str> {
     let example = pattern!(
         r"(?i)[\[(<](?:e\.?g\b|ex\b|for example|such as|your |insert |please )[^\])>]*[\])>]?|\b(?:e\.g\.|for example)[^|]*"
     );
-    example.replace_all(text, "").replace('`', "").trim().to_owned()
+    match example.replace_all(text, "") {
+        Cow::Borrowed(text) if !text.contains('`') => text.trim().into(),
+        rest => rest.replace('`', "").trim().to_owned().into(),
+    }
 }
 
 pub fn is_placeholder(value: &str) -> bool {
@@ -61,19 +66,21 @@ pub fn version_in(text: &str) -> Option<&str> {
 /// Each such version, with the text before it (from the last one) and after it.
 pub fn versions(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     let mut start = 0;
-    pattern!(r"\b", VERSION, r"|\bv(\d+)\b").captures_iter(text).filter_map(move |found| {
-        let whole = found.get_match();
+    pattern!(r"\b", VERSION, r"|\bv\d+\b").find_iter(text).filter_map(move |whole| {
         let before = &text[std::mem::replace(&mut start, whole.end())..whole.start()];
         let is_foreign = pattern!(r"(?i)(?:python|pypy|node(?:\.?js)?|npm|rustc?|cargo|\bgo|ubuntu|debian|os ?x?|windows|linux|alpine|fedora)(?: version| \(\w+\))?[ :=-]*$").is_match(before);
-        (!is_foreign).then_some((before, found.get(1).or(found.get(2))?.as_str(), &text[whole.end()..]))
+        (!is_foreign).then_some((before, whole.as_str().trim_start_matches('v'), &text[whole.end()..]))
     })
 }
 
 /// Whether a label or the words before a version end in the project's name.
 pub fn names_project(words: &str, names: &[String]) -> bool {
-    let words = pattern!(r"(?i)(?:'s)?(?:[ ._]*version_*)?[ :=@(\x22',]*(?:is )?$").replace(words, "");
-    let last = canonical(words.rsplit([' ', '(', '"', '/']).next().unwrap_or_default());
-    names.iter().any(|name| canonical(short_name(name)) == last)
+    if names.is_empty() {
+        return false;
+    }
+    let tail = pattern!(r"(?i)(?:'s)?(?:[ ._]*version_*)?[ :=@(\x22',]*(?:is )?$").find(words);
+    let last = words[..tail.map_or(words.len(), |tail| tail.start())].rsplit([' ', '(', '"', '/']).next();
+    names.iter().any(|name| is_same_name(short_name(name), last.unwrap_or_default()))
 }
 
 #[derive(Debug, Default)]
@@ -85,6 +92,9 @@ pub struct Mentioned<'a> {
 /// The versions that a sentence calls broken and working.
 pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
     let mut mentioned = Mentioned::default();
+    if !sentence.contains(|c: char| c.is_ascii_digit()) {
+        return mentioned;
+    }
     if let Some(found) =
         pattern!(r"(?i)(?:from|between|going|regression:?) (?:\w+ )?", VERSION, r" (?:to|and|-+>|→|=>) ", VERSION)
             .captures(sentence)
@@ -98,8 +108,7 @@ pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
             && !pattern!(r"(?i)\b(?:not|no longer|stopped|never)\b|n't").is_match(clause)
     };
     for (before, version, after) in versions(sentence).take(8) {
-        let (lead, rest) =
-            (turn.split(before).last().unwrap_or_default(), turn.split(after).next().unwrap_or_default());
+        let lead = turn.split(before).last().unwrap_or_default();
         let is_cued = pattern!(
             r"(?i)(?:\b(?:version|release|since|using|(?:upgrad|updat|downgrad|revert)\w+ to|as of)[ :(]*|[<>]=? ?)$"
         )
@@ -110,14 +119,17 @@ pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
                     || pattern!(r"(?i)\b(?:fail|broke|break|crash|bug|wrong|happen|seen|regress)").is_match(sentence)
                         && !pattern!(r"(?i)(?:results?|fails|crashes) (?:in|with|on) $").is_match(lead)))
             || sentence[..sentence.len() - after.len() - version.len()].ends_with('v');
-        let is_others = pattern!(r"(?i)([\w-]+)(?: version:?|[=@]=?) ?$").captures(lead).is_some_and(|word| {
-            !names.is_empty()
-                && !pattern!(r"(?i)^(?:in|on|with|since|the|using|latest|current|to|from|at|of|until|use)$")
-                    .is_match(&word[1])
-        });
-        if !(names_project(lead, names) || (is_cued && !is_others)) {
+        let is_others = || {
+            pattern!(r"(?i)([\w-]+)(?: version:?|[=@]=?) ?$").captures(lead).is_some_and(|word| {
+                !names.is_empty()
+                    && !pattern!(r"(?i)^(?:in|on|with|since|the|using|latest|current|to|from|at|of|until|use)$")
+                        .is_match(&word[1])
+            })
+        };
+        if !(names_project(lead, names) || (is_cued && !is_others())) {
             continue;
         }
+        let rest = turn.split(after).next().unwrap_or_default();
         let is_first_bad = pattern!(r"(?i)\b(?:before|until|prior to|since)(?: version)? $").is_match(lead);
         let slot = if !is_first_bad && (works(lead) || works(rest)) { &mut mentioned.good } else { &mut mentioned.bad };
         *slot = slot.or(Some(version));

@@ -14,9 +14,7 @@ pub struct Invocation {
 
 /// `exports` are the `export` commands before it.
 pub fn read(command: &str, script: &str, exports: &[&str]) -> Invocation {
-    let first_line = command.lines().next().unwrap_or_default();
-    let starts = first_line.match_indices("| ").map(|(at, _)| at + 2);
-    let start = [0].into_iter().chain(starts).find(|&at| shell::script_of(&first_line[at..]).is_some()).unwrap_or(0);
+    let start = shell::script_in_pipeline(command).map_or(0, |(start, _)| start);
     let (feeder, own) = (command[..start].trim_end_matches([' ', '|']), &command[start..]);
     let words = shell::words(own);
     let after = || words.iter().skip_while(|word| *word != script).skip(1).cloned();

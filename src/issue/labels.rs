@@ -36,12 +36,16 @@ pub fn of_block(block: &Block) -> Role {
 
 /// A line such as "Expected:" speaks for the line below it, as a heading would.
 pub fn of_bare_label(line: &str) -> Option<Role> {
-    let found = pattern!(r"(?i)^(?:(expect(?:ed)?|want(?:ed)?)|actual|got)(?: \w+)?:$").captures(line)?;
+    let label = line.strip_suffix(':')?;
+    let found = pattern!(r"(?i)^(?:(expect(?:ed)?|want(?:ed)?)|actual|got)(?: \w+)?$").captures(label)?;
     Some(if found.get(1).is_some() { Role::Expected } else { Role::Actual })
 }
 
 /// The last clause that says anything decides: "this works in 1.0, but in 2.0 it fails:".
 pub fn of_words(words: &str) -> Role {
+    if words.is_empty() {
+        return Role::Unlabelled;
+    }
     let words = pattern!(r"`[^`]*`").replace_all(words, "_").to_lowercase();
     let turns = pattern!(r"\b(?:but|however|whereas|while|yet|although|though)\b").split(&words);
     turns.fold(Role::Unlabelled, |before, turn| {

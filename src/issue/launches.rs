@@ -108,7 +108,7 @@ fn runs<'a>(report: &Report<'a>, script: usize) -> Vec<Run<'a>> {
     let owner = |at: usize| (0..=at).rfind(is_script).or_else(|| (at..blocks.len()).find(is_script));
     let named = |path: &str| (0..blocks.len()).filter(is_script).find(|&at| inputs::name_of(&blocks[at]) == Some(path));
     let with_script = |(at, line, output, state): (usize, &'a str, &'a str, _)| {
-        Some((at, line.split("| ").find_map(shell::script_of)?, line, output, state))
+        Some((at, shell::script_of(line)?, line, output, state))
     };
     typed
         .chain(told)

@@ -114,6 +114,10 @@ pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Led
     collector.finish()
 }
 
+fn cells(row: &str) -> Vec<&str> {
+    row.trim_matches([' ', '|']).split('|').map(str::trim).collect()
+}
+
 impl Collector<'_> {
     fn set(&mut self, fact: &'static str, value: &str, firmness: Firmness, place: Place) {
         let reply = if let Source::Reply(number) = place.source { Some(number) } else { None };
@@ -140,13 +144,11 @@ impl Collector<'_> {
     /// `previous` is the line above, and whether that is a heading.
     fn line(&mut self, place: Place, previous: Option<(&str, bool)>, is_heading: bool) {
         let text = facts::without_examples(place.text);
-        let cells =
-            |row: &str| row.trim_matches([' ', '|']).split('|').map(|cell| cell.trim().to_owned()).collect::<Vec<_>>();
         let above = previous.map(|(above, _)| facts::without_examples(above)).unwrap_or_default();
         if text.contains('|') {
             let row = cells(&text);
             let is_header = above.contains('|') && !above.contains(|c: char| c.is_ascii_digit());
-            if !(row.len() == 2 && self.labelled(&row[0], &row[1], place)) && is_header {
+            if !(row.len() == 2 && self.labelled(row[0], row[1], place)) && is_header {
                 cells(&above).iter().zip(&row).for_each(|(label, value)| _ = self.labelled(label, value, place));
             }
         }
@@ -169,10 +171,14 @@ impl Collector<'_> {
                 .filter(|_| !is_labelled)
                 .for_each(|version| self.set("version", version, Firmness::Prose, place));
             mentioned.good.into_iter().for_each(|version| self.set("last_known_good", version, Firmness::Prose, place));
+            let system = facts::system_in(sentence);
+            if system.is_none() && facts::runtime_in(sentence).is_none() {
+                continue;
+            }
             let is_elsewhere = super::labels::of_words(sentence) == Role::Control || mentioned.good.is_some();
             let firmness = if is_elsewhere { Firmness::Implied } else { Firmness::Prose };
             self.set_runtime(sentence, firmness, place);
-            facts::system_in(sentence).into_iter().for_each(|system| self.set("os", system, firmness, place));
+            system.into_iter().for_each(|system| self.set("os", system, firmness, place));
         }
     }
 
@@ -255,12 +261,12 @@ impl Collector<'_> {
         {
             self.set_runtime(place.text, Firmness::Implied, place);
         }
-        let asks_version = pattern!(r"__version__|--version").is_match(previous);
+        let asks_version = previous.contains("__version__") || previous.contains("--version");
         let is_own = |(before, ..): &(&str, &str, &str)| {
             facts::names_project(before.trim_end_matches(['-', '^', '~']), self.names)
         };
-        let answer = facts::version_in(place.text)
-            .filter(|_| asks_version && !pattern!(r"python|node|go |rustc|cargo|npm|pip").is_match(previous));
+        let is_answer = asks_version && !pattern!(r"python|node|go |rustc|cargo|npm|pip").is_match(previous);
+        let answer = is_answer.then(|| facts::version_in(place.text)).flatten();
         let version = answer.or_else(|| facts::versions(place.text).find(is_own).map(|(_, version, _)| version));
         version.into_iter().for_each(|version| self.set("version", version, Firmness::Implied, place));
     }

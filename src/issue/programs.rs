@@ -119,6 +119,9 @@ fn command_program(report: &Report, at: usize, commands: &[Exchange]) -> Option<
 
 /// The earlier code that binds the names that this code lacks, and the blocks that were taken whole.
 fn preamble_of(report: &Report, at: usize, language: &str, source: &str) -> (Vec<String>, Vec<usize>) {
+    if at == 0 {
+        return Default::default();
+    }
     let mut lacking: HashSet<String> = code::free_names(source).into_iter().map(String::from).collect();
     let (mut preamble, mut joined) = (Vec::new(), Vec::new());
     for earlier in (at.saturating_sub(MAX_PROGRAMS)..at).rev() {

@@ -3,8 +3,8 @@
 use super::labels::Role;
 
 const VALUE: &str = concat!(
-    r#"`([^`]+)`|("[^"\n]*"|\B'[^'\n]*'\B|\[[^\]\n]*\]+|\{[^}\n]*\}+|\b(?:Ok|Err|Some)\(\S*\)"#,
-    r"|-?\b\d[\d.]*(?:e[-+]?\d+)?\b|\b(?:[Tt]rue|[Ff]alse|None|null|undefined|nil|NaN|nan|Infinity)\b)"
+    r#"`[^`]+`|"[^"\n]*"|\B'[^'\n]*'\B|\[[^\]\n]*\]+|\{[^}\n]*\}+|\b(?:Ok|Err|Some)\(\S*\)"#,
+    r"|-?\b\d[\d.]*(?:e[-+]?\d+)?\b|\b(?:[Tt]rue|[Ff]alse|None|null|undefined|nil|NaN|nan|Infinity)\b"
 );
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -16,13 +16,15 @@ pub struct Results {
 impl Results {
     /// A line under "Expected" or "Actual" that is no sentence is the result itself.
     pub fn or_bare(self, line: &str, section: Role, is_heading: bool) -> Self {
-        let is_bare = !is_heading
-            && self == Self::default()
-            && line.len() < 200
-            && pattern!(r"^\S*[^\sA-Za-z]\S*[^\s.:!?]$").is_match(line);
+        let is_bare = || {
+            !is_heading
+                && self == Self::default()
+                && line.len() < 200
+                && pattern!(r"^\S*[^\sA-Za-z]\S*[^\s.:!?]$").is_match(line)
+        };
         match section {
-            Role::Actual if is_bare => Self { actual: Some(line.into()), ..self },
-            Role::Expected if is_bare => Self { expected: vec![line.into()], ..self },
+            Role::Actual if is_bare() => Self { actual: Some(line.into()), expected: Vec::new() },
+            Role::Expected if is_bare() => Self { actual: None, expected: vec![line.into()] },
             _ => self,
         }
     }
@@ -32,11 +34,10 @@ impl Results {
 pub fn in_sentence(sentence: &str, section: Role) -> Results {
     let mut results = Results::default();
     let (mut start, mut carried, mut in_condition) = (0, None, false);
-    for found in pattern!(VALUE).captures_iter(sentence) {
-        let whole = found.get_match();
+    for whole in pattern!(VALUE).find_iter(sentence) {
         let (before, after) = (sentence[start..whole.start()].to_lowercase(), &sentence[whole.end()..]);
         let is_first = std::mem::replace(&mut start, whole.end()) == 0;
-        let value = found.get(1).map_or(whole.as_str(), |code| code.as_str());
+        let value = whole.as_str().trim_matches('`');
         let clause = pattern!(r"\b(?:but|however|whereas|while|though|yet|and)\b|[;,(]")
             .split(&before)
             .last()
@@ -48,6 +49,7 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
         let is_stated = !is_first && before == " is " && !in_condition;
         in_condition = pattern!(r"\b(?:when|if|unless|where) $").is_match(&before);
         let role = role.or((is_stated && section != Role::Expected).then_some(Role::Actual));
+        let Some(role) = role else { continue };
         let is_subject = pattern!(r"^ (?:to|should|would|returns|gives|is called)\b").is_match(after);
         let is_argument =
             pattern!(r"\b(?:for|with|on|of|in|from|at|since|version|line|when|if|using|calling|passing) (?:\w+ )?$")
@@ -56,9 +58,9 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
         let is_count = whole.as_str().starts_with(|c: char| c.is_ascii_digit())
             && pattern!(r"^(?:[-:/%]\w| (?:\w+s|of)\b)").is_match(after);
         match role {
-            _ if is_subject || is_argument || is_count => carried = role.filter(|&role| role == Role::Expected),
-            Some(Role::Expected) => results.expected.push(value.into()),
-            Some(Role::Actual) if results.actual.is_none() => results.actual = Some(value.into()),
+            _ if is_subject || is_argument || is_count => carried = Some(role).filter(|&role| role == Role::Expected),
+            Role::Expected => results.expected.push(value.into()),
+            Role::Actual if results.actual.is_none() => results.actual = Some(value.into()),
             _ => {}
         }
     }
@@ -71,6 +73,9 @@ fn is_alone(before: &str, after: &str) -> bool {
 }
 
 fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role> {
+    if !clause.contains(|c: char| c.is_alphabetic() || c == '>') {
+        return None;
+    }
     let near = |cue: &regex::Regex| {
         cue.find_iter(clause).last().is_some_and(|cue| clause[cue.end()..].split_whitespace().count() <= 7)
     };
@@ -97,6 +102,9 @@ fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role>
 
 /// A comment on a statement: its result, with or without words around it.
 pub fn in_comment(comment: &str) -> Results {
+    if comment.is_empty() {
+        return Results::default();
+    }
     let labelled = in_labelled_lines(comment);
     if labelled.actual.is_some() && !labelled.expected.is_empty() {
         return labelled;

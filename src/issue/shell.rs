@@ -6,6 +6,9 @@ use super::transcript::Exchange;
 
 const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |[\w.-]+:[\w~/.-]+(?: [\w.-]+)?\$ |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|~\S* > |(?:~\S* ?)?[$%❯➜λ] +|> ?)";
 
+const VARIABLES: &str = r#"(?:\w+=(?:'[^']*'|"[^"]*"|\S*) +)*"#;
+const MAX_PIPES: usize = 10;
+
 /// The commands of a block, or none if it holds something else.
 pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
     let prompt = pattern!(PROMPT);
@@ -78,10 +81,23 @@ pub fn is_preparation(command: &str) -> bool {
 
 /// The file that a command such as `python bug.py` runs; empty for `cargo run` and its like.
 pub fn script_of(command: &str) -> Option<&str> {
+    script_in_pipeline(command).map(|(_, script)| script)
+}
+
+/// The same, and where in a pipeline the command that runs it starts.
+pub fn script_in_pipeline(command: &str) -> Option<(usize, &str)> {
+    let pipes = command.lines().next()?.match_indices('|').take(MAX_PIPES);
+    let starts = pipes.map(|(at, _)| command.len() - command[at + 1..].trim_start().len());
+    [0].into_iter().chain(starts).find_map(|at| Some((at, script_at_start(&command[at..])?)))
+}
+
+fn script_at_start(command: &str) -> Option<&str> {
     let script = pattern!(
-        r"^(?:\w+=\S+ +)*(?:\S*python[\d.]*|py|node|(?:npx )?(?:ts-node|tsx)|go run|pytest)(?: +-[\w-]+)* +(\S+\.(?:py|[cm]?[jt]sx?|go))\b"
+        "^",
+        VARIABLES,
+        r"(?:\S*python[\d.]*|py|node|(?:npx )?(?:ts-node|tsx)|go run|pytest)(?: +-[\w-]+)* +(\S+\.(?:py|[cm]?[jt]sx?|go))\b"
     );
-    let whole_program = pattern!(r"^(?:\w+=\S+ +)*(?:cargo (?:\+\S+ )?(?:run|r)(?: +--?\w+)*|go run \./?)$");
+    let whole_program = pattern!("^", VARIABLES, r"(?:cargo (?:\+\S+ )?(?:run|r)(?: +--?\w+)*|go run \./?)$");
     script
         .captures(command)
         .and_then(|found| found.get(1))

@@ -4,6 +4,10 @@ use pulldown_cmark::{Event, Parser};
 
 /// A line of Markdown as it is read: no bullet, emphasis or link target. Code keeps its backticks.
 pub fn plain(line: &str) -> String {
+    let is_marked_up = line.contains(['*', '_', '`', '[', '<', '&', '\\', '\0']);
+    if !is_marked_up && line.starts_with(|first: char| first.is_alphabetic() || first == '|') {
+        return line.trim().into();
+    }
     let mut text = String::new();
     for event in Parser::new(line.trim()) {
         match event {
@@ -21,9 +25,11 @@ pub fn plain(line: &str) -> String {
 
 /// Splits after a full stop, but never inside backticks.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let ends = pattern!(r"`[^`\n]*`|\b(?:e\.g|i\.e|vs)\. |([.!?](?: |$)|\n)").captures_iter(text);
+    let marks = pattern!(r"`[^`\n]*`|\b(?:e\.g|i\.e|vs)\. |[.!?](?: |$)|\n").find_iter(text);
     let mut start = 0;
-    ends.filter_map(|found| Some(found.get(1)?.end()))
+    marks
+        .filter(|mark| mark.as_str().starts_with(['.', '!', '?', '\n']))
+        .map(|mark| mark.end())
         .chain([text.len()])
         .map(move |end| text[std::mem::replace(&mut start, end)..end].trim())
         .filter(|sentence| !sentence.is_empty())
@@ -42,7 +48,8 @@ pub fn identifiers(code: &str) -> impl Iterator<Item = &str> {
     pattern!(r"[A-Za-z_$][\w$]*").find_iter(code).map(|name| name.as_str())
 }
 
-/// The name under which packages are compared: `My-Lib` and `my_lib` are one.
-pub fn canonical(name: &str) -> String {
-    name.to_lowercase().replace(['-', '.'], "_")
+/// Whether two names are one package's, as `My-Lib` and `my_lib` are.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    let plain = |byte: u8| if matches!(byte, b'-' | b'.') { b'_' } else { byte.to_ascii_lowercase() };
+    one.len() == other.len() && one.bytes().map(plain).eq(other.bytes().map(plain))
 }
