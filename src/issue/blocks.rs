@@ -71,7 +71,9 @@ fn content_of(block: &Block, role: Role, checkout: &Checkout) -> Content {
     let (source, output) = split_off_output(text);
     let Some(language) = language_of(source, tag, checkout) else { return Content::Text };
     let imports_project = source.lines().any(|line| code::is_import(line) && checkout.is_named_in(line));
-    if !imports_project && (role == Role::Source || code::is_excerpt(source) || checkout.holds(source)) {
+    // The project's own source does not call it by its name, whatever the words above the block say.
+    let is_called_source = role == Role::Source && !checkout.is_called_in(source);
+    if !imports_project && (is_called_source || code::is_excerpt(source) || checkout.holds(source)) {
         return Content::Quotation;
     }
     Content::Script { language, code: code::with_straight_quotes(source), output: output.into() }

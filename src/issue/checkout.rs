@@ -71,6 +71,11 @@ impl<'a> Checkout<'a> {
             || identifiers(code).any(|word| self.is_named(word))
     }
 
+    /// Whether code calls into the project through its name, as `shop.total(1)` does.
+    pub fn is_called_in(&self, code: &str) -> bool {
+        pattern!(r"(?:^|[^\w.])(\w+)(?:\.|::)[\w.:]+\(").captures_iter(code).any(|call| self.is_named(&call[1]))
+    }
+
     /// Code that never touches the project can show neither the bug nor its absence.
     pub fn is_used_by(&self, code: &str) -> bool {
         if !self.is_known() || self.is_named_in(code) {

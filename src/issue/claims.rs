@@ -124,7 +124,7 @@ impl<'a> Report<'a> {
             }
             _ => {}
         }
-        if code::has_assertion(source) && (shown.is_none() || !code::prints(source)) {
+        if code::has_assertion(source) && (shown.is_none() || !code::prints(source) || self.says_assertion_fails()) {
             return self.assertion_claim();
         }
         let actual = shown.or(self.results.actual.clone().filter(|_| self.results_contrast || !expected.is_empty()));
@@ -135,11 +135,19 @@ impl<'a> Report<'a> {
         self.wrong_output(actual, expected).map_or(Claim::Unstated, Claim::WrongOutput)
     }
 
+    fn says(&self, words: &regex::Regex) -> bool {
+        self.document.lines.iter().any(|line| words.is_match(&line.text))
+    }
+
+    fn says_assertion_fails(&self) -> bool {
+        self.says(pattern!(r"(?i)\bfail(?:s|ing)? (?:the|this|that) (?:\w+ )?assert|\bassert\w* (?:\w+ )?fails\b"))
+    }
+
     fn assertion_claim(&self) -> Claim {
-        let says = |words: &regex::Regex| self.document.lines.iter().any(|line| words.is_match(&line.text));
         // Assertions that pass describe the bug, and would fail once it is fixed.
-        let passes = says(pattern!(r"(?i)\b(?:this|test|assert\w*) (?:currently |still )?(?:passes|succeeds|holds)"))
-            && !says(pattern!(r"(?i)\bfail"));
+        let passes = self
+            .says(pattern!(r"(?i)\b(?:this|test|assert\w*) (?:currently |still )?(?:passes|succeeds|holds)"))
+            && !self.says(pattern!(r"(?i)\bfail"));
         if passes {
             return Claim::Unstated;
         }

@@ -35,7 +35,7 @@ pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
         frames: failure.frames,
         ..ClaimedFailure::default()
     });
-    let mut failure = parsed.or_else(|| in_cut_trace(text))?;
+    let mut failure = parsed.or_else(|| in_cut_trace(text)).or_else(|| of_project(text, checkout))?;
     if failure.type_name.as_deref() == Some("KeyboardInterrupt") {
         return Some(Claim::Hang);
     }
@@ -64,6 +64,12 @@ fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
         Some(message) => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..named(None, Some(message.as_str())) }),
         None => crash(text),
     }
+}
+
+/// An exception whose name does not say that it is one is known by its module: `shop.SoldOut: no stock`.
+fn of_project(text: &str, checkout: &Checkout) -> Option<ClaimedFailure> {
+    let found = pattern!(r"^((\w+)(?:\.[a-z_]\w*)*\.[A-Z]\w+): (.+)$").captures(text.lines().next_back()?.trim())?;
+    checkout.is_named(&found[2]).then(|| named(Some(&found[1]), Some(&found[3])))
 }
 
 fn loose_frames(text: &str) -> Vec<Frame> {

@@ -70,6 +70,9 @@ fn opening_code(lines: &[&str]) -> Option<Exchange> {
 
 /// Whether the result only describes the reporter's machine or the moment.
 pub fn is_incidental(exchange: &Exchange) -> bool {
-    pattern!(r"(?i)__version__|\.version|version_info|__file__|\bsys\.(?:platform|path|exec)|\bplatform\.|\bid\(|\.now\(\)|getcwd")
-        .is_match(&exchange.input)
+    let describes = pattern!(
+        r"(?i)__version__|\.version(?:_info)?(?:\(\))?\)?$|__file__|\bsys\.(?:version|platform|path|exec)|\bplatform\.",
+        r"|\bid\(|\.now\(\)|getcwd"
+    );
+    describes.is_match(&exchange.input) && super::errors::trace_start(&exchange.output).is_none()
 }

@@ -1,0 +1,5 @@
+//! What people hand to ReproForge: reports in their less usual forms, and input past a limit.
+
+mod reports;
+#[path = "../support/mod.rs"]
+mod support;
