@@ -193,6 +193,19 @@ fn a_backlog_gets_its_answers_from_one_set_up_and_goes_on_after_a_signal() {
     }
 }
 
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_set_up_that_keeps_failing_is_not_waited_for_again_and_not_remembered() {
+    let report = fixture_report();
+    let project = with_reports(&[("a.md", &report), ("b.md", &report), ("c.md", &report)]);
+    project.write(".reproforge.yml", "setup: [exit 3]");
+    let ran = sweep(&project, &[]);
+    assert_eq!((ran.code, column(&ran.json(), "status")), (1, Value::from(vec!["setup-failure"; 3])));
+    let was_tried = |detail: &Value| !detail.as_str().unwrap().contains("not tried again");
+    assert_eq!(column(&ran.json(), "detail").as_array().unwrap().iter().map(was_tried).collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(fs::read_dir(project.outside("home/sweeps")).unwrap().count(), 0);
+}
+
 /// A loopback port in front of the engine that the tests use. It closes when it is dropped.
 struct Forwarder {
     host: String,

@@ -18,3 +18,14 @@ jobs:
         with:
           persist-credentials: false
       - run: .ci/run
+  dependencies:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: cargo install --locked --version 0.19.0 cargo-deny
+      - run: cargo deny --locked check

@@ -1,15 +1,19 @@
 //! The example workflows, run by act on a library that has a dependency and no configuration file.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 use axum::routing::get;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::container::{action_image, succeed};
-use crate::fake_github::{MAINTAINER, TOKEN};
-use crate::scene::{IMAGE, Scene, Step, fixture, project_path, report_in};
+use crate::fake_github::{BOT, MAINTAINER, TOKEN};
+use crate::follow_ups::{PULL, pull_request};
+use crate::scene::{IMAGE, NUMBER, Scene, Step, VAGUE, fixture, project_path, report_in};
+use crate::sweep::column;
 
 const WHEEL: &str = "plurals-1.0-py3-none-any.whl";
 
@@ -63,9 +67,9 @@ impl Drop for Index {
     }
 }
 
-/// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image is added, and opens the zip that act stored.
-fn act(name: &str, step: Step, image: &str) -> serde_json::Value {
-    let (scene, folder) = (step.scene, tempfile::tempdir().unwrap());
+/// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image is added. Returns the zips that act stored.
+fn run_workflow(name: &str, step: Step, image: &str) -> BTreeMap<String, Vec<u8>> {
+    let folder = tempfile::tempdir().unwrap();
     let write = |file: &str, text: String| {
         let path = folder.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -76,7 +80,7 @@ fn act(name: &str, step: Step, image: &str) -> serde_json::Value {
     let action = workflow.lines().find_map(|line| line.split_once("uses: ")).unwrap().1;
     // act names its containers after the workflow, and two test runs may share an engine.
     let workflow = workflow.replacen("name: ", &format!("name: Test {} ", std::process::id()), 1);
-    write("project/workflow.yml", format!("{workflow}          image: {image}\n"));
+    write("project/workflow.yml", workflow.replace("  with:\n", &format!("  with:\n          image: {image}\n")));
     write("event.json", step.payload.to_string());
     // As the release does.
     let released = read("action.yml").replace("image: Dockerfile", &format!("image: docker://{}", action_image()));
@@ -94,11 +98,21 @@ fn act(name: &str, step: Step, image: &str) -> serde_json::Value {
     for name in ["GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY"] {
         act.args(["--env", &format!("{name}={}", step.variables[name])]);
     }
+    // act's name for GITHUB_SHA, which it would otherwise look for in a checkout.
+    act.args(["--env", &format!("SHA_REF={}", step.variables["GITHUB_SHA"])]);
     let log = succeed(&mut act);
 
-    assert_eq!(scene.comments().len(), 1, "{log}");
-    let stored = folder.path().join("artifacts/1").read_dir().expect(&log).next().unwrap().unwrap().path();
-    report_in(&fs::read(stored.read_dir().unwrap().next().unwrap().unwrap().path()).unwrap())
+    let stored = folder.path().join("artifacts/1").read_dir().expect(&log).map(Result::unwrap);
+    let zip = |folder: PathBuf| fs::read(folder.read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+    stored.map(|artifact| (artifact.file_name().into_string().unwrap(), zip(artifact.path()))).collect()
+}
+
+/// The report of a workflow that answers the issue.
+fn act(name: &str, step: Step, image: &str) -> Value {
+    let scene = step.scene;
+    let zips = run_workflow(name, step, image);
+    assert_eq!(scene.comments().len(), 1);
+    report_in(zips.values().next().unwrap())
 }
 
 #[test]
@@ -117,4 +131,33 @@ fn the_example_workflows_work_at_the_first_try() {
 
     let dispatch = scene.event("workflow_dispatch").set("/inputs", json!({"issue": "42", "revision": broken}));
     assert_eq!(act("dispatch", dispatch, &index.image)["status"], "reproduced");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn the_fix_check_workflow_answers_on_the_pull_request() {
+    let (scene, index) = (Scene::new(), Index::start());
+    let step = pull_request(&scene, &scene.commit, "Fixes #42", || scene.fix());
+    let report = report_in(run_workflow("fix-check", step, &index.image).values().next().unwrap());
+    assert_eq!((&report["revision"], &report["fix"]["status"]), (&json!(scene.commit), &json!("fixed")));
+    assert_eq!(scene.repo.comments_by(PULL, BOT).len(), 1);
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn the_sweep_workflow_merges_its_matrix() {
+    let (scene, index) = (Scene::new(), Index::start());
+    let report = scene.repo.issue(NUMBER, |issue| issue.body.clone());
+    for (number, body) in [(NUMBER, report.clone()), (43, report), (44, Some(VAGUE.into()))] {
+        scene.repo.issue(number, |issue| {
+            (issue.title, issue.body, issue.labels) = ("Crash".into(), body, vec![("bug".into(), MAINTAINER.into())]);
+        });
+    }
+    let zips = run_workflow("sweep", scene.event("workflow_dispatch"), &index.image);
+    let mut merged = zip::ZipArchive::new(Cursor::new(&zips["reproforge-sweep"])).unwrap();
+    let table: Value = serde_json::from_reader(merged.by_name("sweep.json").unwrap()).unwrap();
+    assert_eq!(column(&table, "status"), json!(["reproduced", "reproduced", "insufficient-information"]), "{table:#}");
+    assert_eq!((&table["duplicates"], &table["revision"]), (&json!([["42", "43"]]), &json!(scene.commit)));
+    let shard = zip::ZipArchive::new(Cursor::new(&zips["reproforge-sweep-1-of-2"])).unwrap();
+    assert!(shard.index_for_name("bundles/43/report.json").is_some());
 }

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use crate::fake_github::{BOT, MAINTAINER};
 use crate::scene::{NUMBER, Scene, Step, VAGUE, fixture, report_in};
 
-const PULL: u64 = 43;
+pub const PULL: u64 = 43;
 const REQUIRED: &str = "not-fixed, fails-differently, not-reproduced-before, breaks-tests";
 
 /// A pull request that branches off at `from`, and is merged into the default branch only under `refs/pull/`.
-fn pull_request<'a>(scene: &'a Scene, from: &str, body: &str, change: impl FnOnce() -> String) -> Step<'a> {
+pub fn pull_request<'a>(scene: &'a Scene, from: &str, body: &str, change: impl FnOnce() -> String) -> Step<'a> {
     let repo = &scene.repo;
     repo.git(&["checkout", "-q", "--detach", from]);
     let head = change();

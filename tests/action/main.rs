@@ -8,6 +8,7 @@ mod act;
 mod command;
 mod container;
 mod follow_ups;
+mod outages;
 mod publishing;
 mod scene;
 mod sweep;
