@@ -33,6 +33,13 @@ fn the_configuration_schema_agrees_with_the_parser() {
 }
 
 #[test]
+fn the_sweep_schema_takes_a_table() {
+    use crate::report::sweep::{Row, Sweep};
+    let table = Sweep { reports: vec![Row::new("a.md", None, "Crash")], ..Sweep::default() };
+    published::<Sweep>("sweep").validate(&serde_json::to_value(table).unwrap()).unwrap();
+}
+
+#[test]
 fn the_report_schema_takes_a_report() {
     let report =
         crate::report::samples::report(crate::verdict::Status::Reproduced, &[crate::verdict::Outcome::Matched]);

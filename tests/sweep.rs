@@ -202,7 +202,10 @@ fn a_set_up_that_keeps_failing_is_not_waited_for_again_and_not_remembered() {
     let ran = sweep(&project, &[]);
     assert_eq!((ran.code, column(&ran.json(), "status")), (1, Value::from(vec!["setup-failure"; 3])));
     let was_tried = |detail: &Value| !detail.as_str().unwrap().contains("not tried again");
-    assert_eq!(column(&ran.json(), "detail").as_array().unwrap().iter().map(was_tried).collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(
+        column(&ran.json(), "detail").as_array().unwrap().iter().map(was_tried).collect::<Vec<_>>(),
+        [true, true, false]
+    );
     assert_eq!(fs::read_dir(project.outside("home/sweeps")).unwrap().count(), 0);
 }
 

@@ -11,8 +11,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::GitHubError;
 use super::pace::Pace;
+use super::{GitHubError, transport};
 
 /// The pauses before a call that failed is sent again.
 pub const PAUSES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(2), Duration::from_secs(4)];
@@ -113,26 +113,17 @@ pub struct Connection {
 impl Connection {
     /// The token goes to the host of `base` alone.
     pub fn new(base: &str, token: Option<&SecretString>) -> Result<Self, GitHubError> {
-        let failed = |error: octocrab::Error| GitHubError::Setup(root_cause(&error));
-        let mut builder = Octocrab::builder().base_uri(base).and_then(|b| b.upload_uri(base)).map_err(failed)?;
-        if let Some(token) = token {
-            // octocrab panics on a token that is no header value.
-            if !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic()) {
-                return Err(GitHubError::Setup("the token holds a space or a character that no token has".into()));
-            }
-            builder = builder.personal_token(token.clone());
+        if token.is_some_and(|token| !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(GitHubError::Setup("the token holds a space or a character that no token has".into()));
         }
+        let octocrab = transport::octocrab(base, token).map_err(|error| GitHubError::Setup(root_cause(&*error)))?;
         let seconds = match std::env::var("REPROFORGE_GITHUB_TIMEOUT") {
             Ok(text) => text.parse().ok().filter(|seconds| (1..=3600).contains(seconds)).ok_or_else(|| {
                 GitHubError::Setup("REPROFORGE_GITHUB_TIMEOUT must be a number of seconds from 1 to 3600".into())
             })?,
             Err(_) => DEFAULT_TIMEOUT_SECONDS,
         };
-        Ok(Self {
-            octocrab: builder.build().map_err(failed)?,
-            timeout: Duration::from_secs(seconds),
-            pace: OnceLock::new(),
-        })
+        Ok(Self { octocrab, timeout: Duration::from_secs(seconds), pace: OnceLock::new() })
     }
 
     pub fn take_time(&self, sharers: u32) {

@@ -7,6 +7,7 @@ mod http;
 mod models;
 mod pace;
 mod server;
+mod transport;
 
 pub use artifacts::ArtifactService;
 pub use client::{GitHub, Reactable};

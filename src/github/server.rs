@@ -44,10 +44,11 @@ impl RepoName {
             [owner, repo, ..] => Some((name(&format!("{owner}/{repo}"))?, Some(url.join("/").ok()?))),
             _ => None,
         };
-        let text = text.trim();
+        let (text, is_server) = (text.trim(), |start: &str| start.contains(['.', ':']));
         name(text)
             .map(|name| (name, None))
-            .or_else(|| by_url(web_address(text)?))
+            // A mistyped path, such as `src/my/project`, names no server.
+            .or_else(|| by_url(web_address(text).filter(|_| text.split('/').next().is_some_and(is_server))?))
             .ok_or_else(|| AddressError::Repository(without_credentials(text)))
     }
 }

@@ -59,7 +59,8 @@ fn calls_go_through_the_proxy_with_its_login() {
     // The proxy alone knows this name.
     let mut ledger = scene.binary();
     ledger.args(["ledger", "octo-org/octo-repo#42", "--json"]).env("GITHUB_SERVER_URL", "http://hub.invalid");
-    let output = ledger.env("GITHUB_TOKEN", USER_TOKEN).env("HTTP_PROXY", format!("me:p%40ss@{proxy}")).output().unwrap();
+    let output =
+        ledger.env("GITHUB_TOKEN", USER_TOKEN).env("HTTP_PROXY", format!("me:p%40ss@{proxy}")).output().unwrap();
     let ledger: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(ledger["os"], "Debian 12");
     let head = heard.try_recv().unwrap();
