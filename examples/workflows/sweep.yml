@@ -24,7 +24,7 @@ jobs:
           shard: ${{ matrix.shard }}
           # Every shard tests the same commit, even if someone pushes meanwhile.
           revision: ${{ github.sha }}
-          setup-network: bridge
+          setup-network: allowlist
           fail-on: infrastructure-failure
 
   merge:
