@@ -50,6 +50,10 @@ inputs:
     description: The network while dependencies are installed. Most projects need bridge.
   allow-network:
     description: true to let the configuration of another repository turn the network on.
+  harness:
+    description: The coding agent that looks for a reproducer when the report has no code, such as codex.
+  harness-image:
+    description: The image that holds the agent. The default is the sandbox's image.
   minimize:
     description: true to shrink the reproducer while it fails the same way.
   bisect:

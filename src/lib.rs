@@ -12,6 +12,7 @@ mod cli;
 mod config;
 mod git;
 mod github;
+mod harness;
 mod issue;
 mod kit;
 mod language;

@@ -5,6 +5,7 @@ mod check;
 mod clean;
 mod doctor;
 mod error;
+mod harnesses;
 mod init;
 mod issue;
 mod ledger;
@@ -61,6 +62,10 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Remove the set-up cache, and whatever killed runs left on the engine
     Clean(clean::Clean),
+    /// List the coding agents that can look for a reproducer
+    Harnesses(harnesses::Harnesses),
+    /// Show what one coding agent can do
+    Capabilities(harnesses::Capabilities),
     /// Print a completion script for a shell
     Completions {
         #[arg(ignore_case = true)]
@@ -90,12 +95,14 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Resume(command) => command.run().await,
         Command::Sweep(command) => command.run().await,
         Command::Ledger(command) => command.run().await,
-        Command::Check(command) => command.run(),
+        Command::Check(command) => command.run().await,
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Init(command) => command.run(),
         Command::Doctor(command) => command.run().await,
         Command::Clean(command) => command.run().await,
+        Command::Harnesses(command) => command.run(),
+        Command::Capabilities(command) => command.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "reproforge", &mut script);

@@ -3,6 +3,7 @@
 mod commands;
 mod domain;
 mod grants;
+mod harness;
 mod mirrors;
 mod parse;
 mod redact;
@@ -19,7 +20,8 @@ use serde::Deserialize;
 
 pub use commands::Commands;
 pub use domain::{Domain, HostPattern, WEB_PORTS, plain_host};
-pub use grants::{GrantError, Grants, Secrets};
+pub use grants::{GrantError, Grants, SECRET_GRANTS, Secrets};
+pub use harness::HarnessConfig;
 pub use mirrors::{ALLOWED_HOSTS, MIRROR_CERTIFICATE, Mirrors, certificates_in, operator_hosts, server_url};
 pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use redact::Redactor;
@@ -58,6 +60,7 @@ pub struct Config {
     /// Versions that the sandbox must have, such as `python: "3.12"`.
     pub runtime_versions: BTreeMap<String, String>,
     pub minimization: MinimizationConfig,
+    pub harness: HarnessConfig,
     pub security: SecurityConfig,
 }
 

@@ -9,9 +9,6 @@ use super::Config;
 
 pub const MAX_CONFIG_BYTES: usize = 64 << 10;
 
-/// Keys of features that this version lacks. Ignoring one would promise something that does not happen.
-const UNAVAILABLE_KEYS: [&str; 1] = ["harness"];
-
 /// Keys that people put at the wrong depth, and the section that each belongs in.
 const SECTIONS: [(&str, &[&str]); 4] = [
     ("sandbox", &["image", "dockerfile", "network", "setup_network", "read_only_root", "limits"]),
@@ -95,9 +92,6 @@ fn reworded(message: &str) -> String {
 
 fn unknown_key(key: &str, known: &[&str]) -> String {
     let plain = key.trim().to_lowercase().replace(['-', ' '], "_");
-    if UNAVAILABLE_KEYS.contains(&plain.as_str()) {
-        return format!("`{key}` is not available in this version of ReproForge; remove it");
-    }
     let section = SECTIONS.iter().find(|(_, keys)| keys.contains(&plain.as_str()));
     if let Some((section, _)) = section.filter(|_| !known.contains(&plain.as_str())) {
         return format!("unknown key `{key}` here; it belongs under `{section}`");

@@ -39,6 +39,7 @@ impl Unanswered {
 impl Report {
     pub fn findings(&self) -> Vec<Finding> {
         let answers = [
+            self.interpretation.as_ref().map(|answer| answer.finding()),
             self.reported_version.as_ref().map(|answer| answer.finding()),
             self.drift.as_ref().map(|answer| answer.finding()),
             self.bisect.as_ref().map(|answer| answer.finding()),

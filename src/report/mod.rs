@@ -6,6 +6,7 @@ pub mod drift;
 mod finding;
 pub mod fix;
 pub mod history;
+pub mod interpretation;
 pub mod markdown;
 pub mod minimized;
 mod model;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::drift::Drift;
 use super::fix::Fix;
 use super::history::{Bisect, ReportedVersion};
+use super::interpretation::Interpretation;
 use super::minimized::Minimized;
 use super::regression::RegressionTest;
 use crate::issue::Ledger;
@@ -69,8 +70,8 @@ pub struct Report {
     pub regression_test: Option<RegressionTest>,
     /// The follow-ups that could not be carried out.
     pub unanswered: Vec<Unanswered>,
-    /// Null: this version runs no agent.
-    pub interpretation: (),
+    /// What an agent said. Null when none ran.
+    pub interpretation: Option<Interpretation>,
     /// The run whose workspace and request this one started from.
     pub resumed_from: Option<String>,
     /// RFC 3339, in UTC.
@@ -121,6 +122,7 @@ pub enum ReproducerOrigin {
     CommandLine,
     Configuration,
     ProjectTests,
+    Agent,
     Entrypoint,
 }
 
@@ -177,7 +179,7 @@ pub enum Level {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unanswered {
-    /// `history`, `fix`, `minimize` or `regression-test`.
+    /// `agent`, `history`, `fix`, `minimize` or `regression-test`.
     pub follow_up: String,
     pub problem: Problem,
     /// What it makes the command's exit code: 2 for bad input, 1 for a failure of Docker or git, else 0.
@@ -248,7 +250,7 @@ impl Report {
             minimized: None,
             regression_test: None,
             unanswered: Vec::new(),
-            interpretation: (),
+            interpretation: None,
             resumed_from: None,
             started_at,
             duration_ms: 0,

@@ -3,6 +3,7 @@
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::agent::unless_tampered;
 use super::bake::locate_in_copy;
 use super::error::Halt;
 use super::lab::Lab;
@@ -154,6 +155,7 @@ impl Lab<'_> {
             locate_in_copy(&mut seen.failures, &self.image.defaults.folder, tree);
         }
         let judgement = judge(&reproducer.claim, &seen);
+        let judgement = unless_tampered(judgement, reproducer, tree, (&program.files, &ran.changes));
         tracing::debug!(outcome = ?judgement.outcome, rule = judgement.rule, record = execution.record, "attempt judged");
         Ok(Trial { judgement, execution, ran, changes, seeds })
     }

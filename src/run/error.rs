@@ -33,6 +33,12 @@ pub enum RunError {
     /// One of the operator's variables, with what to do about it.
     #[error("{0}")]
     Operator(String),
+    #[error(
+        "no image is named for the agent; name one with --harness-image, or with `harness.image` in .reproforge.yml"
+    )]
+    NoHarnessImage,
+    #[error(transparent)]
+    Harness(#[from] crate::harness::HarnessError),
     #[error("the run {0} has no stored workspace; start a new one with `reproforge local`")]
     NotResumable(String),
     #[error("there is no home folder; set REPROFORGE_HOME to a folder for the archive")]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use super::agent::Investigation;
 use super::checkout::{self, Checkout, Configured, Opened};
 use super::drift::Comparison;
 use super::environment::Environment;
@@ -158,7 +159,9 @@ impl<'a> Run<'a> {
         let recipe = image::recipe(&self.request.options, &settings, &checkout, ledger)?;
         let is_a_bug = reading.as_ref().is_none_or(|reading| reading.invalid.is_none());
         let entrypoint = recipe.as_ref().filter(|recipe| is_a_bug && recipe.may_replace(&plan.reproducers));
-        if plan.reproducers.is_empty() && entrypoint.is_none() {
+        let planned = (&plan, reading.as_ref());
+        let mut agent = Investigation::of_run(&self.request, &settings, planned, &self.home.grants, &mut self.report)?;
+        if plan.reproducers.is_empty() && entrypoint.is_none() && agent.is_none() {
             return self.decline(reading.as_ref());
         }
         if recipe.as_ref().is_some_and(|recipe| !recipe.has_its_facts(&mut self.report)) {
@@ -180,8 +183,8 @@ impl<'a> Run<'a> {
         let image = stage.obtain(image, &checkout, &mut self.report).await?;
         let claim = claim(&settings.config, reading.as_ref());
         match entrypoint.and_then(|recipe| recipe.entrypoint(&image.defaults, claim, &mut self.report.notes)) {
-            Some(reproducer) => plan.reproducers = vec![reproducer],
-            None if plan.reproducers.is_empty() => return self.decline(reading.as_ref()),
+            Some(reproducer) => (plan.reproducers, agent) = (vec![reproducer], None),
+            None if plan.reproducers.is_empty() && agent.is_none() => return self.decline(reading.as_ref()),
             None => {}
         }
         let lab = Lab {
@@ -210,7 +213,11 @@ impl<'a> Run<'a> {
         {
             self.report.baseline = Some(lab.baseline(&prepared, &tests.0).await?);
         }
-        if let Some(verdict) = lab.decide(&prepared, plan.reproducers, &mut self.report).await? {
+        let verdict = match lab.investigate(agent.as_ref(), &prepared, &mut self.report).await? {
+            None => lab.decide(&prepared, plan.reproducers, &mut self.report).await?,
+            found => found,
+        };
+        if let Some(verdict) = verdict {
             let Request { options, deepen, .. } = &self.request;
             let case =
                 Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };

@@ -1,5 +1,6 @@
 //! One run, from a request to an archived bundle. Each stage has a file.
 
+pub mod agent;
 mod attempt;
 mod bake;
 mod baseline;

@@ -48,6 +48,12 @@ pub struct RunOptions {
     /// Let the configuration of a stranger's repository turn the network on
     #[arg(long)]
     pub allow_network: bool,
+    /// The coding agent that looks for a reproducer when the report has no code; `harnesses` lists them
+    #[arg(long, value_name = "ID", value_parser = crate::harness::usable_id)]
+    pub harness: Option<String>,
+    /// The image that holds the agent [default: the configuration's, else the project's image]
+    #[arg(long, value_name = "IMAGE")]
+    pub harness_image: Option<ImageName>,
     /// Shrink the reproducer while it fails the same way
     #[arg(long)]
     pub minimize: bool,
@@ -98,6 +104,8 @@ impl RunOptions {
             seed: self.seed.or(stored.seed),
             setup_network: self.setup_network.or(stored.setup_network),
             allow_network: self.allow_network || stored.allow_network,
+            harness: self.harness.or(stored.harness),
+            harness_image: self.harness_image.or(stored.harness_image),
             minimize: self.minimize || stored.minimize,
             bisect: self.bisect || stored.bisect,
             good: self.good.or(stored.good),

@@ -14,7 +14,7 @@ use crate::report::Report;
 use crate::report::regression::{ProposedTest, RegressionTest};
 use crate::verdict::{Claim, ClaimedFailure, Failure, FailureKind, Outcome, Witness, WrongOutput, judge};
 
-const FOLDER: &str = "regression-test";
+pub(super) const FOLDER: &str = "regression-test";
 /// How much of a text is looked for in a runner's output, which may cut it short.
 const TELLING_LINES: usize = 5;
 const TELLING_CHARS: usize = 120;
@@ -206,16 +206,7 @@ impl Author<'_> {
 
     /// The runner's command, with the test and its input files. Its claim is the failure that was first observed.
     fn runnable(&self, draft: &Draft) -> Reproducer {
-        let Failure { kind, type_name, message, frames, .. } = self.failure.clone();
-        let claim = Claim::Failure(ClaimedFailure {
-            kind: Some(kind),
-            type_name,
-            // Runners lay out the rest of a message in their own ways.
-            message: message.lines().find(|line| !line.trim().is_empty()).map(Into::into),
-            frames,
-            may_surface_in_reproducer: true,
-            ..ClaimedFailure::default()
-        });
+        let claim = claim_in_a_test(self.failure);
         let folder = if self.reproducer.snippet().is_some() { draft.folder.as_str() } else { "" };
         let beside = |file: &TextFile| TextFile { path: format!("{folder}{}", file.path), text: file.text.clone() };
         let inputs = [draft.file.clone()].into_iter().chain(self.reproducer.inputs.iter().map(beside)).collect();
@@ -268,4 +259,18 @@ impl Author<'_> {
     fn program(&self, prepared: &Prepared, reproducer: &Reproducer) -> Program {
         reproducer.program(&prepared.checkout.tree, self.lab.settings.timeout())
     }
+}
+
+/// An observed failure, as a test runner would show it.
+pub(super) fn claim_in_a_test(failure: &Failure) -> Claim {
+    let Failure { kind, type_name, message, frames, .. } = failure.clone();
+    Claim::Failure(ClaimedFailure {
+        kind: Some(kind),
+        type_name,
+        // Runners lay out the rest of a message in their own ways.
+        message: message.lines().find(|line| !line.trim().is_empty()).map(Into::into),
+        frames,
+        may_surface_in_reproducer: true,
+        ..ClaimedFailure::default()
+    })
 }

@@ -68,7 +68,7 @@ impl Lab<'_> {
         Ok(best)
     }
 
-    async fn try_candidate(&self, prepared: &Prepared, mut reproducer: Reproducer) -> Result<Verdict, Halt> {
+    pub async fn try_candidate(&self, prepared: &Prepared, mut reproducer: Reproducer) -> Result<Verdict, Halt> {
         let mut attempts = Vec::new();
         // A test suite that was not written for the report gets its other attempts only if the first matches.
         if reproducer.snippet().is_some() || !reproducer.is_aimed {
@@ -90,7 +90,7 @@ impl Lab<'_> {
         }
     }
 
-    fn write_verdict(&self, prepared: &Prepared, verdict: &Verdict, report: &mut Report) -> Result<(), Halt> {
+    pub fn write_verdict(&self, prepared: &Prepared, verdict: &Verdict, report: &mut Report) -> Result<(), Halt> {
         report.conclude(verdict.status, verdict.attempts.iter().map(|attempt| attempt.facts.clone()).collect());
         report.attempts.iter().try_for_each(|attempt| self.recorder.draft.append("attempts.jsonl", attempt))?;
         report.claim = Some(verdict.reproducer.claim.describe());

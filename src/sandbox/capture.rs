@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use aho_corasick::AhoCorasick;
 
+use super::Tap;
 use crate::config::Redactor;
 
 const HEAD_BYTES: usize = 128 << 10;
@@ -67,12 +68,20 @@ pub(super) struct Splitter {
     pub sections: Vec<Clipped>,
     /// The exit code of each section that has ended.
     pub codes: Vec<i32>,
+    pub tap: Option<Tap>,
 }
 
 impl Splitter {
     pub fn new(marker: &str, sections: Vec<Clipped>) -> Self {
         let finder = AhoCorasick::new([marker]).expect("one short pattern");
-        Self { marker: finder, marker_length: marker.len(), pending: Vec::new(), sections, codes: Vec::new() }
+        Self {
+            marker: finder,
+            marker_length: marker.len(),
+            pending: Vec::new(),
+            sections,
+            codes: Vec::new(),
+            tap: None,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -84,7 +93,9 @@ impl Splitter {
             self.pending.drain(..self.marker_length + CODE_DIGITS);
             self.codes.push(code);
         }
-        self.release(self.pending.len().saturating_sub(self.marker_length + CODE_DIGITS));
+        // No marker spans a line's end, and a tap must not wait for the rest of a line.
+        let whole_lines = self.pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        self.release(self.pending.len().saturating_sub(self.marker_length + CODE_DIGITS).max(whole_lines));
     }
 
     pub fn finish(&mut self) {
@@ -94,6 +105,9 @@ impl Splitter {
     fn release(&mut self, length: usize) {
         if let Some(section) = self.sections.get_mut(self.codes.len()) {
             section.push(&self.pending[..length]);
+        }
+        if let Some(tap) = self.tap.as_ref().filter(|_| self.codes.len() == Tap::SECTION) {
+            tap.hear(&self.pending[..length]);
         }
         self.pending.drain(..length);
     }

@@ -64,6 +64,7 @@ pub struct Job {
     pub uses_cache: bool,
     /// Whether to bring back the driver's record and the changes to the workspace.
     pub collect: bool,
+    pub tap: Option<super::Tap>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

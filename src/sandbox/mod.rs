@@ -17,6 +17,7 @@ mod script;
 mod session;
 mod space;
 mod sweep;
+mod tap;
 
 pub use cache::Cache;
 pub use changes::Changes;
@@ -27,3 +28,4 @@ pub use job::{Job, Limits, Ran, StepResult};
 pub use layer::{Growth, Layer, Sandbox};
 pub use space::Space;
 pub use sweep::Swept;
+pub use tap::{Listener, Tap};

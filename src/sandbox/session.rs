@@ -61,6 +61,7 @@ impl Engine {
         input.flush().await.map_err(lost)?;
 
         let mut heard = Transcript::new(job, &marker);
+        heard.stdout.tap.clone_from(&job.tap);
         let mut deadline = heard.deadline(job);
         let mut overflow = std::pin::pin!(overflow);
         loop {
@@ -82,11 +83,13 @@ impl Engine {
                 Err(_) => {}
             }
             let section = heard.stdout.codes.len();
+            let is_unwanted =
+                !heard.timed_out.contains(&section) && job.tap.as_ref().is_some_and(|tap| tap.ends(section));
             if section > heard.ends.len() {
                 heard.ends.resize(section, Instant::now());
                 deadline = heard.deadline(job);
                 job.steps.get(section - 1).filter(|_| heard.stdout.codes.last() == Some(&0)).map(on_step);
-            } else if Instant::now() >= deadline {
+            } else if is_unwanted || Instant::now() >= deadline {
                 // Checked here, since a flood of output never lets the wait itself time out.
                 if heard.timed_out.contains(&section) {
                     self.docker.kill_container(id, None).await.map_err(failed_to("kill a container"))?;

@@ -1,0 +1,58 @@
+//! Runs the regression test of an agent's proposal, and passes it on only if it fails as the reproducer does.
+
+use crate::config::Step;
+use crate::harness::Test;
+use crate::language::{TextFile, observe_shell};
+use crate::report::regression::{ProposedTest, RegressionTest};
+use crate::run::error::Halt;
+use crate::run::lab::Lab;
+use crate::run::regression::{FOLDER, claim_in_a_test};
+use crate::run::reproducer::Reproducer;
+use crate::run::setup::Prepared;
+use crate::run::verdict::Verdict;
+use crate::verdict::{Claim, Outcome, Witness};
+
+const MISSED: &str = "The agent wrote one, but it did not fail for the reported reason. See logs/regression-test-*.";
+
+impl Lab<'_> {
+    pub(super) async fn try_agents_test(
+        &self,
+        prepared: &Prepared,
+        verdict: &Verdict,
+        Test { path, text, command }: Test,
+    ) -> Result<RegressionTest, Halt> {
+        let none = RegressionTest { test: None, why_none: Some(MISSED.into()) };
+        let Some(failure) = verdict.seen_failure() else { return Ok(none) };
+        let (tree, reproducer) = (&prepared.checkout.tree, &verdict.reproducer);
+        let steps = vec![Step::new(&command)];
+        let mut test = Reproducer::shell(reproducer.origin, "the regression test", steps, claim_in_a_test(failure));
+        test.inputs = [vec![TextFile { path: path.clone(), text: text.clone() }], reproducer.inputs.clone()].concat();
+
+        self.progress.stage("Running the agent's regression test");
+        let trial = self.trial(prepared, &test, &test.program(tree, self.settings.timeout())).await?;
+        let seen = observe_shell(tree, Witness::Shell, &trial.execution);
+        let is_wrong_output = matches!(reproducer.claim, Claim::WrongOutput(_));
+        let shows_result =
+            || seen.failures.iter().any(|red| red.test.is_some() && red.message.contains(&failure.message));
+        let is_reported = if is_wrong_output { shows_result() } else { trial.judgement.outcome == Outcome::Matched };
+        let logs = self.record(FOLDER, trial)?.facts.logs;
+        if !is_reported {
+            return Ok(none);
+        }
+        let put = |file: &TextFile| self.recorder.draft.put(&format!("{FOLDER}/{}", file.path), &file.text);
+        let test = ProposedTest {
+            framework: "written by the agent".into(),
+            language: self.languages.first().map_or("text", |language| language.id()).into(),
+            path,
+            source: text,
+            command,
+            files: test.inputs.iter().map(put).collect::<Result<_, _>>()?,
+            asserts_right_result: is_wrong_output.then_some(true),
+            runs: 1,
+            logs,
+            passes_with_fix: None,
+            writes: Vec::new(),
+        };
+        Ok(RegressionTest { test: Some(test), why_none: None })
+    }
+}
