@@ -1,6 +1,6 @@
 //! Whether a run shows the wrong result that a report gives, or the right one.
 
-use super::wording::{contains_run, steady_output};
+use super::wording::{contains_run, sets_in_order, steady_output};
 use super::{Observation, WrongOutput};
 
 /// A result this long is not printed by chance.
@@ -160,6 +160,11 @@ fn holds(text: &str, result: &str, leeway: Leeway) -> bool {
             let (text, result) = (lines(text), lines(result));
             let mut pieces = result.split(|line| is_gap(line)).filter(|piece| !piece.is_empty()).peekable();
             pieces.peek().is_some() && pieces.all(|piece| contains_run(&text, piece))
+        }
+        Leeway::Value
+            if result.contains("{'") && holds(&sets_in_order(text), &sets_in_order(result), Leeway::Lines) =>
+        {
+            true
         }
         Leeway::Value => {
             let is_value = !result.trim().contains('\n') || result.trim_start().starts_with(['[', '{', '(']);

@@ -61,7 +61,17 @@ fn steady_message(message: &str) -> String {
 /// The words of an error's message, without case, punctuation or volatile parts.
 pub fn message_words(message: &str) -> Vec<String> {
     let word = pattern!(r"[\p{Alphabetic}\p{M}\p{Nd}_]+|[<>=+*/%]");
-    word.find_iter(&steady_message(message)).map(|word| word.as_str().to_lowercase()).collect()
+    word.find_iter(&steady_message(&sets_in_order(message))).map(|word| word.as_str().to_lowercase()).collect()
+}
+
+/// Sorts each set of strings as Python prints it. Its order follows the hash seed, which each attempt draws anew.
+pub fn sets_in_order(text: &str) -> String {
+    let sorted = |set: &regex::Captures| {
+        let mut items: Vec<&str> = set[1].split("', '").collect();
+        items.sort_unstable();
+        format!("{{'{}'}}", items.join("', '"))
+    };
+    pattern!(r"\{'([^'\n]*(?:', '[^'\n]*)+)'\}").replace_all(text, sorted).into_owned()
 }
 
 /// A type or function without its module, class or closure marks.
