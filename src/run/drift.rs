@@ -116,7 +116,7 @@ impl Comparison<'_> {
             rows.push(likeness("packages", false, &more, "them at other versions", advice));
         }
         if !lacking.is_empty() && !self.environment.packages.is_empty() {
-            let advice = "If the project uses one where it finds it, install that in `setup`.".into();
+            let advice = "If one of them bears on the bug, install it in `setup`.".into();
             rows.push(likeness("packages", false, &listed(&lacking), "no such package", advice));
         }
         rows.extend((same > 0).then(|| Likeness::Alike(format!("{same} of the listed packages"))));
