@@ -47,7 +47,7 @@ inputs:
   seed:
     description: The seed of every attempt, as recorded for an earlier one. By default each draws its own.
   setup-network:
-    description: The network while dependencies are installed. Most projects need bridge.
+    description: The network while dependencies are installed. Most projects need allowlist, which reaches the package registries alone.
   allow-network:
     description: true to let the configuration of another repository turn the network on.
   harness:

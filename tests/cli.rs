@@ -48,7 +48,7 @@ fn bad_input_gets_one_message_exit_2_and_no_bundle() {
         "local ../plain --command true",
         "local . --config ../broken.yml",
         "local . --command true --output .",
-        "local . --setup-network allowlist",
+        "local . --setup-network host",
         "local . --fail-on reproduce",
         "resume 1999",
         "export 1999",

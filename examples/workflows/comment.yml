@@ -24,5 +24,5 @@ jobs:
       - uses: OWNER/reproforge@v0.1.0
         with:
           post-comment: true
-          setup-network: bridge
+          setup-network: allowlist
           rerun-on-reply: true

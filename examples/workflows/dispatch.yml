@@ -21,6 +21,6 @@ jobs:
       - uses: OWNER/reproforge@v0.1.0
         with:
           post-comment: true
-          setup-network: bridge
+          setup-network: allowlist
           issue-url: ${{ inputs.issue }}
           revision: ${{ inputs.revision }}

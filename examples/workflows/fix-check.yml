@@ -18,5 +18,5 @@ jobs:
       - uses: OWNER/reproforge@v0.1.0
         with:
           post-comment: true
-          setup-network: bridge
+          setup-network: allowlist
           fail-on: not-fixed, fails-differently, breaks-tests, setup-failure, infrastructure-failure

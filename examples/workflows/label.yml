@@ -16,4 +16,4 @@ jobs:
       - uses: OWNER/reproforge@v0.1.0
         with:
           post-comment: true
-          setup-network: bridge
+          setup-network: allowlist

@@ -32,9 +32,9 @@ fn wheel() -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// A package index that only a container on the bridge reaches, and a Python image whose pip asks it.
+/// A package index that only a container on the bridge reaches, as the proxy is. The operator names it as a mirror.
 struct Index {
-    image: String,
+    url: String,
     _server: tokio::runtime::Runtime,
 }
 
@@ -51,24 +51,12 @@ impl Index {
             .route("/plurals/", get(async || axum::response::Html(format!("<a href=\"/{WHEEL}\">{WHEEL}</a>"))))
             .route(&format!("/{WHEEL}"), get(async || wheel()));
         server.spawn(axum::serve(listener, app).into_future());
-
-        let (image, context) = (format!("reproforge-test/index:{}", address.port()), tempfile::tempdir().unwrap());
-        // pip reads the last setting backwards: 0 builds with the image's own setuptools.
-        let settings = format!("PIP_INDEX_URL=http://{address} PIP_TRUSTED_HOST={gateway} PIP_NO_BUILD_ISOLATION=0");
-        fs::write(context.path().join("Dockerfile"), format!("FROM {IMAGE}\nENV {settings}\n")).unwrap();
-        succeed(Command::new("docker").args(["build", "--quiet", "--tag", &image]).arg(context.path()));
-        Self { image, _server: server }
+        Self { url: format!("http://{address}"), _server: server }
     }
 }
 
-impl Drop for Index {
-    fn drop(&mut self) {
-        let _ = Command::new("docker").args(["image", "rm", &self.image]).output();
-    }
-}
-
-/// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image is added. Returns the zips that act stored.
-fn run_workflow(name: &str, step: Step, image: &str) -> BTreeMap<String, Vec<u8>> {
+/// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image and the mirror are added. Returns the zips that act stored.
+fn run_workflow(name: &str, step: Step, index: &Index) -> BTreeMap<String, Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     let write = |file: &str, text: String| {
         let path = folder.path().join(file);
@@ -80,7 +68,7 @@ fn run_workflow(name: &str, step: Step, image: &str) -> BTreeMap<String, Vec<u8>
     let action = workflow.lines().find_map(|line| line.split_once("uses: ")).unwrap().1;
     // act names its containers after the workflow, and two test runs may share an engine.
     let workflow = workflow.replacen("name: ", &format!("name: Test {} ", std::process::id()), 1);
-    write("project/workflow.yml", workflow.replace("  with:\n", &format!("  with:\n          image: {image}\n")));
+    write("project/workflow.yml", workflow.replace("  with:\n", &format!("  with:\n          image: {IMAGE}\n")));
     write("event.json", step.payload.to_string());
     // As the release does.
     let released = read("action.yml").replace("image: Dockerfile", &format!("image: docker://{}", action_image()));
@@ -98,6 +86,7 @@ fn run_workflow(name: &str, step: Step, image: &str) -> BTreeMap<String, Vec<u8>
     for name in ["GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY"] {
         act.args(["--env", &format!("{name}={}", step.variables[name])]);
     }
+    act.args(["--env", &format!("REPROFORGE_PYPI_MIRROR={}", index.url)]);
     // act's name for GITHUB_SHA, which it would otherwise look for in a checkout.
     act.args(["--env", &format!("SHA_REF={}", step.variables["GITHUB_SHA"])]);
     let log = succeed(&mut act);
@@ -108,10 +97,17 @@ fn run_workflow(name: &str, step: Step, image: &str) -> BTreeMap<String, Vec<u8>
 }
 
 /// The report of a workflow that answers the issue.
-fn act(name: &str, step: Step, image: &str) -> Value {
+fn act(name: &str, step: Step, index: &Index) -> Value {
     let scene = step.scene;
-    let zips = run_workflow(name, step, image);
+    let zips = run_workflow(name, step, index);
     assert_eq!(scene.comments().len(), 1);
+    let mut bundle = zip::ZipArchive::new(Cursor::new(zips.values().next().unwrap())).unwrap();
+    let decisions = std::io::read_to_string(bundle.by_name("network.jsonl").unwrap()).unwrap();
+    assert_eq!(
+        decisions.matches(r#""decision":"allowed""#).count(),
+        2,
+        "pip asks for the page and the wheel: {decisions}"
+    );
     report_in(zips.values().next().unwrap())
 }
 
@@ -123,14 +119,14 @@ fn the_example_workflows_work_at_the_first_try() {
         ("pyproject.toml", &format!("{}dependencies = [\"plurals\"]\n", fixture("pyproject.toml"))),
         ("src/timespans/__init__.py", &format!("{}import plurals\n", fixture("src/timespans/__init__.py"))),
     ]);
-    assert_eq!(act("label", scene.labeled(), &index.image)["status"], "reproduced");
+    assert_eq!(act("label", scene.labeled(), &index)["status"], "reproduced");
 
     let fixed = scene.fix();
-    let report = act("comment", scene.commented(MAINTAINER, "/repro"), &index.image);
+    let report = act("comment", scene.commented(MAINTAINER, "/repro"), &index);
     assert_eq!((&report["revision"], &report["attempts"][0]["outcome"]), (&json!(fixed), &json!("absent")));
 
     let dispatch = scene.event("workflow_dispatch").set("/inputs", json!({"issue": "42", "revision": broken}));
-    assert_eq!(act("dispatch", dispatch, &index.image)["status"], "reproduced");
+    assert_eq!(act("dispatch", dispatch, &index)["status"], "reproduced");
 }
 
 #[test]
@@ -138,7 +134,7 @@ fn the_example_workflows_work_at_the_first_try() {
 fn the_fix_check_workflow_answers_on_the_pull_request() {
     let (scene, index) = (Scene::new(), Index::start());
     let step = pull_request(&scene, &scene.commit, "Fixes #42", || scene.fix());
-    let report = report_in(run_workflow("fix-check", step, &index.image).values().next().unwrap());
+    let report = report_in(run_workflow("fix-check", step, &index).values().next().unwrap());
     assert_eq!((&report["revision"], &report["fix"]["status"]), (&json!(scene.commit), &json!("fixed")));
     assert_eq!(scene.repo.comments_by(PULL, BOT).len(), 1);
 }
@@ -153,7 +149,7 @@ fn the_sweep_workflow_merges_its_matrix() {
             (issue.title, issue.body, issue.labels) = ("Crash".into(), body, vec![("bug".into(), MAINTAINER.into())]);
         });
     }
-    let zips = run_workflow("sweep", scene.event("workflow_dispatch"), &index.image);
+    let zips = run_workflow("sweep", scene.event("workflow_dispatch"), &index);
     let mut merged = zip::ZipArchive::new(Cursor::new(&zips["reproforge-sweep"])).unwrap();
     let table: Value = serde_json::from_reader(merged.by_name("sweep.json").unwrap()).unwrap();
     assert_eq!(column(&table, "status"), json!(["reproduced", "reproduced", "insufficient-information"]), "{table:#}");
