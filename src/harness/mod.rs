@@ -25,7 +25,7 @@ use serde_json::Value;
 pub use event::{Event, Usage};
 pub use launch::{Launch, Task, is_start_up_file, removal_of_start_up_files};
 pub use proposal::{FOLDER, MAX_PROPOSAL_BYTES, PROPOSAL_FILE, Proposal, Test, is_source};
-pub use screen::objection;
+pub use screen::{objection, runs_a_test};
 pub use transcript::{Summary, Transcript};
 
 use crate::proxy::Provider;

@@ -76,7 +76,7 @@ Write the file {PROPOSAL_FILE} in the current folder. If you find no reproducer,
   "files": {{"{FOLDER}repro.py": "the file's text"}},
   "script": "{FOLDER}repro.py",
   "expect": "The error's type and message, or the wrong result.",
-  "regression_test": {{"path": "tests/test_name.py", "text": "the file's text", "command": "the line that runs it"}}
+  "regression_test": {{"path": "tests/test_name.py", "text": "the file's text", "command": "the test runner's call"}}
 }}
 
 - `script` is a program in the project's language that calls the project as its users do, and lets the error go uncaught or prints the result. It runs from the project's root. Your other files are data for it.

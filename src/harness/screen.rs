@@ -5,7 +5,7 @@
 use regex::{Captures, Regex};
 
 use super::proposal::language_of;
-use super::{FOLDER, Proposal};
+use super::{FOLDER, Proposal, Test};
 use crate::language::{Files, Project};
 use crate::verdict::Claim;
 
@@ -125,15 +125,27 @@ fn quotes_claim(text: &str, claim: &Claim) -> bool {
     }
 }
 
-/// Whether the line is one call of a program of the project's, with at most a file as its input.
-fn runs_the_project(line: &str, checkout: &dyn Files, projects: &[Project]) -> bool {
+/// The words of a line that is one call with at most a file as its input, after those that set a locale. Else none.
+fn plain_words(line: &str) -> Vec<String> {
     let quoted: &Regex = pattern!(r#"'[^']*'|"[^"$`\\]*""#);
     let setting: &Regex = pattern!(r"^(?:TZ|LANG|LC_\w+|COLUMNS|NO_COLOR)=");
-    if quoted.replace_all(line, "").contains(|c| ";&|$`()>\\\"'\n".contains(c)) {
-        return false;
-    }
-    let words = shlex::split(line).unwrap_or_default();
-    let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|word| setting.is_match(word)).collect();
+    let is_plain = !quoted.replace_all(line, "").contains(|c| ";&|$`()>\\\"'\n".contains(c));
+    let words = shlex::split(line).filter(|_| is_plain).unwrap_or_default();
+    words.into_iter().skip_while(|word| setting.is_match(word)).collect()
+}
+
+/// Whether a source file is given with a plain call of a test runner. A maintainer is invited to run that line.
+pub fn runs_a_test(test: &Test) -> bool {
+    let runner: &Regex = pattern!(
+        r"^(?:(?:python3? -m )?pytest|python3? -m unittest|node --test|(?:npm|yarn|pnpm|cargo|go) test",
+        r"|npx (?:jest|vitest|mocha))(?: |$)"
+    );
+    language_of(&test.path).is_some() && runner.is_match(&plain_words(&test.command).join(" "))
+}
+
+fn runs_the_project(line: &str, checkout: &dyn Files, projects: &[Project]) -> bool {
+    let words = plain_words(line);
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_file = |path: &str| checkout.has(path.trim_start_matches("./"));
     let is_package = |name: &str| projects.iter().flat_map(|project| &project.packages).any(|own| own == name);
     match words.as_slice() {

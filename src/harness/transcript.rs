@@ -120,7 +120,8 @@ impl Summary {
             let json = serde_json::from_str::<Value>(line).unwrap_or_default();
             clipped(json["message"].as_str().unwrap_or(line)).to_owned()
         });
-        let cause = self.error.clone().or(complaint).map(|cause| format!(": {cause}")).unwrap_or_default();
+        let said = Some(self.said.trim().to_owned()).filter(|said| !said.is_empty());
+        let cause = self.error.clone().or(complaint).or(said).map(|cause| format!(": {cause}")).unwrap_or_default();
         match (&self.end, exit_code) {
             (Some(Err(failure)), _) => Some(failure.clone()),
             (Some(Ok(())), 0) => None,

@@ -8,7 +8,7 @@ aider=aider-chat==0.86.2
 base=reproforge-test/python
 label=dev.reproforge.test-recipe
 
-"$(dirname "${BASH_SOURCE[0]}")/../images/ensure.sh" python
+"$(dirname "${BASH_SOURCE[0]}")/../images/ensure.sh" python node
 recipe=$({ cat "${BASH_SOURCE[0]}" && docker image inspect --format '{{.Id}}' "$base"; } | cksum | cut -d ' ' -f 1)
 built=$(docker image inspect --format "{{index .Config.Labels \"$label\"}}" reproforge-test/agents 2>/dev/null) || true
 [ "$built" != "$recipe" ] || exit 0
@@ -20,15 +20,20 @@ trap 'rm -rf "$scratch"; docker rm "$container" >/dev/null' EXIT
 agents=$scratch/opt/agents
 
 install() {
-    python3 -m pip install --quiet --no-compile --no-warn-conflicts --python-version 3.11 --only-binary :all: "$@"
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --no-warn-conflicts --python-version 3.11 --only-binary :all: "$@"
 }
 install --no-deps --target "$agents/binaries" "${binaries[@]}"
 install --target "$agents/aider" "$aider"
 
-mkdir "$agents/bin"
+mkdir "$agents/bin" "$agents/lib"
+# Aider's wheels need the C++ library, which Node has too and the Python image may lack.
+docker run --rm --network none reproforge-test/node sh -c 'cat /usr/lib/*/libstdc++.so.6' >"$agents/lib/libstdc++.so.6"
 ln -s ../binaries/codex_cli_bin/bin/codex "$agents/bin/codex"
 ln -s ../binaries/claude_agent_sdk/_bundled/claude "$agents/bin/claude"
-printf '#!/bin/sh\nPYTHONPATH=/opt/agents/aider exec python3 -P -m aider "$@"\n' >"$agents/bin/aider"
+cat >"$agents/bin/aider" <<'END'
+#!/bin/sh
+LD_LIBRARY_PATH=/opt/agents/lib PYTHONPATH=/opt/agents/aider${PYTHONPATH:+:$PYTHONPATH} exec python3 -P -m aider "$@"
+END
 chmod +x "$agents/bin/aider" "$agents/bin/codex" "$agents/bin/claude"
 
 docker export --output "$scratch/root.tar" "$container"

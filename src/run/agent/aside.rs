@@ -13,7 +13,7 @@ use crate::harness::{self, Harness, prompt};
 use crate::report::{Problem, one_line};
 use crate::run::gates::Gates;
 use crate::run::interrupt::release;
-use crate::run::{Configured, Home, RunError, interruptible};
+use crate::run::{Configured, Home, RunError, interruptible, project_folder};
 use crate::sandbox::{Job, Layer, Limits, Sandbox};
 use crate::workspace::Tree;
 
@@ -41,7 +41,7 @@ pub struct Review {
 
 /// The `harness` section of the current folder's configuration, with the image that is given or else the project's.
 fn configured(image: Option<ImageName>) -> Result<HarnessConfig, RunError> {
-    let config = Configured::of_folder(Path::new("."))?.map(|found| found.config).unwrap_or_default();
+    let config = Configured::of_folder(&project_folder(Path::new("."))?)?.map(|found| found.config).unwrap_or_default();
     Ok(HarnessConfig { image: image.or(config.harness.image.clone()).or(config.sandbox.image), ..config.harness })
 }
 

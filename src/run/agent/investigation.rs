@@ -259,3 +259,40 @@ impl Lab<'_> {
         Ok(Round { logs, patch, commands, said, ..Round::default() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+    use crate::issue::{self, IssueText};
+    use crate::language::MemoryFiles;
+    use crate::run::plan::plan;
+    use crate::run::{ConfigSource, RunOptions, Source};
+
+    fn investigation(stranger: bool, options: RunOptions) -> Option<Investigation> {
+        let section = "harness: {preferred: aider, image: theirs, extra_args: [--yes], max_turns: 1000}";
+        let settings = Settings::new(Config::parse(section, "").unwrap(), &options, stranger).unwrap();
+        let text = IssueText { body: "# It is broken\n\nThe page does not work.".into(), ..IssueText::default() };
+        let reading = issue::read(&text, &MemoryFiles::default(), &[]);
+        let plan = plan(&options, &settings.config, Some(&reading), &[]);
+        let variables = [("REPROFORGE_SECRET_GRANTS", "OPENAI_API_KEY"), ("OPENAI_API_KEY", "a-dummy-key")];
+        let grants =
+            Grants::read(|name| variables.iter().find(|(set, _)| *set == name).map(|(_, text)| (*text).into()));
+        let source = Source { path: ".".into(), remote: None };
+        let request =
+            Request { source, issue: Some(text), config: ConfigSource::Tree, options, stranger, deepen: None };
+        let mut report = Report::new(String::new(), String::new());
+        Investigation::of_run(&request, &settings, (&plan, Some(&reading)), &grants.unwrap(), &mut report).unwrap()
+    }
+
+    #[test]
+    fn a_strangers_configuration_neither_starts_an_agent_nor_steers_one() {
+        let own = investigation(false, RunOptions::default()).unwrap().agent;
+        assert_eq!((own.harness.id, own.max_turns, own.extra_args.len()), ("aider", 1000, 1));
+        assert!(investigation(true, RunOptions::default()).is_none());
+
+        let asked = investigation(true, RunOptions { harness: Some("codex".into()), ..RunOptions::default() }).unwrap();
+        let Agent { harness, image, extra_args, max_turns, .. } = asked.agent;
+        assert_eq!((harness.id, image, extra_args.len(), max_turns, asked.is_trusted), ("codex", None, 0, 60, false));
+    }
+}

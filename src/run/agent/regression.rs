@@ -1,7 +1,7 @@
 //! Runs the regression test of an agent's proposal, and passes it on only if it fails as the reproducer does.
 
 use crate::config::Step;
-use crate::harness::Test;
+use crate::harness::{Test, runs_a_test};
 use crate::language::{TextFile, observe_shell};
 use crate::report::regression::{ProposedTest, RegressionTest};
 use crate::run::error::Halt;
@@ -12,6 +12,7 @@ use crate::run::setup::Prepared;
 use crate::run::verdict::Verdict;
 use crate::verdict::{Claim, Outcome, Witness};
 
+const NO_RUNNER: &str = "The agent wrote one, but its command is no plain call of a test runner.";
 const MISSED: &str = "The agent wrote one, but it did not fail for the reported reason. See logs/regression-test-*.";
 
 impl Lab<'_> {
@@ -19,10 +20,11 @@ impl Lab<'_> {
         &self,
         prepared: &Prepared,
         verdict: &Verdict,
-        Test { path, text, command }: Test,
+        test: Test,
     ) -> Result<RegressionTest, Halt> {
-        let none = RegressionTest { test: None, why_none: Some(MISSED.into()) };
-        let Some(failure) = verdict.seen_failure() else { return Ok(none) };
+        let none = |reason: &str| Ok(RegressionTest { test: None, why_none: Some(reason.into()) });
+        let Some(failure) = verdict.seen_failure().filter(|_| runs_a_test(&test)) else { return none(NO_RUNNER) };
+        let Test { path, text, command } = test;
         let (tree, reproducer) = (&prepared.checkout.tree, &verdict.reproducer);
         let steps = vec![Step::new(&command)];
         let mut test = Reproducer::shell(reproducer.origin, "the regression test", steps, claim_in_a_test(failure));
@@ -37,7 +39,7 @@ impl Lab<'_> {
         let is_reported = if is_wrong_output { shows_result() } else { trial.judgement.outcome == Outcome::Matched };
         let logs = self.record(FOLDER, trial)?.facts.logs;
         if !is_reported {
-            return Ok(none);
+            return none(MISSED);
         }
         let put = |file: &TextFile| self.recorder.draft.put(&format!("{FOLDER}/{}", file.path), &file.text);
         let test = ProposedTest {
