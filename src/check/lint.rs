@@ -1,6 +1,6 @@
 //! What ties a line to one machine or to one day: home folders, absolute paths, and installs and images with no pin.
 
-use super::Rule;
+use super::{MAX_ALIKE, Rule};
 use crate::report::one_line;
 
 const MAX_QUOTED: usize = 80;
@@ -24,7 +24,7 @@ pub fn remarks(line: &str, is_recipe: bool) -> Vec<(Rule, String)> {
     if is_recipe && !line.trim_start().starts_with('#') {
         let install = |name: String| format!("The install of {} is unpinned. Give its exact version.", quoted(&name));
         remarks.extend(unpinned_installs(line).into_iter().map(|name| (Rule::UnpinnedInstall, install(name))));
-        let image = |name: String| format!("The image {} is unpinned. Add its digest, @sha256:….", quoted(&name));
+        let image = |name: String| format!("The image {} is unpinned. Add its digest.", quoted(&name));
         remarks.extend(unpinned_image(line).map(|name| (Rule::UnpinnedImage, image(name))));
     }
     remarks
@@ -76,7 +76,7 @@ fn unpinned_installs(line: &str) -> Vec<String> {
     let is_package = pattern!(r"^(?:git\+\S+|@?[A-Za-z][\w./@+\[\],=<>~^!*-]*)$");
     let is_pinned = pattern!(r".(?:===?|[@=])v?\d+\.\d[^*x]*$|==\d+$|@[0-9a-f]{7,40}$|\.(?:whl|tgz|gz|zip|deb)$");
     let mut names = Vec::new();
-    for found in installer.find_iter(line) {
+    for found in installer.find_iter(line).take(MAX_ALIKE) {
         let arguments = &line[found.end()..];
         if !pattern!(r"--(?:version|path|rev|no-index)\b").is_match(arguments) {
             // In prose, the command's end is not marked.

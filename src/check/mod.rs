@@ -158,7 +158,7 @@ impl Checked {
         let expect = match Expect::parse(text) {
             Ok(expect) => expect,
             Err(error) => {
-                let message = secrets::masked(&format!("This line {}.", error.problem)).into_owned();
+                let (message, _) = secrets::masked(&format!("This line {}.", error.problem));
                 return self.add(Rule::Damaged, file, Some(error.line), message);
             }
         };
@@ -181,11 +181,12 @@ impl Checked {
     /// `is_recipe` says that somebody is meant to follow the text.
     fn lines(&mut self, file: &str, text: &str, is_recipe: bool) {
         for (number, line) in (1..).zip(text.lines()) {
-            for kind in secrets::kinds_in(line) {
+            let (line, secrets) = secrets::masked(line);
+            for kind in secrets {
                 let message = format!("This looks like a secret ({kind}). Remove it, and revoke it if it is real.");
                 self.add(Rule::Secret, file, Some(number), message);
             }
-            for (rule, message) in lint::remarks(&secrets::masked(line), is_recipe) {
+            for (rule, message) in lint::remarks(&line, is_recipe) {
                 self.add(rule, file, Some(number), message);
             }
         }

@@ -1,6 +1,5 @@
 //! Strings that look like secrets. Each is a fault, so a name alone is not enough: its value must look drawn by lot.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -77,16 +76,13 @@ fn find(line: &str) -> Vec<(&'static str, Range<usize>)> {
     found
 }
 
-pub fn kinds_in(line: &str) -> impl Iterator<Item = &'static str> {
-    find(line).into_iter().map(|(kind, _)| kind)
-}
-
-/// So that no other remark repeats one.
-pub fn masked(line: &str) -> Cow<'_, str> {
-    let (mut text, mut end) = (String::new(), 0);
-    for (_, place) in find(line) {
+/// The line without its secrets, so that no other remark repeats one, and what each looked like.
+pub fn masked(line: &str) -> (String, Vec<&'static str>) {
+    let (mut text, mut kinds, mut end) = (String::new(), Vec::new(), 0);
+    for (kind, place) in find(line) {
+        kinds.push(kind);
         text.extend([&line[end..place.start], "***"]);
         end = place.end;
     }
-    if end == 0 { line.into() } else { (text + &line[end..]).into() }
+    (text + &line[end..], kinds)
 }

@@ -22,7 +22,10 @@ pub fn verify(opened: &Opened, checked: &mut Checked) -> Result<(), BundleError>
             checked.add(Rule::Damaged, SUMS_FILE, Some(number), "This line is no hash and name. Get the bundle again.");
             continue;
         };
-        listed.insert(name);
+        if !listed.insert(name) {
+            checked.add(Rule::Damaged, SUMS_FILE, Some(number), "This line lists a file twice, or the list itself.");
+            continue;
+        }
         match opened.read(name)? {
             None => checked.add(Rule::MissingFile, name, None, MISSING),
             Some(content) if hex::encode(Sha256::digest(&content)).eq_ignore_ascii_case(hash) => verified += 1,

@@ -27,6 +27,7 @@ pub(super) enum Block<'a> {
     },
     /// A picture of what the words beside it say, which Markdown leaves out.
     Strip {
+        /// Empty for the attempts that the verdict rests on.
         label: &'static str,
         attempts: &'a [AttemptFacts],
     },
@@ -96,7 +97,7 @@ fn opening(report: &Report) -> Section<'_> {
         blocks.push(Block::Paragraph(vec![Span::Label("Next step:"), words(" "), text(&problem.next_step)]));
         blocks.extend(problem.output.iter().map(|output| block("text", output)));
     }
-    blocks.extend(strip("Attempts", &report.attempts));
+    blocks.extend(strip("", &report.attempts));
     Section::new("", blocks)
 }
 

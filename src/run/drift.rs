@@ -49,7 +49,10 @@ impl Comparison<'_> {
                 Likeness::Differs(difference) => drift.differences.push(difference),
             }
         }
-        (was_not_seen.contains(&report.status) && drift != Drift::default()).then_some(drift)
+        // A Dockerfile that takes the pin and passes over it must not do so in silence.
+        let is_pinned = report.dockerfile.as_ref().is_some_and(|built| built.arguments.contains_key("RUNTIME_VERSION"));
+        let misses_pin = is_pinned && drift.differences.iter().any(|difference| difference.subject == "runtime");
+        ((was_not_seen.contains(&report.status) || misses_pin) && drift != Drift::default()).then_some(drift)
     }
 
     fn version(&self) -> Option<Likeness> {

@@ -79,7 +79,9 @@ impl Lab<'_> {
     }
 
     pub async fn environment(&self, prepared: &Prepared) -> Result<Environment, Halt> {
-        let versions = self.languages.iter().flat_map(|language| language.tools().versions);
+        // Where no project was detected, a command may start any runtime.
+        let runtimes = LANGUAGES.iter().filter(|_| self.languages.is_empty()).map(|one| one.tools().versions[0]);
+        let versions = self.languages.iter().flat_map(|language| language.tools().versions).chain(runtimes);
         let mut tools: BTreeMap<String, String> = versions.map(|(name, line)| (name.into(), line.into())).collect();
         tools.extend(self.settings.config.runtime_versions.keys().map(|name| (name.clone(), version_line(name))));
         let packages = self.languages.iter().map(|language| language.tools().packages);

@@ -40,15 +40,16 @@ fn the_image_is_baked_from_the_ledger_and_its_entrypoint_is_the_reproducer() {
          RUN echo \"got $OS $RUNTIME $RUNTIME_VERSION $VERSION [$OTHER]\" && test $VERSION != 9.9.9\n\
          ENTRYPOINT [\"python3\", \"run.py\"]\n",
     );
-    let facts = |version: &str| format!("OS: Ubuntu 22.04; $(id)\nRuntime: Python 3.11.4\nVersion: {version}");
+    let facts = |version: &str| format!("OS: Ubuntu 22.04; $(id)\nRuntime: Python 3.11.99\nVersion: {version}");
     for _cached in [false, true] {
         let (_, report) = run(&project, &facts("v1.2.0"), &["--attempts", "1"]);
         assert_status(&report, "reproduced");
         assert_eq!(report["reproducer"]["origin"], "entrypoint");
-        let arguments = json!({"OS": "ubuntu", "RUNTIME": "python", "RUNTIME_VERSION": "3.11.4", "VERSION": "1.2.0"});
+        let arguments = json!({"OS": "ubuntu", "RUNTIME": "python", "RUNTIME_VERSION": "3.11.99", "VERSION": "1.2.0"});
         assert_eq!(report["dockerfile"]["arguments"], arguments);
+        assert!(report["drift"].to_string().contains("Python 3.11.99"), "the image passes over that pin: {report:#}");
         assert_eq!(project.read(".reproforge/image-digest.txt").trim(), report["image"]["id"]);
-        assert!(project.read(".reproforge/build.log").contains("\ngot ubuntu python 3.11.4 1.2.0 []"));
+        assert!(project.read(".reproforge/build.log").contains("\ngot ubuntu python 3.11.99 1.2.0 []"));
     }
 
     // Another report's image must not serve this one.

@@ -75,8 +75,8 @@ impl Excerpts {
     fn add_logs(&mut self, report: &Report, read: &dyn Fn(&str) -> Option<String>) {
         let lines = read("commands.jsonl").unwrap_or_default();
         let recorded: Vec<Recorded> = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        let after_fix = report.fix.iter().flat_map(|fix| &fix.after);
-        let attempts: Vec<_> = report.attempts.iter().chain(after_fix).collect();
+        let of_fix = report.fix.iter().flat_map(|fix| fix.before.iter().chain(&fix.after));
+        let attempts: Vec<_> = report.attempts.iter().chain(of_fix).collect();
         let outcome_of = |name: &str| {
             attempts.iter().find(|one| one.logs.strip_prefix("logs/") == Some(name)).map(|one| one.outcome)
         };
@@ -117,7 +117,12 @@ impl Excerpts {
 
 /// False if there is no room for it.
 fn add<T: PartialEq>(folds: &mut Vec<Fold<T>>, fold: Fold<T>, size: usize, room: &mut usize) -> bool {
-    if let Some(same) = folds.iter_mut().find(|other| other.content == fold.content && other.outcome == fold.outcome) {
+    // The same words from another commit, or from the other side of a fix, are another fact.
+    let phase = |name: &str| name.rsplit_once('-').map(|(phase, _)| phase.to_owned());
+    let is_same = |other: &&mut Fold<T>| {
+        other.outcome == fold.outcome && other.content == fold.content && phase(&other.name) == phase(&fold.name)
+    };
+    if let Some(same) = folds.iter_mut().find(is_same) {
         same.copies += 1;
     } else if size <= *room || folds.is_empty() {
         *room = room.saturating_sub(size);

@@ -55,10 +55,9 @@ impl Page<'_> {
         &attempts[..attempts.len().min(MAX_STRIP)]
     }
 
-    fn tally(&self, attempts: &[AttemptFacts]) -> String {
-        let rest =
-            if attempts.len() > MAX_STRIP { format!("; the first {MAX_STRIP} are shown") } else { String::new() };
-        tally(attempts) + &rest
+    fn caption(&self, label: &str, attempts: &[AttemptFacts]) -> String {
+        let caption = if label.is_empty() { tally(attempts) } else { label.into() };
+        if attempts.len() > MAX_STRIP { format!("{caption}; the first {MAX_STRIP} are shown") } else { caption }
     }
 
     /// So that no outcome is told by its colour alone.
