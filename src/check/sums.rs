@@ -16,9 +16,8 @@ pub fn verify(opened: &Opened, checked: &mut Checked) -> Result<(), BundleError>
     };
     let (mut listed, mut verified) = (BTreeSet::from([SUMS_FILE]), 0);
     for (number, line) in (1..).zip(sums.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let Some((_, [hash, name])) =
-            pattern!(r"^([0-9a-fA-F]{64}) [ *](?:\./)?(.+)$").captures(line).map(|found| found.extract())
-        else {
+        let found = pattern!(r"^([0-9a-fA-F]{64}) [ *](?:\./)?(.+)$").captures(line);
+        let Some((hash, name)) = found.and_then(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str()))) else {
             checked.add(Rule::Damaged, SUMS_FILE, Some(number), "This line is no hash and name. Get the bundle again.");
             continue;
         };
