@@ -20,6 +20,7 @@ pub struct InputError(String);
 pub enum Mode {
     #[default]
     Reproduce,
+    ControlGroup,
     Sweep,
 }
 

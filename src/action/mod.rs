@@ -1,6 +1,7 @@
 //! The GitHub Action.
 
 mod closing;
+mod control_group;
 mod event;
 mod inputs;
 mod log;
@@ -21,6 +22,7 @@ use tracing_subscriber::EnvFilter;
 use crate::github::{AddressError, GitHub, GitHubError, Server};
 use crate::report::markdown;
 use crate::run::hosted::HostedError;
+use crate::run::replay::ReplayError;
 use crate::run::sweep::SweepError;
 use crate::run::{Progress, RunError, interruptible};
 use crate::verdict::Status;
@@ -42,6 +44,8 @@ enum Stop {
     NoArtifacts,
     #[error(transparent)]
     Sweep(#[from] SweepError),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
     #[error(transparent)]
     Input(#[from] inputs::InputError),
     #[error(transparent)]
@@ -116,6 +120,9 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     if let Some(patch) = options.fix.as_ref().map(|fix| runner.workspace.join(fix)).filter(|path| path.is_file()) {
         options.fix = Some(patch.to_string_lossy().into());
     }
+    if inputs.mode == Mode::ControlGroup {
+        return control_group::run(&reception, &options).await;
+    }
     if inputs.mode == Mode::Sweep {
         return sweep::run(&reception, &options).await;
     }
@@ -137,6 +144,7 @@ fn explain(runner: &Runner, stop: &Stop) -> u8 {
     let (level, code) = match stop {
         Stop::Skipped(_) => (Level::Notice, 0),
         Stop::Hosted(error) => (Level::Error, error.exit_code()),
+        Stop::Replay(error) => (Level::Error, error.exit_code()),
         Stop::Sweep(error) => (Level::Error, error.exit_code()),
         Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
     };

@@ -78,6 +78,7 @@ impl Results<'_> {
         let thread = thread.and_then(|at| {
             publish::concerns_reporter(report.status).then_some(at).ok_or("the run says nothing about the report")
         });
+        let thread = thread.and_then(|at| (!report.confidential).then_some(at).ok_or("the issue has a security label"));
         let mut comment = String::new();
         match &thread {
             _ if !self.inputs.post_comment => {}

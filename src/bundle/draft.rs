@@ -35,6 +35,11 @@ impl Draft {
         self.write(&self.redactor.text(path), self.redactor.bytes(content.as_ref()))
     }
 
+    pub fn put_script(&self, path: &str, text: &str) -> Result<(), BundleError> {
+        let file = self.folder.join(self.put(path, text)?);
+        fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755)).map_err(unwritable(&file))
+    }
+
     /// The report without its secrets. Every form of it is made from this.
     pub fn redacted(&self, report: &Report) -> Result<Report, BundleError> {
         let clean = self.redactor.json(report).and_then(serde_json::from_value);

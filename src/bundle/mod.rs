@@ -3,6 +3,7 @@
 mod archive;
 mod destination;
 mod draft;
+mod kit;
 mod opened;
 mod scratch;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub use archive::Archive;
 pub use destination::Destination;
 pub use draft::Draft;
+pub use kit::KitError;
 pub use opened::Opened;
 pub use scratch::Scratch;
 pub use zipped::zip;
@@ -66,11 +68,17 @@ pub fn read_report(bundle: &Path) -> Result<Report, BundleError> {
 }
 
 fn report_of(report: serde_json::Value, path: PathBuf) -> Result<Report, BundleError> {
+    check_format(&report, &path)?;
+    serde_json::from_value(report).map_err(io::Error::from).map_err(unreadable(&path))
+}
+
+/// Refuses a report or a recipe of a newer format.
+pub fn check_format(report: &serde_json::Value, path: &Path) -> Result<(), BundleError> {
     if let Some(found) = report["schema_version"].as_u64().filter(|&found| found > SCHEMA_VERSION.into()) {
         let needed = report["reproforge_version"].as_str().unwrap_or("the latest release").into();
-        return Err(BundleError::Newer { path, found, needed });
+        return Err(BundleError::Newer { path: path.into(), found, needed });
     }
-    serde_json::from_value(report).map_err(io::Error::from).map_err(unreadable(&path))
+    Ok(())
 }
 
 /// All but the folders below `folder`, by their paths from it, sorted. Links are listed, not followed.

@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, report_of};
+use crate::git::FileMode;
 use crate::kit::{EXPECT_FILE, KIT_FOLDER};
+use crate::language::Files;
 use crate::report::Report;
-use crate::workspace::decode;
+use crate::workspace::{Tree, decode};
 
 /// The most that a zip may inflate to, and the largest file that is read from a folder.
 const MAX_MIB: u64 = 256;
@@ -46,6 +48,25 @@ impl Opened {
             true => Ok(Self { path: path.into(), files }),
             false => Err(BundleError::NotABundle(path.into())),
         }
+    }
+
+    /// A folder of a commit.
+    pub fn in_tree(tree: &Tree, folder: &str) -> Result<Self, BundleError> {
+        let (mut files, mut room) = (BTreeMap::new(), MAX_MIB << 20);
+        let refusal = |problem| refused(Path::new(folder), problem);
+        for (path, name) in
+            tree.paths().iter().filter_map(|path| Some((path, path.strip_prefix(folder)?.strip_prefix('/')?)))
+        {
+            let file = tree.version(path).map_err(|error| refusal(error.to_string()))?;
+            let file = file
+                .filter(|file| file.mode != FileMode::Link)
+                .ok_or_else(|| refusal(format!("`{name}` is a link")))?;
+            room = room
+                .checked_sub(file.content.len() as u64)
+                .ok_or_else(|| refusal(format!("it is larger than {MAX_MIB} MiB")))?;
+            files.insert(name.into(), Some(file.content));
+        }
+        Ok(Self { path: folder.into(), files })
     }
 
     /// Every file's path from the top, sorted.

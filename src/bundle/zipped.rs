@@ -8,6 +8,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{BundleError, files_in, unwritable};
+use crate::kit::{KIT_FOLDER, SCRIPT_FILE};
 
 /// The bundle's files lie at the top of the zip, so `sha256sum -c SHA256SUMS` works where it is unpacked.
 pub fn zip(bundle: &Path, writer: impl Write + Seek) -> Result<(), BundleError> {
@@ -17,7 +18,8 @@ pub fn zip(bundle: &Path, writer: impl Write + Seek) -> Result<(), BundleError> 
         let options =
             SimpleFileOptions::default().compression_method(CompressionMethod::Deflated).unix_permissions(0o644);
         for file in &files {
-            zip.start_file(file, options)?;
+            let is_script = *file == format!("{KIT_FOLDER}/{SCRIPT_FILE}");
+            zip.start_file(file, if is_script { options.unix_permissions(0o755) } else { options })?;
             io::copy(&mut File::open(bundle.join(file))?, &mut zip)?;
         }
         zip.finish()?.flush()

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::{CliError, terminal};
+use super::{CliError, kits, terminal};
 use crate::bundle::{self, Archive};
 use crate::report::{Report, one_line};
 use crate::run::Home;
@@ -24,9 +24,12 @@ pub struct Inspect {
 pub struct Export {
     /// The run's id, the start of it, or `latest`
     run_id: String,
-    /// The zip to write [default: reproforge-RUN_ID.zip]
+    /// The zip to write [default: reproforge-RUN_ID.zip, or none with --kit]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write its kit to this folder, such as repro/issue-12, and print the text for the pull request
+    #[arg(long, value_name = "DIR")]
+    kit: Option<PathBuf>,
     /// Replace a file that is no zip
     #[arg(long)]
     force: bool,
@@ -71,6 +74,12 @@ fn table(reports: &[Report]) -> String {
 impl Export {
     pub fn run(self) -> Result<ExitCode, CliError> {
         let run = Home::open()?.archive.find(&self.run_id)?;
+        if let Some(folder) = &self.kit {
+            kits::export(&run.bundle(), folder)?;
+            if self.output.is_none() {
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
         let name = PathBuf::from(format!("reproforge-{}.zip", run.id));
         let path = self.output.map_or(name.clone(), |given| if given.is_dir() { given.join(name) } else { given });
         if !self.force && holds_something_else(&path) {
@@ -82,7 +91,9 @@ impl Export {
         let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder).map_err(unwritable)?;
         bundle::zip(&run.bundle(), &mut file)?;
         file.persist(&path).map_err(|error| unwritable(error.error))?;
-        terminal::print(&path.display().to_string());
+        if self.kit.is_none() {
+            terminal::print(&path.display().to_string());
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::bundle::BundleError;
+use crate::bundle::{BundleError, KitError};
 use crate::run::RunError;
 use crate::run::hosted::HostedError;
+use crate::run::replay::ReplayError;
 use crate::run::sweep::SweepError;
 use crate::sandbox::SandboxError;
 
@@ -15,6 +16,12 @@ pub enum CliError {
     Run(#[from] RunError),
     #[error(transparent)]
     Hosted(#[from] HostedError),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    #[error(transparent)]
+    Kit(#[from] KitError),
+    #[error("{} holds no result; give a bundle, an exported kit, or all that repro_kit.sh printed", .0.display())]
+    NoRun(PathBuf),
     #[error(transparent)]
     Sweep(#[from] SweepError),
     #[error("{0}")]
@@ -41,6 +48,8 @@ impl CliError {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Run(error) => error.exit_code(),
+            Self::Replay(error) => error.exit_code(),
+            Self::Kit(_) | Self::NoRun(_) => 2,
             Self::Hosted(error) => error.exit_code(),
             Self::Sweep(error) => error.exit_code(),
             Self::Sandbox(_) | Self::Start(_) => 1,

@@ -14,8 +14,8 @@ use crate::run::{RunOptions, interruptible};
 
 pub const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
                         github.com, GITHUB_SERVER_URL.";
-const PUBLIC_SECURITY_ISSUE: &str =
-    "The issue has a security label, and the comment would be public. Leave out --comment.";
+const SECURITY_ISSUE: &str =
+    "The issue has a security label, and such an issue is never commented on. Leave out --comment.";
 
 #[derive(Args)]
 #[command(after_help = "GITHUB_TOKEN or GH_TOKEN opens private repositories. GITHUB_SERVER_URL names its server.")]
@@ -37,8 +37,8 @@ impl Issue {
         }
 
         let subject = Subject::read(&github, &at, None).await?;
-        if self.comment && !subject.repository.private && subject.issue.has_security_label() {
-            return Ok(fail(&PUBLIC_SECURITY_ISSUE, 2));
+        if self.comment && subject.issue.has_security_label() {
+            return Ok(fail(&SECURITY_ISSUE, 2));
         }
         let issue = Some(subject.text(&github.comments(&subject.at).await.map_err(HostedError::from)?, None));
         let order =

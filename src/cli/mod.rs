@@ -8,6 +8,7 @@ mod error;
 mod harnesses;
 mod init;
 mod issue;
+mod kits;
 mod ledger;
 mod progress;
 mod running;
@@ -46,15 +47,19 @@ enum Command {
     Issue(issue::Issue),
     /// Start a new run from a stored run's workspace and request
     Resume(running::Resume),
+    /// Run a bundle, its zip or a kit again, and say whether the same failure comes back
+    Replay(kits::Replay),
     /// Run every open issue that has a label, or a folder of reports, and print one table
     Sweep(sweep::Sweep),
     /// Show the facts that a report gives; runs nothing
     Ledger(ledger::Ledger),
     /// Verify the hashes of a bundle, and lint it, a kit or a pull request's text
     Check(check::Check),
+    /// Compare runs from a dirty tree, a fresh clone and a remote machine
+    Compare(kits::Compare),
     /// Show one stored run, or list them all
     Inspect(archive::Inspect),
-    /// Write a stored run's bundle as a zip
+    /// Write a stored run's bundle as a zip, or its kit into a repository
     Export(archive::Export),
     /// Detect the project and write a short .reproforge.yml
     Init(init::Init),
@@ -96,6 +101,8 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Sweep(command) => command.run().await,
         Command::Ledger(command) => command.run().await,
         Command::Check(command) => command.run().await,
+        Command::Replay(command) => command.run().await,
+        Command::Compare(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Init(command) => command.run(),

@@ -11,4 +11,4 @@ pub mod testing;
 
 pub use export::{Blob, FileMode, Listing};
 pub use patch::{FileChange, FileVersion, patch};
-pub use repository::{GitError, Repo};
+pub use repository::{GitError, Repo, blob_id, web_address};

@@ -105,19 +105,38 @@ impl Repo {
 
     /// The URL of `origin`, without any user name or password in it. A local path is left out.
     pub fn origin(&self) -> Option<String> {
-        let configured = self.lock().config().ok()?.get_string("remote.origin.url").ok()?;
-        let as_url = match configured.split_once(':') {
-            Some((host, path)) if !path.starts_with("//") => format!("ssh://{host}/{path}"),
-            _ => configured,
-        };
-        let url = url::Url::parse(&as_url).ok()?;
-        let host = url.host_str()?;
-        Some(match (url.scheme(), url.port()) {
-            (scheme @ ("http" | "https"), Some(port)) => format!("{scheme}://{host}:{port}{}", url.path()),
-            ("http", None) => format!("http://{host}{}", url.path()),
-            _ => format!("https://{host}{}", url.path()),
-        })
+        web_address(&self.lock().config().ok()?.get_string("remote.origin.url").ok()?)
     }
+
+    /// The project's folder, unless it is the root.
+    pub fn folder(&self) -> Option<String> {
+        Some(self.prefix.to_string_lossy().into_owned()).filter(|folder| !folder.is_empty())
+    }
+
+    /// The same repository, seen from `folder` if it was seen from its root.
+    pub fn at(self, folder: Option<&str>) -> Self {
+        Self { prefix: self.folder().or(folder.map(Into::into)).unwrap_or_default().into(), ..self }
+    }
+}
+
+/// A remote's HTTP address, without any user name or password. An SSH one becomes HTTPS, and a local path has none.
+pub fn web_address(remote: &str) -> Option<String> {
+    let as_url = match remote.split_once(':') {
+        Some((host, path)) if !path.starts_with("//") && host != "file" => format!("ssh://{host}/{path}"),
+        _ => remote.into(),
+    };
+    let url = url::Url::parse(&as_url).ok().filter(|url| url.scheme() != "file")?;
+    let host = url.host_str()?;
+    Some(match (url.scheme(), url.port()) {
+        (scheme @ ("http" | "https"), Some(port)) => format!("{scheme}://{host}:{port}{}", url.path()),
+        ("http", None) => format!("http://{host}{}", url.path()),
+        _ => format!("https://{host}{}", url.path()),
+    })
+}
+
+/// What `git hash-object` prints.
+pub fn blob_id(content: &[u8]) -> String {
+    git2::Oid::hash_object(git2::ObjectType::Blob, content).map(|id| id.to_string()).unwrap_or_default()
 }
 
 pub(super) fn path_of(bytes: &[u8]) -> &Path {

@@ -62,10 +62,8 @@ impl Issue {
         self.user.as_ref().zip(user).is_some_and(|(reporter, user)| reporter.login == user.login)
     }
 
-    /// A label such as `security`, `type: Security` or `vulnerability`.
     pub fn has_security_label(&self) -> bool {
-        let marks = |word: &str| matches!(word, "security" | "cve") || word.starts_with("vuln");
-        self.labels.iter().any(|label| label.name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(marks))
+        self.labels.iter().any(|label| crate::issue::is_security_label(&label.name))
     }
 }
 

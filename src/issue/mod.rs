@@ -23,6 +23,7 @@ mod programs;
 mod remarks;
 mod results;
 mod rows;
+mod security;
 mod shell;
 #[cfg(test)]
 mod tests;
@@ -37,6 +38,7 @@ use document::Document;
 pub use ledger::Ledger;
 pub use packages::pasted_packages;
 pub use pins::system_name;
+pub use security::is_security_label;
 
 use crate::language::{Files, Installs, Project, Snippet, TextFile};
 use crate::verdict::Claim;
@@ -53,6 +55,9 @@ pub struct IssueText {
     pub replies: Vec<String>,
     /// A maintainer's comment whose code, when it has any, is run in place of the reporter's.
     pub maintainer_note: Option<String>,
+    /// Whether its tracker gave it a security label.
+    #[serde(default)]
+    pub security_label: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod node;
 mod observe;
 mod origin;
 pub mod parts;
+mod portable;
 mod project;
 mod python;
 pub mod regression;
@@ -20,6 +21,7 @@ pub use files::Files;
 pub use files::MemoryFiles;
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
+pub use portable::{Portable, PortableRequest, quoted};
 pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
 pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};
 pub use tables::{TableTest, fitting as fitting_tables};
@@ -58,6 +60,9 @@ pub trait Language: Sync {
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice;
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup;
+
+    /// The set-up of a kit's script.
+    fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable;
 
     fn tools(&self) -> Tools;
 

@@ -47,6 +47,11 @@ impl Report {
             self.minimized.as_ref().map(|answer| answer.finding()),
             self.regression_test.as_ref().map(|answer| answer.finding()),
         ];
-        answers.into_iter().flatten().chain(self.unanswered.iter().map(Unanswered::finding)).collect()
+        self.replay
+            .iter()
+            .flat_map(|replayed| replayed.findings())
+            .chain(answers.into_iter().flatten())
+            .chain(self.unanswered.iter().map(Unanswered::finding))
+            .collect()
     }
 }

@@ -13,6 +13,7 @@ mod model;
 mod outline;
 mod page;
 pub mod regression;
+pub mod replay;
 #[cfg(test)]
 pub mod samples;
 pub mod sweep;

@@ -11,6 +11,7 @@ use super::history::{Bisect, ReportedVersion};
 use super::interpretation::Interpretation;
 use super::minimized::Minimized;
 use super::regression::RegressionTest;
+use super::replay::{Host, Replayed};
 use crate::issue::Ledger;
 use crate::language::Project;
 use crate::verdict::{Failure, Outcome, Status, rate_interval, rate_ruled_out};
@@ -74,6 +75,14 @@ pub struct Report {
     pub interpretation: Option<Interpretation>,
     /// The run whose workspace and request this one started from.
     pub resumed_from: Option<String>,
+    /// What `replay` says of the run that it repeats.
+    #[serde(default)]
+    pub replay: Option<Replayed>,
+    #[serde(default)]
+    pub host: Option<Host>,
+    /// Whether the report has a security label. Then no comment is posted, and no kit exported.
+    #[serde(default)]
+    pub confidential: bool,
     /// RFC 3339, in UTC.
     pub started_at: String,
     pub duration_ms: u64,
@@ -252,6 +261,9 @@ impl Report {
             unanswered: Vec::new(),
             interpretation: None,
             resumed_from: None,
+            replay: None,
+            host: None,
+            confidential: false,
             started_at,
             duration_ms: 0,
             reproforge_version: env!("CARGO_PKG_VERSION").into(),
@@ -268,6 +280,16 @@ impl Report {
         let alike =
             |pair: &[AttemptFacts]| pair[0].outcome == pair[1].outcome && pair[0].fingerprint == pair[1].fingerprint;
         self.deterministic = total > 0 && self.attempts.windows(2).all(alike);
+    }
+
+    /// The names of the secrets that the reproducer was given.
+    pub fn secrets_used(&self) -> &[String] {
+        use ReproducerOrigin::{CommandLine, Configuration, ProjectTests};
+        let is_own = self
+            .reproducer
+            .as_ref()
+            .is_some_and(|ran| matches!(ran.origin, CommandLine | Configuration | ProjectTests));
+        if is_own { &self.granted.secrets } else { &[] }
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {

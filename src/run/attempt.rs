@@ -12,6 +12,7 @@ use super::reproducer::Reproducer;
 use super::seeds::Seeds;
 use super::setup::Prepared;
 use crate::git::FileChange;
+use crate::kit::Sample;
 use crate::language::{CommandOutput, Execution, Program};
 use crate::report::{AttemptFacts, ReproducerOrigin};
 use crate::sandbox::{Job, Ran, StepResult};
@@ -25,12 +26,14 @@ pub(super) struct Attempt {
     pub facts: AttemptFacts,
     /// Some of its changes to files were past the limits.
     pub partial_patch: bool,
+    pub sample: Sample,
 }
 
 /// An attempt that is not yet in the bundle.
 pub(super) struct Trial {
     pub judgement: Judgement,
     pub execution: Execution,
+    sample: Sample,
     ran: Ran,
     changes: Vec<FileChange>,
     seeds: Seeds,
@@ -154,14 +157,15 @@ impl Lab<'_> {
         if reproducer.origin == ReproducerOrigin::Entrypoint {
             locate_in_copy(&mut seen.failures, &self.image.defaults.folder, tree);
         }
-        let judgement = judge(&reproducer.claim, &seen);
+        let judgement = reproducer.replayed.narrow(judge(&reproducer.claim, &seen), &seen);
+        let sample = Sample::of(&reproducer.claim, &execution, &seen);
         let judgement = unless_tampered(judgement, reproducer, tree, (&program.files, &ran.changes));
         tracing::debug!(outcome = ?judgement.outcome, rule = judgement.rule, record = execution.record, "attempt judged");
-        Ok(Trial { judgement, execution, ran, changes, seeds })
+        Ok(Trial { judgement, execution, sample, ran, changes, seeds })
     }
 
     pub fn record(&self, phase: &str, trial: Trial) -> Result<Attempt, Halt> {
-        let Trial { judgement, execution, ran, changes, seeds } = trial;
+        let Trial { judgement, execution, sample, ran, changes, seeds } = trial;
         let label = self.recorder.label(phase);
         self.recorder.commands(&label, &ran.steps)?;
         if !ran.record.is_empty() {
@@ -177,7 +181,7 @@ impl Lab<'_> {
             patch: self.recorder.changes(&label, &changes)?,
             seeds,
         };
-        Ok(Attempt { judgement, facts, partial_patch: ran.changes.partial })
+        Ok(Attempt { judgement, facts, sample, partial_patch: ran.changes.partial })
     }
 }
 

@@ -123,7 +123,8 @@ pub(super) fn admit(request: &Request, given: Option<Configured>) -> Result<Opti
 
 /// Reads a project that was admitted, and notes its remote in `request`.
 pub(super) fn read(request: &mut Request, home: &Home, early: Option<Configured>) -> Result<Opened, Halt> {
-    let repo = Repo::of_folder(&request.source.path)?;
+    let replayed = request.options.replay.as_ref().and_then(|replay| replay.folder());
+    let repo = Repo::of_folder(&request.source.path)?.map(|repo| repo.at(replayed));
     let checkout = check_out(request, home, &request.source.path, repo.as_ref())?;
     let configured = early.map_or_else(|| committed_configuration(request, repo.as_ref(), &checkout), Ok)?;
     request.source.remote = request.source.remote.take().or_else(|| repo.as_ref()?.origin());

@@ -82,11 +82,11 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
         None => Configured::parse(stored.config.clone(), "the stored configuration")?,
     };
     let request = Request {
+        stranger: stored.stranger || options.replay.is_some(),
+        issue: stored.issue.clone().filter(|_| options.replay.is_none()),
         source: stored.source.clone(),
-        issue: stored.issue.clone(),
         config: ConfigSource::Tree,
         options: options.over(stored.options.clone()),
-        stranger: stored.stranger,
         deepen: None,
     };
     let mut run = Run::new(home, request, progress)?;
@@ -105,6 +105,8 @@ impl<'a> Run<'a> {
         let id =
             format!("{}-{:03}{:03x}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), fastrand::u16(..0x1000));
         let (mut report, draft) = (Report::new(id, format!("{now:.0}")), home.archive.draft()?);
+        report.host = Some(super::host());
+        report.confidential = request.issue.as_ref().is_some_and(|text| text.has_security_label());
         report.project.name = request.source.name();
         Ok(Self {
             home,
@@ -146,19 +148,28 @@ impl<'a> Run<'a> {
     }
 
     async fn stages(&mut self, checkout: Checkout, configured: Configured, repo: Option<Repo>) -> Result<(), Halt> {
-        let mut settings = Settings::new(configured.config, &self.request.options, self.request.stranger)?;
+        let replay = self.request.options.replay.clone();
+        let config = match &replay {
+            Some(replay) => replay.confine(configured.config, &self.request.options, &mut self.report.notes),
+            None => configured.config,
+        };
+        let mut settings = Settings::new(config, &self.request.options, self.request.stranger)?;
         self.traffic = settings.gates.traffic();
         let projects = language::detect(&checkout.tree);
         let reading = self.request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
         let asked = &settings.config.security;
         settings.granted = Granted::new(&self.home.grants, asked, &self.request, reading.as_ref(), &mut self.report)?;
-        let mut plan = plan(&self.request.options, &settings.config, reading.as_ref(), &projects);
+        let mut plan = match &replay {
+            Some(replay) => replay.plan(&self.request.options, &projects),
+            None => plan(&self.request.options, &settings.config, reading.as_ref(), &projects),
+        };
         self.report.project.describe(&projects);
         self.record_request(&checkout, configured.text, reading.as_ref())?;
-        let ledger = reading.as_ref().map(|reading| &reading.ledger);
+        let ledger = reading.as_ref().map(|reading| &reading.ledger).or_else(|| replay.as_ref()?.ledger());
         let recipe = image::recipe(&self.request.options, &settings, &checkout, ledger)?;
         let is_a_bug = reading.as_ref().is_none_or(|reading| reading.invalid.is_none());
-        let entrypoint = recipe.as_ref().filter(|recipe| is_a_bug && recipe.may_replace(&plan.reproducers));
+        let entrypoint =
+            recipe.as_ref().filter(|recipe| is_a_bug && replay.is_none() && recipe.may_replace(&plan.reproducers));
         let planned = (&plan, reading.as_ref());
         let mut agent = Investigation::of_run(&self.request, &settings, planned, &self.home.grants, &mut self.report)?;
         if plan.reproducers.is_empty() && entrypoint.is_none() && agent.is_none() {
@@ -192,7 +203,11 @@ impl<'a> Run<'a> {
             image,
             settings: &settings,
             languages: &plan.languages,
-            installs: reading.as_ref().map(|reading| reading.installs.clone()).unwrap_or_default(),
+            installs: reading
+                .as_ref()
+                .map(|reading| reading.installs.clone())
+                .or_else(|| Some(replay.as_ref()?.installs()))
+                .unwrap_or_default(),
             repository: self.request.source.path.to_string_lossy().into(),
             home: &self.home,
             recorder: Recorder::new(&self.draft),
@@ -221,6 +236,7 @@ impl<'a> Run<'a> {
             let Request { options, deepen, .. } = &self.request;
             let case =
                 Case { prepared: &prepared, verdict: &verdict, options, repo: repo.as_ref(), deepen: deepen.as_ref() };
+            lab.write_kit(&case, &environment, &self.report)?;
             lab.follow_up(&case, &mut self.report).await?;
             self.report.notes.extend(lab.seed_note());
             if let Some((ledger, text)) = ledger.zip(self.request.issue.as_ref()) {
@@ -309,6 +325,9 @@ impl<'a> Run<'a> {
             Err(Halt::Status(status, problem)) => (self.report.status, self.report.problem) = (status, Some(problem)),
         }
         record_traffic(&self.traffic, &self.draft, &mut self.report)?;
+        if let Some(replay) = &self.request.options.replay {
+            replay.conclude(&mut self.report);
+        }
         self.report.duration_ms = self.started.elapsed().as_millis() as u64;
         self.report = self.draft.redacted(&self.report)?;
         let archived = self.home.archive.keep(self.draft, &self.report, self.stored.as_ref())?.bundle();

@@ -87,7 +87,7 @@ impl Subject {
         });
         let mut replies: Vec<_> = fitting.map(str::to_owned).collect();
         replies.reverse();
-        IssueText { body, replies, maintainer_note: None }
+        IssueText { body, replies, maintainer_note: None, security_label: self.issue.has_security_label() }
     }
 }
 

@@ -6,6 +6,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueP
 use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
 
+use super::replay::Replay;
 use crate::config::{ImageName, MAX_ATTEMPTS, MAX_TIMEOUT_SECONDS, Network};
 use crate::report::Report;
 use crate::report::fix::FIX_STATUSES;
@@ -86,6 +87,9 @@ pub struct RunOptions {
     /// The revision may be a fork's, so that no command gets a secret.
     #[arg(skip)]
     pub foreign_code: bool,
+    /// The bundle or kit that is run again.
+    #[arg(skip)]
+    pub replay: Option<Box<Replay>>,
     /// Bisect for the fix of a bug that is already fixed, and for nothing else.
     #[arg(skip)]
     #[serde(skip)]
@@ -95,6 +99,10 @@ pub struct RunOptions {
 impl RunOptions {
     /// These options, with those of a stored run where none was given.
     pub(super) fn over(self, stored: Self) -> Self {
+        // A replay takes nothing from a stored run but its files.
+        if self.replay.is_some() {
+            return self;
+        }
         Self {
             image: self.image.or(stored.image),
             command: if self.command.is_empty() { stored.command } else { self.command },
@@ -110,6 +118,7 @@ impl RunOptions {
             bisect: self.bisect || stored.bisect,
             good: self.good.or(stored.good),
             foreign_code: stored.foreign_code,
+            replay: stored.replay,
             ..self
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use regex::Regex;
 
+use super::replay::Held;
 use crate::config::{Step, quote};
 use crate::issue::{Candidate, Code};
 use crate::language::{self, Drive, Execution, Files, Language, Program, Snippet, TextFile, observe_shell};
@@ -34,11 +35,21 @@ pub(super) struct Reproducer {
     pub claim: Claim,
     /// Whether it was written for this claim. The project's tests, tried on a report, were not.
     pub is_aimed: bool,
+    /// Empty but for a replay.
+    pub replayed: Held,
 }
 
 impl Reproducer {
     pub fn shell(origin: ReproducerOrigin, place: &str, steps: Vec<Step>, claim: Claim) -> Self {
-        Self { origin, place: place.into(), body: Body::Shell(steps), inputs: Vec::new(), claim, is_aimed: true }
+        Self {
+            origin,
+            place: place.into(),
+            body: Body::Shell(steps),
+            inputs: Vec::new(),
+            claim,
+            is_aimed: true,
+            replayed: Held::default(),
+        }
     }
 
     pub fn of_report(candidate: Candidate) -> Self {
@@ -47,7 +58,7 @@ impl Reproducer {
             Code::Snippet(snippet) => Body::Snippet(snippet),
             Code::Shell(lines) => Body::Shell(lines.into_iter().map(Step::new).collect()),
         };
-        Self { origin: ReproducerOrigin::Report, place, body, inputs, claim, is_aimed: true }
+        Self { origin: ReproducerOrigin::Report, place, body, inputs, claim, is_aimed: true, replayed: Held::default() }
     }
 
     pub fn snippet(&self) -> Option<(&'static dyn Language, &Snippet)> {
@@ -70,6 +81,11 @@ impl Reproducer {
 
     /// The files and commands of an attempt that may take `timeout`.
     pub fn program(&self, files: &dyn Files, timeout: Duration) -> Program {
+        if let (Some((recorded, program)), Body::Snippet(snippet)) = (&self.replayed.program, &self.body)
+            && recorded == snippet
+        {
+            return program.clone();
+        }
         let hang_after = (self.claim == Claim::Hang).then(|| HANG_LIMIT.min(timeout / 2).max(Duration::from_secs(1)));
         let mut program = match (&self.body, self.snippet()) {
             (_, Some((language, snippet))) => {

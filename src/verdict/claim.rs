@@ -101,7 +101,7 @@ impl Claim {
 
 impl ClaimedFailure {
     /// Whether it is TypeScript's, by its code or, where that was left out, by its wording.
-    pub(super) fn is_type_error(&self) -> bool {
+    pub fn is_type_error(&self) -> bool {
         let sign = pattern!(
             r"TS\d{4}|ts\(\d{4}|is not assignable to|does not exist on type|No overload matches|has no exported member",
             "|implicitly has|is missing in type|is missing the following|does not satisfy the constraint"

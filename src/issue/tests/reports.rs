@@ -44,7 +44,7 @@ fn every_kind_of_mess_is_read() {
     for case in include_str!("reports.txt").split("===== ").skip(1) {
         let (name, report) = case.split_once('\n').unwrap();
         let mut comments = report.split("----- reply\n").map(String::from);
-        let text = IssueText { body: comments.next().unwrap(), replies: comments.collect(), maintainer_note: None };
+        let text = IssueText { body: comments.next().unwrap(), replies: comments.collect(), ..IssueText::default() };
         write!(all, "===== {name}\n{}", shown(&reading_of(name.split(':').next().unwrap(), &text))).unwrap();
     }
     insta::assert_snapshot!(all);

@@ -4,6 +4,7 @@ mod complete;
 mod detect;
 mod imports;
 mod output;
+mod portable;
 mod program;
 mod record;
 mod repair;
@@ -13,6 +14,7 @@ mod syntax;
 mod tests;
 
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
+use super::{Portable, PortableRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
@@ -33,6 +35,10 @@ impl Language for Go {
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, request)
+    }
+
+    fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
+        portable::plan(files, request)
     }
 
     fn tools(&self) -> Tools {

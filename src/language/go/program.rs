@@ -9,7 +9,7 @@ use crate::config::{Step, quote};
 use crate::language::{Drive, Files, Program, REPRODUCER_DIR, Snippet, TextFile};
 
 const DRIVER: &str = include_str!("scripts/driver.go");
-const BINARY: &str = "/tmp/reproforge-snippet";
+pub const BINARY: &str = "/tmp/reproforge-snippet";
 pub const DRIVER_FILE: &str = "reproforge_driver_test.go";
 /// The snippet's name when it is compiled as part of one of the project's packages.
 pub const GUEST_FILE: &str = "reproforge_repro_test.go";

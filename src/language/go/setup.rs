@@ -47,7 +47,7 @@ fn prelude() -> String {
 }
 
 /// Whether a stranger's text is an import path, with a version at most.
-fn is_plain(package: &str) -> bool {
+pub fn is_plain(package: &str) -> bool {
     let plain = pattern!(r"^[a-z][a-z0-9-]*(\.[a-z][a-z0-9-]*)+(/\w[\w.~-]*)+(@\w[\w.+-]*)?$");
     plain.is_match(package)
 }

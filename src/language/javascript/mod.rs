@@ -4,6 +4,7 @@ mod detect;
 mod observe;
 mod output;
 mod package;
+mod portable;
 mod program;
 mod setup;
 mod syntax;
@@ -13,6 +14,7 @@ mod tests;
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
+use super::{Portable, PortableRequest};
 use crate::verdict::Observation;
 use package::Checkout;
 
@@ -33,6 +35,10 @@ impl Language for JavaScript {
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, &Checkout::read(files), request)
+    }
+
+    fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
+        portable::plan(files, &Checkout::read(files), request)
     }
 
     fn tools(&self) -> Tools {

@@ -85,7 +85,7 @@ fn install(files: &dyn Files, checkout: &Checkout) -> String {
 }
 
 /// The report's packages, each as its name and as written. Paths, URLs, aliases and the project itself are left out.
-fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
+pub fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
     let spec_form = pattern!(r"^(@?[^@]+)(?:@[\^~]?[A-Za-z0-9][A-Za-z0-9.+-]*)?$");
     let is_archive = |spec: &str| [".tgz", ".tar", ".tar.gz"].iter().any(|ending| spec.ends_with(ending));
     let specs = request.installs.packages.iter().filter(|spec| !is_archive(spec));
@@ -115,7 +115,7 @@ fn build(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Step
     step(&lines, if command.is_some() { "build the project" } else { "bind the package to the checkout" })
 }
 
-fn build_command(files: &dyn Files, checkout: &Checkout) -> Option<String> {
+pub fn build_command(files: &dyn Files, checkout: &Checkout) -> Option<String> {
     let root = &checkout.root;
     if root.script("build").is_some() {
         return Some("npm run build".into());

@@ -6,6 +6,7 @@ mod imports;
 mod manifest;
 mod names;
 mod output;
+mod portable;
 mod pyproject;
 mod record;
 mod requirement;
@@ -17,6 +18,7 @@ mod syntax;
 mod tests;
 
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
+use super::{Portable, PortableRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
@@ -37,6 +39,10 @@ impl Language for Python {
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, request)
+    }
+
+    fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
+        portable::plan(files, request)
     }
 
     fn tools(&self) -> Tools {

@@ -84,7 +84,7 @@ fn groups(extras: &[String]) -> impl Iterator<Item = String> {
     extras.iter().map(|extra| requirement::name(extra)).chain(TEST_GROUPS.map(String::from))
 }
 
-fn needed(manifest: &Manifest, request: &SetupRequest) -> BTreeSet<String> {
+pub fn needed(manifest: &Manifest, request: &SetupRequest) -> BTreeSet<String> {
     let asked = request.installs.packages.iter().filter(|package| requirement::is_plain(package));
     let extras = request.installs.extras.iter().filter_map(|extra| manifest.groups.get(&requirement::name(extra)));
     let mut wanted: Vec<String> = manifest.requirements.iter().chain(asked).chain(extras.flatten()).cloned().collect();
@@ -94,7 +94,7 @@ fn needed(manifest: &Manifest, request: &SetupRequest) -> BTreeSet<String> {
     without_itself(manifest, wanted)
 }
 
-fn for_tests(manifest: &Manifest, files: &dyn Files) -> BTreeSet<String> {
+pub fn for_tests(manifest: &Manifest, files: &dyn Files) -> BTreeSet<String> {
     let declared = |groups: &[&str]| -> Vec<String> {
         let is_for_them = |path: &&String| {
             is_requirements_file(path) && path.split(['/', '-', '_', '.']).any(|word| groups.contains(&word))

@@ -6,6 +6,7 @@ mod exports;
 mod manifest;
 mod observe;
 mod output;
+mod portable;
 mod program;
 mod repair;
 mod setup;
@@ -15,6 +16,7 @@ mod tests;
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
+use super::{Portable, PortableRequest};
 use crate::verdict::Observation;
 use manifest::Checkout;
 
@@ -35,6 +37,10 @@ impl Language for Rust {
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, &Checkout::read(files), request)
+    }
+
+    fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
+        portable::plan(&Checkout::read(files), request)
     }
 
     fn tools(&self) -> Tools {

@@ -80,7 +80,7 @@ fn denies_warnings(files: &dyn Files, checkout: &Checkout) -> bool {
 }
 
 /// A report's `name` or `name@version` as a manifest's line. Anything else, and the project itself, is left out.
-fn dependency<'a>(checkout: &Checkout, spec: &'a str) -> Option<(&'a str, String)> {
+pub fn dependency<'a>(checkout: &Checkout, spec: &'a str) -> Option<(&'a str, String)> {
     let spec_form = pattern!(r"^([A-Za-z][A-Za-z0-9_-]*)(?:@([=^~]?[0-9][A-Za-z0-9.+-]*))?$");
     let found = spec_form.captures(spec)?;
     let (name, version) = (found.get(1)?.as_str(), found.get(2).map_or("*", |version| version.as_str()));

@@ -33,6 +33,7 @@ mod tests {
         let failure = (outcome != Outcome::Absent).then(|| Failure::new(FailureKind::Exception, Some("KeyError"), ""));
         let (fingerprint, rule, logs) = (failure.as_ref().map(Failure::fingerprint), String::new(), String::new());
         Attempt {
+            sample: Default::default(),
             judgement: Judgement { outcome, failure, rule: rule.clone(), obstacle: None },
             facts: AttemptFacts {
                 outcome,
