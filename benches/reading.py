@@ -69,6 +69,8 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["REPROFORGE_HOME"] = f"{scratch}/home"
+        # libgit2 loads the system's certificates at each start, which takes longer than reading and varies more.
+        os.environ["SSL_CERT_FILE"] = os.devnull
         project, path = Path(scratch, "shop"), Path(scratch, "report.md")
         (project / "shop").mkdir(parents=True)
         (project / "shop/__init__.py").write_text("def total(prices):\n    return sum(prices)\n")

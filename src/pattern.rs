@@ -6,13 +6,18 @@ use regex::Regex;
 const SIGN: &str =
     r"(?-i:[\x00-/:-@\[-^`{-\u{bf}\u{2000}-\u{2bff}\u{3000}-\u{303f}\u{fe0f}\u{ff01}-\u{ff0f}\u{1f000}-\u{1faff}])";
 
-/// A first branch that matches nothing. Having no literal and over 30 states, it keeps the regex crate from building
-/// prefilters and a full DFA. They were most of the time of compiling, and never pay on texts as short as ours.
-const LEAN: &str = r"\A\z[\x0e-\x1f]{30}\z|";
+/// The regex crate builds prefilters for a pattern whose every branch has a literal, and a full DFA for one of up to 30
+/// states. They were most of the time of compiling, and never pay on texts as short as ours. This branch matches
+/// nothing, has no literal, and adds the states that a short pattern lacks.
+fn idle_branch(length: usize) -> String {
+    format!(r"\A\z[\x0e-\x1f]{{{}}}\z|", if length < 60 { 24 } else { 1 })
+}
 
 /// Joins its parts to a regular expression that is compiled once, when it is first matched against.
 ///
 /// `\w`, `\d`, `\s` and `\b` know only ASCII, which compiles many times faster and keeps matching fast on any text.
+/// Compiling still costs as much as matching a thousand lines, so a cheap test goes before a pattern that is seldom needed.
+/// `Captures::extract` panics on these patterns, since their idle branch has no groups.
 /// Where a name may be in any script, write `[\w[:^ascii:]]`.
 macro_rules! pattern {
     ($($part:expr),+ $(,)?) => {{
@@ -23,7 +28,7 @@ macro_rules! pattern {
 }
 
 pub fn compile(parts: &[&str]) -> Regex {
-    let mut narrowed = String::from(LEAN);
+    let mut narrowed = idle_branch(parts.iter().map(|part| part.len()).sum());
     let mut letters = parts.iter().flat_map(|part| part.chars());
     while let Some(letter) = letters.next() {
         match (letter == '\\').then(|| letters.next()).flatten() {
@@ -47,6 +52,6 @@ mod tests {
         assert_eq!(pattern!(r"\w+", r"\d").find("é a1٣").map(|found| found.as_str()), Some("a1"));
         assert!(pattern!(r"^C:\\data$").is_match(r"C:\data"));
         assert!(pattern!(r"(?i)^\W+$").is_match("❌ - ") && !pattern!(r"\W").is_match("版本"));
-        assert!(!pattern!("a").is_match("") && !pattern!("a").is_match(&"\x0e".repeat(30)));
+        assert!(!pattern!("a").is_match("") && !pattern!("a").is_match(&"\x0e".repeat(24)));
     }
 }

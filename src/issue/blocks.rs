@@ -1,5 +1,7 @@
 //! Tells code from transcripts, output, data, diffs and quoted source.
 
+use std::cell::LazyCell;
+
 use super::checkout::Checkout;
 use super::document::{Block, Document};
 use super::labels::{self, Role};
@@ -54,7 +56,9 @@ fn content_of(block: &Block, role: Role, checkout: &Checkout) -> Content {
         Content::Session { language, exchanges }
     };
     // A docstring's examples are part of the code around them.
-    if transcript::is_python(text) && !pattern!(r#"(?s)\bdef \w[^>]*"{3}.*>>>"#).is_match(text) {
+    if transcript::is_python(text)
+        && !(text.contains("def ") && pattern!(r#"(?s)\bdef \w[^>]*"{3}.*>>>"#).is_match(text))
+    {
         return session("python");
     }
     let may_be_node = !checkout.is_known() || checkout.languages().any(|language| language == "javascript");
@@ -65,7 +69,9 @@ fn content_of(block: &Block, role: Role, checkout: &Checkout) -> Content {
     if !commands.is_empty() {
         return Content::Shell(commands);
     }
-    if matches!(tag, "diff" | "patch") || pattern!(r"(?m)^(?:@@ -\d|diff --git )").is_match(text) {
+    if matches!(tag, "diff" | "patch")
+        || text.lines().any(|line| line.starts_with("@@ -") || line.starts_with("diff --git "))
+    {
         return Content::Quotation;
     }
     let (source, output) = split_off_output(text);
@@ -88,18 +94,21 @@ fn split_off_output(text: &str) -> (&str, &str) {
 fn language_of(source: &str, tag: &str, checkout: &Checkout) -> Option<&'static str> {
     let is_neutral =
         matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
-    let (tagged, shown) = (code::language_of_tag(tag), code::language_of_text(source));
+    let (tagged, shown) = (code::language_of_tag(tag), LazyCell::new(|| code::language_of_text(source)));
+    if source.is_empty() || (tagged.is_none() && !is_neutral) {
+        return None;
+    }
     let unquoted = pattern!(r#"(?s)"{3}.*?"{3}|'{3}.*?'{3}|`[^`]*`"#).replace_all(source, "''");
     let is_code =
         code::looks_like_code(&unquoted) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
-    if !is_code || (tagged.is_none() && !is_neutral) {
+    if !is_code {
         return None;
     }
     let own = || checkout.languages().filter_map(code::language_of_tag);
     let is_own = |language: &&str| !checkout.is_known() || own().any(|own| own == *language);
     // Code in a language that the project is not written in is its input or its output.
-    match tagged.or(shown) {
-        Some(_) => tagged.filter(is_own).or(shown.filter(is_own)),
+    match tagged.or_else(|| *shown) {
+        Some(_) => tagged.filter(is_own).or_else(|| shown.filter(is_own)),
         None => {
             own().next().or(Some(if source.contains("//") || source.ends_with(';') { "javascript" } else { "python" }))
         }

@@ -199,19 +199,27 @@ impl<'a> Report<'a> {
             .filter(|&at| failures[at].is_none() || Some(at) == culprit)
             .map(|at| &steps[at])
             .collect();
-        let cells = kept
-            .iter()
-            .map(|step| Cell { code: step.code.clone(), echo: step.is_typed || step.results().actual.is_some() })
-            .collect();
+        let said: Vec<Results> = kept.iter().map(|step| step.results()).collect();
+        let cell = |(step, said): (&&Step, &Results)| Cell {
+            code: step.code.clone(),
+            echo: step.is_typed || said.actual.is_some(),
+        };
+        let cells = kept.iter().zip(&said).map(cell).collect();
         let claim = culprit
             .and_then(|at| failures[at].clone())
-            .or_else(|| self.wrong_result(&kept, right, outputs).map(Claim::WrongOutput));
+            .or_else(|| self.wrong_result(&kept, said, right, outputs).map(Claim::WrongOutput));
         (cells, claim)
     }
 
-    fn wrong_result(&self, steps: &[&Step], right: &[&Exchange], outputs: &[(Role, &str)]) -> Option<WrongOutput> {
+    fn wrong_result(
+        &self,
+        steps: &[&Step],
+        said: Vec<Results>,
+        right: &[&Exchange],
+        outputs: &[(Role, &str)],
+    ) -> Option<WrongOutput> {
         let shown: Vec<(usize, Results)> =
-            steps.iter().map(|step| step.results()).enumerate().filter(|(_, said)| said.actual.is_some()).collect();
+            said.into_iter().enumerate().filter(|(_, said)| said.actual.is_some()).collect();
         let right_of =
             |at: usize| right.iter().find(|other| other.input == steps[at].code && other.output != steps[at].output);
         let is_quoted =
@@ -255,9 +263,10 @@ impl Step {
         let last = may_have_comment.then(|| code::statements(&exchange.input, language).pop()).flatten();
         let mut comment = last.map(|last| last.comment).unwrap_or_default();
         let mut output = if transcript::is_incidental(exchange) { "" } else { exchange.output.as_str() };
-        if let Some(remark) = pattern!(r"(?s)(?:^|\s+|\B)(?:#|//|<-+) ([^'\x22]*)$")
-            .captures(output)
-            .filter(|_| errors::trace_start(output).is_none())
+        if output.contains(['#', '/', '<'])
+            && let Some(remark) = pattern!(r"(?s)(?:^|\s+|\B)(?:#|//|<-+) ([^'\x22]*)$")
+                .captures(output)
+                .filter(|_| errors::trace_start(output).is_none())
         {
             comment.push_str(&remark[1]);
             output = &output[..remark.get_match().start()];

@@ -47,7 +47,7 @@ pub fn looks_like_code(text: &str) -> bool {
         r"^(?:await |new |assert )?[\w$.:!\x22']+(?:::<.*>)?\(.*(?:[(){\[,;]|\.\w+|\]|(?:#|//|==).*)$|^\(?[\w$.\[\]'\x22, ]+(?:: \S+)? [-+:]?= \S",
         r"|^(?:'.*'|-?[\d.]+|\[.*\]|True|False)$|^\w+=\w+[.(]|^(?:import|from|def|class|for|if|with|try|let|const|var|fn|func|use|package|async|assert|type)\b.*[^.]$|^[@})\]]"
     );
-    let text = pattern!(r"(?ms)^/\*.*?\*/").replace_all(text, "");
+    let text = if text.contains("/*") { pattern!(r"(?ms)^/\*.*?\*/").replace_all(text, "") } else { text.into() };
     let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with([' ', '\t', '#', '/']));
     let (statements, all) =
         lines.fold((0, 0), |(yes, all), line| (yes + usize::from(statement.is_match(line.trim_end())), all + 1));
@@ -67,9 +67,13 @@ pub fn is_expression(statement: &str) -> bool {
 
 /// A piece from the middle of a function or a class, which cannot be what the reporter ran.
 pub fn is_excerpt(code: &str) -> bool {
-    let is_method = pattern!(r"^(?:@.*\n)*(?:async )?def \w+\((?:self|cls)\b|^(?:pub )?fn \w+[^\n]*\(&(?:mut )?self")
-        .is_match(code);
-    let uses_self = pattern!(r"\bself\.").is_match(code) && !pattern!(r"\b(?:class|impl|def test)").is_match(code);
+    let is_method = code.contains("self") || code.contains("cls");
+    let is_method = is_method
+        && pattern!(r"^(?:@.*\n)*(?:async )?def \w+\((?:self|cls)\b|^(?:pub )?fn \w+[^\n]*\(&(?:mut )?self")
+            .is_match(code);
+    let uses_self = code.contains("self.")
+        && pattern!(r"\bself\.").is_match(code)
+        && !pattern!(r"\b(?:class|impl|def test)").is_match(code);
     pattern!(r"^(?:elif|else|except|case|return|\})(?:\b| )").is_match(code)
         || uses_self
         || (is_method && !code.contains("def test"))
@@ -172,7 +176,8 @@ pub fn statements(code: &str, language: &str) -> Vec<Statement> {
         last.code.extend([line, "\n"]);
         let words = comment.trim_start_matches(['#', '/', '*']).trim_end_matches("*/").trim();
         // A comment between two statements speaks of the one below, unless it has the form of a result.
-        let heads_next = lines.peek().is_some_and(|next| pattern!(r"^\s*[\w$]").is_match(next))
+        let heads_next = is_bare
+            && lines.peek().is_some_and(|next| pattern!(r"^\s*[\w$]").is_match(next))
             && !pattern!(r"(?i)^(?:[-=]?>|output|prints|result|got|actual|expected|[\d'\x22\[{])").is_match(words);
         if !is_bare && (!comment.is_empty() || !pattern!(r"^\s*[})\];]+\s*$").is_match(line)) {
             last.comment = words.into();

@@ -10,6 +10,8 @@ use super::text::{dedent, plain};
 
 /// Real reports have a dozen at most. The limit bounds the work of relating blocks to each other.
 const MAX_BLOCKS: usize = 100;
+/// Only the start of the paragraph after a block speaks of that block.
+const MAX_TRAIL_CHARS: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -92,7 +94,7 @@ impl Document {
             let leads_next = after.len() == 1 && line.blocks_before < count && !line.text.ends_with('.');
             let block = line.blocks_before.checked_sub(1).and_then(|at| document.blocks.get_mut(at));
             if let Some(block) = block.filter(|block| block.source == line.source && !line.is_heading && !leads_next) {
-                block.trail.clone_from(&line.text);
+                block.trail = line.text.chars().take(MAX_TRAIL_CHARS).collect();
             }
         }
         document
@@ -179,7 +181,8 @@ impl<'a> Scanner<'a> {
 
     fn fenced(&mut self, Fence { before, marks, info }: Fence<'a>) {
         self.prose(before);
-        let is_tag = pattern!(r#"^[\w+#.{}-]*(?:[,:][\w./-]+| +\w+=\S+)*$"#).is_match(info);
+        let is_tag = info.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            || pattern!(r#"^[\w+#.{}-]*(?:[,:][\w./-]+| +\w+=\S+)*$"#).is_match(info);
         let mut body = if is_tag { Vec::new() } else { vec![info] };
         let first = self.at + usize::from(is_tag);
         let quoted = before.trim() == ">";
@@ -252,11 +255,13 @@ impl<'a> Scanner<'a> {
             true => line.into(),
             false => line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('：', ": ").into(),
         };
-        let text = plain(&pattern!(r"!\[[^\]]*\]\([^)]*\)").replace_all(&line, ""));
-        if text.is_empty() || text.eq_ignore_ascii_case("no response") || pattern!(r"^[-=|: ]+$").is_match(&text) {
+        let image = pattern!(r"!\[[^\]]*\]\([^)]*\)");
+        let text = if document.has_image { plain(&image.replace_all(&line, "")) } else { plain(&line) };
+        if text.trim_matches(['-', '=', '|', ':', ' ']).is_empty() || text.eq_ignore_ascii_case("no response") {
             return;
         }
-        let is_underlined = self.lines.get(self.at + 1).is_some_and(|next| pattern!(r"^(?:=+|---+) *$").is_match(next));
+        let is_rule = |next: &&str| next.starts_with(['=', '-']) && pattern!(r"^(?:=+|---+) *$").is_match(next);
+        let is_underlined = self.lines.get(self.at + 1).is_some_and(is_rule);
         let is_heading = pattern!(r"^ *(?:#{1,6} |(?:\*\*[^*]+\*\*|__[^_]+__):? *$)").is_match(&line)
             || (is_underlined && !text.contains(':'));
         if self.source == Source::Body && document.lines.is_empty() && line.starts_with("# ") {

@@ -55,11 +55,14 @@ fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
         return Some(named(Some(&found[1]), found.get(2).map(|message| message.as_str())));
     }
     // As an editor shows an error of TypeScript.
-    if let Some(found) = pattern!(r"(?s)^([^\n]+?) *(?:\n.*)?\bts\((\d{4,5})\)").captures(text) {
+    if text.contains("ts(")
+        && let Some(found) = pattern!(r"(?s)^([^\n]+?) *(?:\n.*)?\bts\((\d{4,5})\)").captures(text)
+    {
         let kind = Some(FailureKind::CompilerError);
         return Some(ClaimedFailure { kind, ..named(Some(&format!("TS{}", &found[2])), Some(&found[1])) });
     }
-    let panic = pattern!(r"(?m)^panic: (.+)|panicked at '(.+)', \S+:\d+|panicked at \S+:\d+:\n(.+)").captures(text);
+    let panic = pattern!(r"(?m)^panic: (.+)|panicked at '(.+)', \S+:\d+|panicked at \S+:\d+:\n(.+)");
+    let panic = text.contains("panic").then(|| panic.captures(text)).flatten();
     match panic.and_then(|found| found.iter().skip(1).flatten().next()) {
         Some(message) => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..named(None, Some(message.as_str())) }),
         None => crash(text),
@@ -117,7 +120,8 @@ fn is_asserted(before: &str) -> bool {
 
 /// The error that a sentence or a comment names.
 pub fn in_words(words: &str) -> Option<ClaimedFailure> {
-    let code = pattern!(r"\b(?:TS|ts\()(\d{4,5})\b").captures(words);
+    let may_name_code = words.contains("TS") || words.contains("ts(");
+    let code = may_name_code.then(|| pattern!(r"\b(?:TS|ts\()(\d{4,5})\b").captures(words)).flatten();
     if let Some(code) = code.filter(|code| is_asserted(&words[..code.get_match().start()])) {
         let kind = Some(FailureKind::CompilerError);
         return Some(ClaimedFailure { kind, ..named(Some(&format!("TS{}", &code[1])), None) });
@@ -144,7 +148,10 @@ pub fn quoted_in_words(words: &str) -> Option<ClaimedFailure> {
     let quoted = pattern!(
         r#"(?i)\b(?:(?:fail|panic|crash|error)\w* with|throws|raises|the error)(?: \w+){0,2}:? (?:`([^`]+)`|"([^"]+)")"#
     );
-    let found = quoted.captures(words).filter(|found| is_asserted(&words[..found.get_match().start()]))?;
+    let found = words
+        .contains(['`', '"'])
+        .then(|| quoted.captures(words))?
+        .filter(|found| is_asserted(&words[..found.get_match().start()]))?;
     let message = found.get(1).or(found.get(2))?.as_str();
     pattern!(r"^\w+:? \w+:? \S").is_match(message).then(|| named(None, Some(message)))
 }

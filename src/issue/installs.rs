@@ -20,12 +20,15 @@ pub fn read(document: &Document, checkout: &Checkout) -> Installs {
     for line in in_blocks.chain(in_prose) {
         // Only where it is typed as a command: error messages advise installing things too.
         let typed = pattern!(r"(?:^|[$%>!❯] ?|&& )(?:sudo |uv |\S*python[\d.]* -m |\S*/)?", INSTALLER, r"([^&|;#]*)");
-        for found in typed.captures_iter(line) {
-            add_arguments(&found[1], checkout, &mut installs);
+        if [" install", " add", "npm i", "go get"].iter().any(|verb| line.contains(verb)) {
+            typed.captures_iter(line).for_each(|found| add_arguments(&found[1], checkout, &mut installs));
+        }
+        if !line.split(['[', '=']).next().is_some_and(|name| checkout.is_named(name.trim_end())) {
+            continue;
         }
         let dependency = pattern!(r"^([\w-]+) *= *\{.*features *= *\[([^\]]*)\]").captures(line);
         let requirement = || pattern!(r"^([\w.-]+)\[([\w, -]+)\](?:[=<>~]=.*)?$").captures(line);
-        if let Some(found) = dependency.or_else(requirement).filter(|found| checkout.is_named(&found[1])) {
+        if let Some(found) = dependency.or_else(requirement) {
             add_extras(&found[2], &mut installs);
         }
     }

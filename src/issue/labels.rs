@@ -19,19 +19,26 @@ pub enum Role {
 
 pub fn of_block(block: &Block) -> Role {
     let lead = sentences(&block.lead).last().unwrap_or_default();
-    let first_comment = pattern!(r"^(?:#|//) *([^\n]{1,40})\n").captures(&block.text).map(|found| found.get(1));
-    let is_one_case = !block.text.lines().skip(1).any(|line| line.contains('#') || line.contains("//"));
-    let comment = first_comment.flatten().filter(|_| is_one_case).map_or("", |comment| comment.as_str());
-    let trail =
-        Some(block.trail.as_str()).filter(|trail| pattern!(r"(?i)^(?:this |that |which |it )?works").is_match(trail));
+    let first_line = block.text.split_once('\n').map_or("", |(first, _)| first);
+    let comment = first_line.strip_prefix('#').or(first_line.strip_prefix("//")).unwrap_or_default().trim_start();
+    let is_one_case = || !block.text.lines().skip(1).any(|line| line.contains('#') || line.contains("//"));
+    let comment = if comment.chars().count() <= 40 && is_one_case() { comment } else { "" };
+    let trail = Some(block.trail.as_str())
+        .filter(|trail| !trail.is_empty() && pattern!(r"(?i)^(?:this |that |which |it )?works").is_match(trail));
     let heading = of_words(&block.heading);
     // "The output should be:" and "Output:" both stand under "Expected behavior".
-    let is_plain_lead = pattern!(r"(?i)^(?:\w+ ){0,2}(?:output|print|result|return|give)s?(?: is)?:?$").is_match(lead);
-    if is_plain_lead && heading == Role::Expected && !pattern!(r"(?i)actual|current|instead|but").is_match(lead) {
+    let plain_lead = pattern!(r"(?i)^(?:\w+ ){0,2}(?:output|print|result|return|give)s?(?: is)?:?$");
+    if heading == Role::Expected
+        && plain_lead.is_match(lead)
+        && !pattern!(r"(?i)actual|current|instead|but").is_match(lead)
+    {
         return heading;
     }
-    let roles = [of_words(lead), of_words(comment), of_words(trail.unwrap_or_default()), heading];
-    roles.into_iter().find(|&role| role != Role::Unlabelled).unwrap_or(Role::Unlabelled)
+    // "Version: 1.2" is a whole fact, and introduces nothing.
+    let is_fact =
+        of_words(lead) == Role::Environment && lead.split_once(':').is_some_and(|(_, value)| !value.is_empty());
+    let roles = [if is_fact { "" } else { lead }, comment, trail.unwrap_or_default()].into_iter().map(of_words);
+    roles.chain([heading]).find(|&role| role != Role::Unlabelled).unwrap_or(Role::Unlabelled)
 }
 
 /// A line such as "Expected:" speaks for the line below it, as a heading would.
@@ -46,7 +53,8 @@ pub fn of_words(words: &str) -> Role {
     if words.is_empty() {
         return Role::Unlabelled;
     }
-    let words = pattern!(r"`[^`]*`").replace_all(words, "_").to_lowercase();
+    let words =
+        if words.contains('`') { pattern!(r"`[^`]*`").replace_all(words, "_") } else { words.into() }.to_lowercase();
     let turns = pattern!(r"\b(?:but|however|whereas|while|yet|although|though)\b").split(&words);
     turns.fold(Role::Unlabelled, |before, turn| {
         let clauses = pattern!(r"\band\b|[;,]").split(turn).map(of_clause);

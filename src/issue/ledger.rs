@@ -153,7 +153,13 @@ impl Collector<'_> {
             }
         }
         let mut is_labelled = false;
-        for pair in pattern!(r"[,;] +([A-Za-z ]{2,20}:)").replace_all(&text, "\n$1").lines() {
+        let next_label = pattern!(r"[,;] +([A-Za-z ]{2,20}:)");
+        let pairs = if text.contains(':') && text.contains([',', ';']) {
+            next_label.replace_all(&text, "\n$1")
+        } else {
+            text.clone()
+        };
+        for pair in pairs.lines().filter(|pair| pair.contains([':', '=']) || pair.contains(" - ")) {
             let split = pattern!(r"^(?:\[[ xX]\] )?([^:=]{1,60}?) *(?::|==?| - ) *(.*)$").captures(pair);
             is_labelled |= split.is_some_and(|found| self.labelled(&found[1], &found[2], place));
         }

@@ -47,7 +47,8 @@ pub fn in_sentence(sentence: &str, section: Role) -> Results {
             role_of(clause, section, inherited).or(Some(section).filter(|_| is_first && is_alone(clause, after)));
         // "`total` is `3`" gives a result, and "when `strict` is `true`" does not.
         let is_stated = !is_first && before == " is " && !in_condition;
-        in_condition = pattern!(r"\b(?:when|if|unless|where) $").is_match(&before);
+        let last_word = before.strip_suffix(' ').and_then(|words| words.rsplit([' ', '(']).next());
+        in_condition = matches!(last_word, Some("when" | "if" | "unless" | "where"));
         let role = role.or((is_stated && section != Role::Expected).then_some(Role::Actual));
         let Some(role) = role else { continue };
         let is_subject = pattern!(r"^ (?:to|should|would|returns|gives|is called)\b").is_match(after);
@@ -79,7 +80,7 @@ fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role>
     let near = |cue: &regex::Regex| {
         cue.find_iter(clause).last().is_some_and(|cue| clause[cue.end()..].split_whitespace().count() <= 7)
     };
-    let is_denied = pattern!(r"\bnot\b|n't|\bnever\b").is_match(clause);
+    let is_denied = || pattern!(r"\bnot\b|n't|\bnever\b").is_match(clause);
     let wish = pattern!(
         r"\b(?:should|ought|supposed|must|expect\w*|want\w*|instead of|rather than|correct|right \w+|used to|previously|would be)"
     );
@@ -88,10 +89,10 @@ fn role_of(clause: &str, section: Role, inherited: Option<Role>) -> Option<Role>
         r"|receiv\w*|shows?|see|evaluates|becomes|ends? up|renders?)\b|[-=]>"
     );
     match (near(wish), near(outcome)) {
-        _ if pattern!(r"\bcorrectly\b").is_match(clause) => None,
-        (true, _) => Some(if is_denied && !clause.contains("instead of") { Role::Actual } else { Role::Expected }),
+        _ if clause.contains("correctly") && !clause.contains("incorrectly") => None,
+        (true, _) => Some(if is_denied() && !clause.contains("instead of") { Role::Actual } else { Role::Expected }),
         _ if clause.trim() == "not" => Some(Role::Expected),
-        (_, true) if is_denied || inherited.is_some() => Some(Role::Expected),
+        (_, true) if is_denied() || inherited.is_some() => Some(Role::Expected),
         (_, true) if section == Role::Expected && !pattern!(r"actual|instead|current|\bgot\b").is_match(clause) => {
             Some(section)
         }
@@ -105,9 +106,9 @@ pub fn in_comment(comment: &str) -> Results {
     if comment.is_empty() {
         return Results::default();
     }
-    let labelled = in_labelled_lines(comment);
-    if labelled.actual.is_some() && !labelled.expected.is_empty() {
-        return labelled;
+    let labelled = comment.contains('\n').then(|| in_labelled_lines(comment));
+    if let Some(both) = labelled.filter(|labelled| labelled.actual.is_some() && !labelled.expected.is_empty()) {
+        return both;
     }
     let mut results = in_sentence(&comment.replace('\n', "; "), Role::Actual);
     // A result need not be a literal: `// => 2020-01-31, should be 2020-02-01`.
@@ -161,10 +162,15 @@ pub fn in_labelled_lines(text: &str) -> Results {
 
 /// Whether a comment marks its statement as the one that goes wrong.
 pub fn marks_fault(comment: &str) -> bool {
-    pattern!(r"(?i)\b(?:wrong|incorrect|bug|should|unexpected|instead|bad|oops)\b|❌|\?\?|!!|(?:^|[^s] |[(,])expected")
+    !comment.is_empty()
+        && pattern!(
+            r"(?i)\b(?:wrong|incorrect|bug|should|unexpected|instead|bad|oops)\b|❌|\?\?|!!|(?:^|[^s] |[(,])expected"
+        )
         .is_match(comment)
 }
 
 pub fn marks_control(comment: &str) -> bool {
-    !marks_fault(comment) && pattern!(r"(?i)\b(?:ok|fine|good|correct(?:ly)?|works|as expected)\b|✅").is_match(comment)
+    !comment.is_empty()
+        && !marks_fault(comment)
+        && pattern!(r"(?i)\b(?:ok|fine|good|correct(?:ly)?|works|as expected)\b|✅").is_match(comment)
 }

@@ -33,7 +33,8 @@ pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
             continue;
         };
         let mut input = typed.trim().to_owned();
-        let here_end = pattern!(r#"<<-? *['"]?(\w+)"#).captures(typed).map(|found| found[1].to_owned());
+        let here = typed.contains("<<").then(|| pattern!(r#"<<-? *['"]?(\w+)"#).captures(typed)).flatten();
+        let here_end = here.map(|found| found[1].to_owned());
         let mut is_open = here_end.is_some() || input.ends_with('\\') || shlex::split(&input).is_none();
         for next in std::iter::from_fn(|| lines.next()).take(if is_open { 200 } else { 0 }) {
             let next = next.strip_prefix("> ").unwrap_or(next);
@@ -107,7 +108,8 @@ fn script_at_start(command: &str) -> Option<&str> {
 
 /// The language and code of `python -c CODE` or `node -e CODE`.
 pub fn inline_program(command: &str) -> Option<(&'static str, String)> {
-    match shlex::split(command)?.as_slice() {
+    let has_flag = [" -c", " -e", " -p"].iter().any(|flag| command.contains(flag));
+    match has_flag.then(|| shlex::split(command))??.as_slice() {
         [python, flag, code] if python.starts_with("python") && flag == "-c" => Some(("python", code.clone())),
         [node, flag, code] if node == "node" && flag == "-e" => Some(("javascript", code.clone())),
         [node, flag, code] if node == "node" && flag == "-p" => Some(("javascript", code.clone())),

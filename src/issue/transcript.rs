@@ -10,11 +10,12 @@ pub struct Exchange {
 }
 
 pub fn is_python(text: &str) -> bool {
-    pattern!(r"(?m)^\s*(?:>>> ?\w|>>> \S|>> (?:import |from |[\w.]+\()|In \[\d*\]: )").is_match(text)
+    (text.contains(">>") || text.contains("In ["))
+        && pattern!(r"(?m)^\s*(?:>>> ?\w|>>> \S|>> (?:import |from |[\w.]+\()|In \[\d*\]: )").is_match(text)
 }
 
 pub fn is_node(text: &str) -> bool {
-    pattern!(r"(?m)^> +(?:(?:const|let|var|new|await) |[\w$.]+ ?[(=])").is_match(text)
+    text.contains("> ") && pattern!(r"(?m)^> +(?:(?:const|let|var|new|await) |[\w$.]+ ?[(=])").is_match(text)
 }
 
 pub fn parse(text: &str, language: &str) -> Vec<Exchange> {
@@ -25,7 +26,7 @@ pub fn parse(text: &str, language: &str) -> Vec<Exchange> {
     let mut typed: Vec<(Vec<&str>, Vec<&str>)> = Vec::new();
     let mut opening = Vec::new();
     for line in text.lines() {
-        let continuation = pattern!(r"^\s*\.{3,}:?(?: |$)").find(line);
+        let continuation = line.contains("...").then(|| pattern!(r"^\s*\.{3,}:?(?: |$)").find(line)).flatten();
         match (prompt.find(line), typed.last_mut()) {
             (Some(prompt), Some((input, output))) if output.is_empty() && continues(input, &line[prompt.end()..]) => {
                 input.push(&line[prompt.end()..]);

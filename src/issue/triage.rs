@@ -27,21 +27,24 @@ pub fn why_invalid(report: &Report, candidates: &[Candidate], claim: &Claim) -> 
     }
     let is_titled_request = pattern!(r"(?i)^\W*(?:feature|feat|enhancement|proposal|rfc|suggestion|idea|request)(?: request)?\s*[\]):]|feature request").is_match(title)
         || says(pattern!(r"(?i)^(?:is your feature request|describe the (?:solution|feature) you)"));
-    let is_worded_request = pattern!(r"(?i)^(?:please )?(?:add|support|allow|provide|implement|expose)\b")
-        .is_match(title)
-        || says(pattern!(
-            r"(?i)(?:would|'d) be (?:\w+ )?(?:nice|great|useful|helpful|good|cool|handy)|would you (?:be open|consider|accept)|feature request",
-            r"|(?:could|can) (?:you|we) (?:please )?(?:add|support)|please add|i(?: would|'d) (?:like|love) (?:to (?:see|have|propose|request|be able)|an? )"
-        ));
+    let is_worded_request = || {
+        pattern!(r"(?i)^(?:please )?(?:add|support|allow|provide|implement|expose)\b").is_match(title)
+            || says(pattern!(
+                r"(?i)(?:would|'d) be (?:\w+ )?(?:nice|great|useful|helpful|good|cool|handy)|would you (?:be open|consider|accept)|feature request",
+                r"|(?:could|can) (?:you|we) (?:please )?(?:add|support)|please add|i(?: would|'d) (?:like|love) (?:to (?:see|have|propose|request|be able)|an? )"
+            ))
+    };
     let shows_failure = matches!(claim, Claim::Failure(_) | Claim::Hang)
         || (*claim != Claim::Unstated && !candidates.is_empty())
         || says(trouble);
-    if is_titled_request || (is_worded_request && !shows_failure) {
+    if is_titled_request || (!shows_failure && is_worded_request()) {
         return Some("It asks for a feature, and reports nothing that goes wrong.".into());
     }
-    let is_question = pattern!(r"(?i)^\W*(?:question\b|how (?:do|to|can|should)\b|(?:is|are) there\b|is it possible|can i\b|what(?:'s| is) the)").is_match(title)
-        || says(pattern!(r"(?i)^(?:how (?:do|can|should) i|is there (?:a|any) way|is it possible to)\b.*\?"));
-    (is_question && !shows_failure).then(|| "It asks a question, and reports nothing that goes wrong.".into())
+    let is_question = || {
+        pattern!(r"(?i)^\W*(?:question\b|how (?:do|to|can|should)\b|(?:is|are) there\b|is it possible|can i\b|what(?:'s| is) the)").is_match(title)
+        || says(pattern!(r"(?i)^(?:how (?:do|can|should) i|is there (?:a|any) way|is it possible to)\b.*\?"))
+    };
+    (!shows_failure && is_question()).then(|| "It asks a question, and reports nothing that goes wrong.".into())
 }
 
 pub fn questions(report: &Report, found: &Found, claim: &Claim) -> Vec<String> {

@@ -142,6 +142,7 @@ fn compiler_errors(lines: &[&str]) -> Vec<Failure> {
     };
     lines
         .iter()
+        .filter(|line| line.contains(".go:"))
         .filter_map(|line| pattern!(r"^(?:vet: )?(\S+\.go):(\d+):\d+: (.+)$").captures(line))
         .map(failure)
         .collect()
@@ -153,7 +154,8 @@ pub fn tests_run(lines: &[&str]) -> Option<u32> {
         pattern!(r"^(?:ok  ?\s+\S+\s+(?:[\d.]+s|\(cached\))|\?\s+\S+\s+\[no test files\]|testing: warning: no tests)");
     let count =
         |starts: &[&str]| lines.iter().filter(|line| starts.iter().any(|start| line.starts_with(start))).count();
-    let packages: Vec<&&str> = lines.iter().filter(|line| package.is_match(line)).collect();
+    let packages: Vec<&&str> =
+        lines.iter().filter(|line| line.starts_with(['o', '?', 't']) && package.is_match(line)).collect();
     let (named, is_verbose) = (count(&["--- PASS: ", "--- FAIL: "]), count(&["=== RUN "]) > 0);
     let passed = packages.iter().filter(|line| !is_verbose && !line.contains("no test")).count();
     (named > 0 || is_verbose || !packages.is_empty()).then(|| u32::try_from(named + passed).unwrap_or(u32::MAX))
@@ -167,6 +169,7 @@ fn missing_package(line: &str) -> Option<Obstacle> {
         r"|^\S+\.go:\d+:\d+: (module) lookup disabled by GOPROXY=off",
         r"|package (\S+) is not in (?:GOROOT|std)",
     );
-    let name = missing.captures(line)?.iter().skip(1).flatten().next()?.as_str();
+    let may_miss = ["package ", "@v", "GOPROXY"].iter().any(|word| line.contains(word));
+    let name = may_miss.then(|| missing.captures(line))??.iter().skip(1).flatten().next()?.as_str();
     Some(Obstacle::MissingDependency(if name == "module" { "a module that go.mod requires" } else { name }.into()))
 }

@@ -43,7 +43,7 @@ fn missing_tool(line: &str) -> Option<&str> {
     let missing = pattern!(
         r"^\S*python[\d.]*: No module named '?([\w.]+)|^\S*(?:pytest|__main__\.py): error: unrecognized arguments: --(cov)\b"
     );
-    let found = missing.captures(line)?;
+    let found = (line.contains("No module") || line.contains("--cov")).then(|| missing.captures(line))??;
     Some(found.get(1).map_or("pytest-cov", |module| module.as_str()))
 }
 
@@ -107,7 +107,9 @@ pub fn tracebacks(lines: &[&str]) -> Vec<Failure> {
         let bare = line.trim_start();
         in_group &= raw.trim_start().starts_with(['|', '+']);
         open = open.filter(|open| open.heading.is_some() || at - open.last_line <= CONTEXT_LINES);
-        if let Some(names) = pattern!(r"^(?:FAIL|ERROR): ([\w[:^ascii:]]+) \(([\w.[:^ascii:]]+)\)").captures(bare) {
+        if bare.starts_with(['F', 'E'])
+            && let Some(names) = pattern!(r"^(?:FAIL|ERROR): ([\w[:^ascii:]]+) \(([\w.[:^ascii:]]+)\)").captures(bare)
+        {
             test = Some(format!("{}.{}", names[2].trim_end_matches(&format!(".{}", &names[1])), &names[1]));
         } else if bare.contains("Traceback (most recent call last)") {
             open = Some(Open { heading: Some(indent(line)), last_line: at, ..Open::default() });

@@ -8,8 +8,11 @@ use crate::verdict::{Failure, FailureKind};
 pub fn pytest_failures(lines: &[&str]) -> Vec<Failure> {
     let heading = pattern!(r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*?|_\w.*?) _+$");
     let mut starts: Vec<(usize, Option<&str>)> = vec![(0, None)];
-    let headings =
-        lines.iter().enumerate().filter_map(|(at, line)| Some((at, Some(heading.captures(line)?.get(1)?.as_str()))));
+    let headings = lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.starts_with('_'))
+        .filter_map(|(at, line)| Some((at, Some(heading.captures(line)?.get(1)?.as_str()))));
     starts.extend(headings);
     let mut failures = Vec::new();
     for (number, &(start, test)) in starts.iter().enumerate() {
@@ -33,6 +36,7 @@ fn section_failures(section: &[&str]) -> Vec<Failure> {
 }
 
 fn one_error(lines: &[&str]) -> Option<Failure> {
+    lines.iter().find(|line| line.starts_with("E  "))?;
     let (mut frames, mut explained, mut function, mut named) = (Vec::new(), Vec::new(), None, None);
     for line in lines {
         if let Some(text) = line.strip_prefix("E  ") {
@@ -66,8 +70,8 @@ fn add_summary(failures: &mut Vec<Failure>, lines: &[&str]) {
         detailed.entry(failure.test.clone().unwrap_or_default()).or_default().push(at);
     }
     let mut seen = BTreeSet::new();
-    for found in
-        lines.iter().filter_map(|line| summary_form.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
+    let listed = lines.iter().filter(|line| line.starts_with("FAILED ") || line.starts_with("ERROR "));
+    for found in listed.filter_map(|line| summary_form.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
     {
         let short = found.get(2).map_or(&found[1], |name| name.as_str()).replace("::", ".");
         let test = Some(found[1].to_owned());
@@ -89,7 +93,8 @@ pub fn tests_run(lines: &[&str]) -> Option<u32> {
     );
     let unittest = pattern!(r"^Ran (\d+) tests? in [\d.]+s$");
     let number = |form: &regex::Regex, line: &str| form.captures(line)?[1].parse::<u32>().ok();
-    let counts = lines.iter().enumerate().filter_map(|(at, line)| {
+    let is_timed = |line: &str| line.contains(" in ") && line.ends_with(['s', ')', '=']);
+    let counts = lines.iter().enumerate().filter(|(_, line)| is_timed(line)).filter_map(|(at, line)| {
         if let Some(ran) = number(unittest, line) {
             let skipped = lines
                 .iter()

@@ -8,7 +8,9 @@ const MESSAGE_LINES: usize = 40;
 pub fn read(text: &str) -> Printed {
     let summary = pattern!(r"test result: (?:ok|FAILED)\. ([0-9]+) passed; ([0-9]+) failed");
     let lines: Vec<&str> = text.lines().collect();
-    let counts = summary.captures_iter(text).flat_map(|found| [found[1].parse().ok(), found[2].parse().ok()]);
+    let summaries =
+        lines.iter().filter(|line| line.contains("test result: ")).flat_map(|line| summary.captures_iter(line));
+    let counts = summaries.flat_map(|found| [found[1].parse().ok(), found[2].parse().ok()]);
     let mut failures = aborts(text);
     failures.extend(panics(&lines));
     failures.extend(compiler_errors(&lines));
@@ -25,7 +27,8 @@ pub fn aborts(text: &str) -> Vec<Failure> {
         Some(message) => Failure::new(FailureKind::ResourceFailure, None, message.as_str()),
         None => Failure::new(FailureKind::Crash, Some("stack overflow"), "thread has overflowed its stack"),
     };
-    abort_form.captures(text).map(abort).into_iter().collect()
+    let may_abort = text.contains("overflowed") || text.contains("allocation");
+    may_abort.then(|| abort_form.captures(text)).flatten().map(abort).into_iter().collect()
 }
 
 pub fn panic(message: &str, frames: Vec<Frame>) -> Failure {
@@ -142,5 +145,9 @@ fn missing_crate(text: &str, failures: &[Failure]) -> Option<Obstacle> {
             .any(|failure| failure.kind == FailureKind::CompilerError)
             .then(|| by_rustc_form.captures(text))?
     };
-    by_cargo.captures(text).or_else(by_rustc).map(|found| Obstacle::MissingDependency(found[1].into()))
+    text.contains("error: ")
+        .then(|| by_cargo.captures(text))
+        .flatten()
+        .or_else(by_rustc)
+        .map(|found| Obstacle::MissingDependency(found[1].into()))
 }

@@ -110,7 +110,10 @@ pub fn tests_run(lines: &[&str]) -> Option<u32> {
         r"|[0-9]+ passing \([0-9]+m?s?\)|[0-9]+ failing)$"
     );
     let count = |found: regex::Captures| found.get(1).or(found.get(2))?.as_str().parse::<u32>().ok();
-    let summaries = lines.iter().map(|line| line.trim()).filter(|line| summary.is_match(line));
+    let summaries = lines
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| ["pass", "fail", "Tests"].iter().any(|word| line.contains(word)) && summary.is_match(line));
     summaries
         .map(|line| {
             pattern!(r"([0-9]+) (?:pass|fail)|(?:pass|fail) +([0-9]+)")
