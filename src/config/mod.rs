@@ -1,5 +1,6 @@
 //! `.reproforge.yml`, and the commands that it and the languages hand to the sandbox.
 
+mod bounds;
 mod commands;
 mod domain;
 mod grants;

@@ -46,6 +46,9 @@ impl Config {
         if text.len() > MAX_CONFIG_BYTES {
             return Err(error(None, format!("it is larger than {} KiB; shorten it", MAX_CONFIG_BYTES >> 10)));
         }
+        if let Some((number, message)) = super::bounds::exceeded(text) {
+            return Err(error(Some(number), message));
+        }
         let parsed: Option<Self> =
             serde_yaml::from_str(text).map_err(|cause| error(line_of(&cause, text), reworded(&cause.to_string())))?;
         let mut config = parsed.unwrap_or_default();
