@@ -10,6 +10,8 @@ mod bundle;
 mod check;
 mod cli;
 mod config;
+#[cfg(test)]
+mod fuzz;
 mod git;
 mod github;
 mod harness;
