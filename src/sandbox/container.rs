@@ -1,9 +1,15 @@
 //! The hardening that every container gets.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
+use bollard::errors::Error;
 use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, Mount, ResourcesUlimits};
-use bollard::query_parameters::{CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions};
+use bollard::query_parameters::{
+    CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions, WaitContainerOptionsBuilder,
+};
+use futures_util::StreamExt;
+use tokio::time::timeout;
 
 use super::engine::unique_name;
 use super::script::HOME;
@@ -15,6 +21,7 @@ pub(super) const HOSTNAME: &str = "sandbox";
 const CPU_PERIOD: f64 = 100_000.0;
 /// The kernel stops one runaway file at once, before the watch on the disk could.
 const MAX_FILE_MB: u64 = 4096;
+const REMOVAL_LIMIT: Duration = Duration::from_secs(30);
 
 /// `own_hosts` says that `mounts` brings an `/etc/hosts`, so that the engine's slow network set-up can be skipped.
 pub(super) fn hardened(image: &str, job: &Job, mounts: Vec<Mount>, own_hosts: bool) -> ContainerCreateBody {
@@ -78,6 +85,11 @@ impl Engine {
     pub(super) async fn remove_container(&self, id: &str) -> bool {
         let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
         let removed = self.docker.remove_container(id, Some(options)).await;
+        // A cancelled request of ours, or another run's sweep, is removing it. Its volumes are free only after that.
+        if matches!(removed, Err(Error::DockerResponseServerError { status_code: 409, .. })) {
+            let until_removed = WaitContainerOptionsBuilder::new().condition("removed").build();
+            let _ = timeout(REMOVAL_LIMIT, self.docker.wait_container(id, Some(until_removed)).next()).await;
+        }
         removed.inspect_err(|error| tracing::debug!(id, %error, "container not removed")).is_ok()
     }
 

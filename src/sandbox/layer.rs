@@ -106,8 +106,10 @@ impl Engine {
         let Some(layer) = self.cache.layer(key) else { return Ok(None) };
         let docker = &self.docker;
         let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
-        let (volumes, image) = tokio::join!(volumes, docker.inspect_image(&layer.image));
-        match volumes.into_iter().flatten().chain(image.err()).next() {
+        let image =
+            async { if layer.image.is_empty() { None } else { docker.inspect_image(&layer.image).await.err() } };
+        let (volumes, image) = tokio::join!(volumes, image);
+        match volumes.into_iter().flatten().chain(image).next() {
             None => Ok(Some(layer)),
             Some(error) if is_missing(&error) => Ok(None),
             Some(error) => Err(failed_to("look up the cache")(error)),
@@ -130,7 +132,10 @@ impl Sandbox {
             let write = format!(r"printf '127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n' >hosts");
             let job = Job { steps: vec![Step::new(write)], ..Job::default() };
             match sandbox.work(&empty, &job, Some(Growth { upload: None, on_step: &|_| {} }), true).await {
-                Ok((Some(layer), _)) => probed = Some(Layer { workspace: layer.workspace[..1].into(), ..layer }),
+                // The file serves every image, and must neither keep this one nor go with it.
+                Ok((Some(layer), _)) => {
+                    probed = Some(Layer { workspace: layer.workspace[..1].into(), ..Layer::of_image("") })
+                }
                 Ok((None, _)) | Err(SandboxError::Start(_)) => tracing::info!("no overlay mounts; copying workspaces"),
                 Err(error) => return Err(error),
             }

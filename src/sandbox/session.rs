@@ -53,7 +53,10 @@ impl Engine {
         let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
         let AttachContainerResults { mut output, mut input } =
             self.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
-        self.docker.start_container(id, None).await.map_err(|error| SandboxError::Start(cause(error)))?;
+        self.docker.start_container(id, None).await.map_err(|error| match error {
+            Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
+            other => failed_to("start a container")(other),
+        })?;
 
         let marker = format!("reproforge{}", unique_name());
         let lost = |error: std::io::Error| SandboxError::Lost(error.to_string());

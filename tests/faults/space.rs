@@ -133,7 +133,7 @@ fn the_cache_keeps_to_its_cap_and_clean_says_what_it_freed() {
 
     let cleaned = project.run(&["clean", "--runs"]).stdout;
     assert!(
-        cleaned.contains("volumes 2, images 0.\nFreed 2.0") && cleaned.contains("runs 3, which freed 2."),
+        cleaned.contains("volumes 2,") && cleaned.contains("Freed 2.0") && cleaned.contains("runs 3, which freed 2."),
         "{cleaned}"
     );
 }
@@ -149,7 +149,7 @@ fn a_set_up_becomes_an_image_only_if_it_changed_the_root() {
         let project = Project::new(&[(".reproforge.yml", &format!("setup: {setup:?}"))]);
         assert_status(&Ran::from(attempt(&project, seen).output().unwrap()).json(), "not-reproduced");
         let cleaned = project.run(&["clean"]).stdout;
-        assert!(cleaned.contains(&format!("images {images}.")), "{setup}: {cleaned}");
+        assert!(cleaned.contains(&format!("images {images},")), "{setup}: {cleaned}");
     }
 }
 

@@ -16,7 +16,8 @@ setup: echo half >/opt/state; echo set-up-$((1 + 1)); sleep 1; echo whole >/opt/
 expect: {exit: 0, stdout_contains: whole}
 ";
 const QUICK: &str = "echo attempt-$((1 + 2)); echo >written-$((2 + 2)); cat /opt/state";
-const ENDLESS: &str = "echo attempt-$((1 + 2)); sleep 600";
+/// Longer than any wait for a container to stop.
+const ENDLESS: &str = "echo attempt-$((1 + 2)); sleep 150";
 
 struct Stage {
     name: &'static str,
