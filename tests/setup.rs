@@ -76,6 +76,48 @@ fn go() {
     assert_cached_and_fresh(&project, GO, issue, ("shop.go", "[1]", "[0]"));
 }
 
+/// The command lists what it compiles. After an edit, that is the project's code and nothing that it depends on.
+fn assert_only_own_code_is_compiled(project: &Project, image: &str, command: &str, source: &str) {
+    let arguments = ["--attempts", "1", "--command", command];
+    for level in ["ran", "cached"] {
+        let report = project.local(image, &arguments);
+        assert_status(&report, "not-reproduced");
+        assert_eq!(report["setup"]["dependencies"], level);
+        let compiled = project.read(".reproforge/logs/attempt-1/1.stderr.log");
+        assert!(
+            compiled.contains("shop") && !compiled.contains("prices") && !compiled.contains("runtime"),
+            "{compiled}"
+        );
+        project.write(source, &format!("{}// An edit.\n", project.read(source)));
+    }
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_rust_attempt_never_rebuilds_a_dependency() {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n[dependencies]\nprices = '1'\n"),
+        ("src/lib.rs", "#[test]\nfn tea() { assert_eq!(prices::TEA, 2); }\n"),
+        (".cargo/config.toml", "[source.crates-io]\nreplace-with = 'here'\n[source.here]\ndirectory = 'vendor'\n"),
+        ("vendor/prices/Cargo.toml", "[package]\nname = 'prices'\nversion = '1.0.0'\nedition = '2021'\n"),
+        ("vendor/prices/src/lib.rs", "pub const TEA: u8 = 2;\n"),
+        ("vendor/prices/.cargo-checksum.json", r#"{"files": {}}"#),
+    ]);
+    assert_only_own_code_is_compiled(&project, RUST, "cargo test --lib", "src/lib.rs");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_go_attempt_never_rebuilds_a_dependency() {
+    let project = Project::new(&[
+        ("go.mod", "module example.com/shop\n\ngo 1.16\n\nrequire example.com/prices v1.0.0\n"),
+        ("shop.go", "package shop\n\nimport \"example.com/prices\"\n\nvar Tea = prices.Tea\n"),
+        ("vendor/modules.txt", "# example.com/prices v1.0.0\n## explicit\nexample.com/prices\n"),
+        ("vendor/example.com/prices/prices.go", "package prices\n\nvar Tea = 2\n"),
+    ]);
+    assert_only_own_code_is_compiled(&project, GO, "echo 'var More = 1' >>shop.go && go build -v .", "shop.go");
+}
+
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_configured_set_up_may_write_the_root_and_follows_the_tree() {
