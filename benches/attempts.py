@@ -7,11 +7,11 @@ Usage: benches/attempts.py [BINARY], after tests/images/ensure.sh python
 import subprocess
 import sys
 
-from harness import local, medians, scratch
+from harness import local, medians, scratch, within
 
 IMAGE = "reproforge-test/python"
 COMMAND = "python -c pass"
-TARGET = 0.75
+TARGET = 0.6
 HARDENING = (
     "--network none --cap-drop ALL --security-opt no-new-privileges --read-only --memory 2g --memory-swap 2g "
     "--cpu-quota 200000 --pids-limit 256 --tmpfs /tmp:exec --tmpfs /home/sandbox:exec --volume /workspace"
@@ -31,8 +31,7 @@ def main() -> None:
 
         attempts()
         ours, loop = medians(5, attempts, lambda: subprocess.run(["sh", "-c", LOOP], check=True))
-    print(f"reproforge {ours:.2f} s, loop {loop:.2f} s, ratio {ours / loop:.2f} (target: at most {TARGET})")
-    sys.exit(ours / loop > TARGET)
+    sys.exit(not within("reproforge", ours, "loop", loop, TARGET))
 
 
 if __name__ == "__main__":

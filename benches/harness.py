@@ -43,3 +43,8 @@ def medians(rounds: int, *works: Callable[[], object]) -> list[float]:
     """Takes turns, so that a busy spell of the machine falls on all alike."""
     times = [[seconds(work) for work in works] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
+
+
+def within(name: str, ours: float, other: str, theirs: float, target: float) -> bool:
+    print(f"{name} {ours:.2f} s, {other} {theirs:.2f} s, ratio {ours / theirs:.2f} (target: at most {target})", flush=True)
+    return ours / theirs <= target
