@@ -100,6 +100,25 @@ END
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn a_call_of_the_projects_own_program_is_a_reproducer_and_can_be_replayed() {
+    let scene = Scene::new(&[]);
+    let main =
+        "import sys\nfrom timespans import format_span\nprint(format_span(int(open(sys.argv[1]).read()), True))\n";
+    scene.project.write("src/timespans/__main__.py", main);
+    let calls =
+        json!({ "files": { "agent-repro/seconds": "0" }, "commands": ["python -m timespans agent-repro/seconds"] });
+    propose(&scene, "", &[calls]);
+    assert_status(&report_of(&mut scene.local(REPORT, &[])), "reproduced");
+
+    let mut replay = scene.command();
+    replay.args(["replay", ".reproforge", "--repo", ".", "--json", "--output"]).arg(scene.project.outside("again"));
+    let replayed = report_of(&mut replay);
+    assert_status(&replayed, "reproduced");
+    assert!(replayed["interpretation"].is_null());
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn without_an_error_to_compare_with_the_best_result_is_probably_reproduced() {
     let scene = Scene::new(&[]);
     let expecting = |expect: &str| {
