@@ -8,7 +8,7 @@ const MAX_QUOTED: usize = 80;
 const TAKES_A_VALUE: &str = concat!(
     r"^(?:-[rcfevwupm]|--(?:\S*url|requirement|constraint|editable|find-links|target|prefix|root|registry|features|python",
     r"|only-binary|no-binary|volume|mount|env|env-file|workdir|user|name|network|net|platform|entrypoint|publish|memory|cpus",
-    r"|cap-drop|security-opt|tmpfs|pids-limit))$"
+    r"|pull|cap-drop|security-opt|tmpfs|pids-limit))$"
 );
 
 /// `is_recipe` says that somebody is meant to follow the text. In any other, only a home folder matters.
@@ -82,7 +82,7 @@ fn unpinned_installs(line: &str) -> Vec<String> {
             // In prose, the command's end is not marked.
             let packages = operands(arguments)
                 .into_iter()
-                .take_while(|word| !["and", "then", "to", "or"].contains(&word.as_str()));
+                .take_while(|word| !["and", "then", "the", "to", "or"].contains(&word.as_str()));
             let is_range = |word: &str| word.contains(['<', '>', '~', '^', '!']);
             names.extend(
                 packages.filter(|word| is_package.is_match(word) && (is_range(word) || !is_pinned.is_match(word))),

@@ -180,7 +180,8 @@ impl Checked {
 
     /// `is_recipe` says that somebody is meant to follow the text.
     fn lines(&mut self, file: &str, text: &str, is_recipe: bool) {
-        for (number, line) in (1..).zip(text.lines()) {
+        let lines = (1..).zip(text.lines()).flat_map(|(number, line)| line.split('\r').map(move |part| (number, part)));
+        for (number, line) in lines {
             let (line, secrets) = secrets::masked(line);
             for kind in secrets {
                 let message = format!("This looks like a secret ({kind}). Remove it, and revoke it if it is real.");

@@ -8,7 +8,7 @@ pub struct Dockerfile {
     pub arguments: BTreeMap<String, bool>,
     /// Whether it sets one itself. A base image's is more often a wrapper than a reproducer.
     pub sets_entrypoint: bool,
-    /// Where the last stage puts the whole project, if no later step can have changed that copy.
+    /// Where the last stage puts the whole project, if no other step is seen to put anything there.
     pub plain_copy: Option<String>,
 }
 
@@ -16,12 +16,15 @@ impl Dockerfile {
     pub fn parse(text: &str) -> Self {
         let mut file = Self::default();
         let (mut folder, mut stage, mut stages_with_entrypoint) = ("/".to_owned(), None, Vec::new());
+        // The stage's steps that write files, each with the folder that it runs in.
+        let mut writers: Vec<String> = Vec::new();
         for line in instructions(text) {
             let (verb, rest) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
             let words: Vec<String> = serde_json::from_str(rest).ok().or_else(|| shlex::split(rest)).unwrap_or_default();
             let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !word.starts_with("--")).collect();
             match (verb.to_uppercase().as_str(), words.as_slice()) {
                 ("FROM", [base, rest @ ..]) => {
+                    writers.clear();
                     stages_with_entrypoint.extend(stage.take().filter(|_| file.sets_entrypoint));
                     file.sets_entrypoint = stages_with_entrypoint.contains(&base.to_lowercase());
                     (stage, folder, file.plain_copy) = (rest.last().map(|name| name.to_lowercase()), "/".into(), None);
@@ -35,9 +38,13 @@ impl Dockerfile {
                 ("ENTRYPOINT", _) => file.sets_entrypoint = true,
                 ("WORKDIR", [path]) => folder = joined(&folder, path),
                 ("COPY" | "ADD", ["." | "./", path]) if !rest.contains("--from") => {
-                    file.plain_copy = Some(joined(&folder, path));
+                    let copy = joined(&folder, path);
+                    file.plain_copy = writers.iter().all(|step| !step.contains(&copy)).then_some(copy);
                 }
-                ("RUN" | "COPY" | "ADD", _) => file.plain_copy = None,
+                ("RUN" | "COPY" | "ADD", _) => {
+                    writers.push(format!("{folder} {rest}"));
+                    file.plain_copy = None;
+                }
                 _ => {}
             }
         }
@@ -78,6 +85,7 @@ mod tests {
         let copy = |text: &str| Dockerfile::parse(text).plain_copy;
         assert_eq!(copy("FROM a\nRUN b\nWORKDIR /srv\nCOPY --chown=1 . app/\nENV A=1"), Some("/srv/app".into()));
         assert_eq!(copy("FROM a\nCOPY . /app\nRUN make"), None);
+        assert_eq!(copy("FROM a\nWORKDIR /app\nRUN npm ci\nCOPY . ."), None);
         assert_eq!(copy("FROM a\nCOPY --from=b . /app"), None);
     }
 }
