@@ -15,13 +15,14 @@ const TAKES_A_VALUE: &str = concat!(
 pub fn remarks(line: &str, is_recipe: bool) -> Vec<(Rule, String)> {
     let quoted = |text: &str| format!("`{}`", one_line(text, MAX_QUOTED));
     let mut remarks = Vec::new();
+    let is_run = is_recipe && !line.trim_start().starts_with('#');
     if let Some(path) = home_folder(line, is_recipe) {
         remarks.push((Rule::HomeFolder, format!("{} is in somebody's home folder. Take that part out.", quoted(path))));
-    } else if let Some(path) = is_recipe.then(|| absolute_path(line)).flatten() {
+    } else if let Some(path) = is_run.then(|| absolute_path(line)).flatten() {
         let message = format!("{} is an absolute path, which other machines lack. Make it relative.", quoted(path));
         remarks.push((Rule::AbsolutePath, message));
     }
-    if is_recipe && !line.trim_start().starts_with('#') {
+    if is_run {
         let install = |name: String| format!("The install of {} is unpinned. Give its exact version.", quoted(&name));
         remarks.extend(unpinned_installs(line).into_iter().map(|name| (Rule::UnpinnedInstall, install(name))));
         let image = |name: String| format!("The image {} is unpinned. Add its digest.", quoted(&name));
@@ -40,6 +41,8 @@ fn home_folder(line: &str, is_recipe: bool) -> Option<&str> {
 }
 
 fn absolute_path(line: &str) -> Option<&str> {
+    // What is mounted into a container is there on any machine.
+    let is_mounted = |path: &str| path.split('/').nth(1).is_some_and(|top| line.contains(&format!(":/{top}")));
     let paths = pattern!(r"(?:^|[\s='\x22`(])((?:/[\w.@+-]+){2,}|[A-Z]:\\[\w\\.-]+)").captures_iter(line);
     let is_everywhere =
         pattern!(r"^/(?:bin|dev|proc|sys|workspace|cache|home/sandbox|usr/(?:bin|lib)|etc/os-release)\b");
@@ -49,7 +52,7 @@ fn absolute_path(line: &str) -> Option<&str> {
     );
     paths
         .filter_map(|found| Some(found.get(1)?.as_str()))
-        .find(|path| is_a_file.is_match(path) && !is_everywhere.is_match(path))
+        .find(|path| is_a_file.is_match(path) && !is_everywhere.is_match(path) && !is_mounted(path))
 }
 
 /// The words that are neither options nor their values, up to the end of the command.

@@ -76,6 +76,7 @@ fn ordinary_lines_pass() {
         "pip install -r requirements.txt -e . 'a[b]==1.2' -i https://example.com/simple \"$more\"",
         "npm install && npm i @a/b@1.2.3; cargo install c --version 1.0.0",
         "#!/usr/bin/env bash",
+        "docker run -v \"$PWD:/kit:ro\" \"$image\" sh /kit/run.sh",
         "make 2>/dev/null; . /etc/os-release; sed s/a/b/ a/b/c.txt",
         "GET /api/notes/1 and https://example.com/home/kim/a.html",
         r#"File "/workspace/a.py" in /home/sandbox/.cache"#,
