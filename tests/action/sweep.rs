@@ -85,6 +85,7 @@ fn a_reply_or_a_push_is_a_change_and_an_issue_that_cannot_be_read_stops_nothing(
     scene.repo.commit(&[("notes.txt", "")]);
     scene.github.fail("GET", "/42/comments", Fault::status(403));
     let table = sweep(&scene, &[], 1);
+    assert!(!scene.path("workspace/.reproforge-sweep/bundles/42").exists(), "the bundle of another revision");
     assert_eq!(column(&table, "status"), json!(["infrastructure-failure", "insufficient-information"]));
     assert_eq!(column(&sweep(&scene, &[], 0), "skipped"), json!([false, true]));
 }
@@ -94,12 +95,15 @@ fn each_result_is_posted_once_at_a_steady_pace_and_a_security_report_never() {
     let scene = Scene::vague();
     open(&scene, 43, &["repro"]);
     open(&scene, 44, &["repro"]);
-    open_security_issue(&scene, 45);
+    open(&scene, 45, &["repro"]);
+    scene.repo.issue(45, |issue| issue.title = SECRET.into());
     scene.repo.issue(43, |issue| issue.locked = true);
     scene.github.fail("POST", "/44/comments", Fault::status(429).header("retry-after", "1"));
     sweep(&scene, &[], 0);
     assert_eq!(writes(&scene), [""; 0]);
 
+    // The label comes after the first sweep has put its bundle out.
+    open_security_issue(&scene, 45);
     let table = sweep(&scene, &["--comment"], 1);
     let count = |number| scene.repo.comments_by(number, MAINTAINER).len();
     assert_eq!([42, 43, 44, 45].map(count), [1, 0, 1, 0]);

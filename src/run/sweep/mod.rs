@@ -100,7 +100,8 @@ impl<'a> Campaign<'a> {
             notes,
             ..Sweep::default()
         };
-        bench.output.clear(self.shard);
+        let public = entries.iter().filter(|entry| !entry.is_secret());
+        bench.output.clear(self.shard, &public.map(|entry| entry.id.as_str()).collect());
         bench.output.write(&table)?;
 
         let (total, mut written, mut answers, mut interrupted) = (entries.len(), Instant::now(), Vec::new(), None);
@@ -212,6 +213,9 @@ impl<'a> Bench<'a> {
                 Ok(path) => row.bundle = Some(path),
                 Err(error) => tracing::warn!("{error}. The bundle is in {}", stored.bundle().display()),
             }
+        }
+        if row.bundle.is_none() {
+            self.output.remove(&entry.id);
         }
         Ok((row, result))
     }

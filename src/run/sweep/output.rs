@@ -1,5 +1,6 @@
 //! The folder that gets a sweep's table and bundles, and the reading of such folders for a merge.
 
+use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::SweepError;
-use crate::bundle::{BundleError, Destination};
+use crate::bundle::{BundleError, Destination, SUMS_FILE};
 use crate::report::sweep::{SWEEP_SCHEMA_VERSION, Shard, Sweep};
 
 /// Not in `.reproforge`, which the next single run replaces whole.
@@ -71,22 +72,28 @@ impl Output {
         replace_file(&self.file(sweep.shard, "md"), &sweep.markdown(true))
     }
 
-    /// Removes the bundles that the last sweep of this shard put here, so that none outlasts its row.
-    pub(super) fn clear(&self, shard: Option<Shard>) {
-        let earlier = fs::File::open(self.file(shard, "json")).and_then(parse);
-        let rows = earlier.iter().flat_map(|earlier| &earlier.reports).map(|row| &row.id);
-        for id in rows.chain(earlier.iter().flat_map(|earlier| &earlier.pending)) {
-            // Only what is still a bundle and nothing more.
-            if let Ok(destination) = Destination::new(&self.path.join(bundle_of(id)), &self.path) {
-                let _ = fs::remove_dir_all(destination.path);
-            }
+    /// Removes the bundles that the last sweep of this shard put here, but for those of the reports that `stay`.
+    pub(super) fn clear(&self, shard: Option<Shard>, stay: &HashSet<&str>) {
+        let Ok(earlier) = fs::File::open(self.file(shard, "json")).and_then(parse) else { return };
+        let ids = earlier.reports.iter().map(|row| &row.id).chain(&earlier.pending);
+        ids.filter(|id| !stay.contains(id.as_str())).for_each(|id| self.remove(id));
+    }
+
+    /// Removes a report's folder, if that is a bundle and nothing more.
+    pub(super) fn remove(&self, id: &str) {
+        if let Ok(destination) = Destination::new(&self.path.join(bundle_of(id)), &self.path) {
+            let _ = fs::remove_dir_all(destination.path);
         }
     }
 
-    /// Copies a report's bundle here, and returns its path from here.
+    /// Copies a report's bundle here, unless it is here, and returns its path from here.
     pub(super) fn place(&self, id: &str, bundle: &Path) -> Result<String, BundleError> {
         let path = bundle_of(id);
-        Destination::new(&self.path.join(&path), &self.path)?.place(bundle)?;
+        let destination = Destination::new(&self.path.join(&path), &self.path)?;
+        let sums = |folder: &Path| fs::read(folder.join(SUMS_FILE)).ok();
+        if sums(&destination.path).is_none_or(|here| Some(here) != sums(bundle)) {
+            destination.place(bundle)?;
+        }
         Ok(path)
     }
 
@@ -95,7 +102,7 @@ impl Output {
         let unreadable = |source| SweepError::Unreadable { path: folder.into(), flag: "--merge", source };
         let mut walk = ignore::WalkBuilder::new(folder.canonicalize().map_err(unreadable)?);
         // A reproducer can make a file of any name, and it lands in its bundle.
-        walk.standard_filters(false).filter_entry(|found| !found.path().join("SHA256SUMS").exists());
+        walk.standard_filters(false).filter_entry(|found| !found.path().join(SUMS_FILE).exists());
         let mut parts = Vec::new();
         for found in walk.build() {
             let path = found.map_err(io::Error::other).map_err(unreadable)?.into_path();
