@@ -109,6 +109,18 @@ fn a_report_is_skipped_only_while_nothing_that_decides_it_has_changed() {
 }
 
 #[test]
+fn a_file_with_a_security_label_stays_out_of_the_output() {
+    let project = with_reports(&[("a.md", &format!("---\ntitle: Leak\nlabels: [security]\n---\n{VAGUE}"))]);
+    let row = sweep(&project, &[]).json()["reports"][0].take();
+    assert_eq!((&row["status"], &row["title"]), (&Value::Null, &json!("")));
+    assert!(!project.path().join(".reproforge-sweep/bundles").exists());
+    assert_status(
+        &project.run(&["inspect", row["run_id"].as_str().unwrap(), "--json"]).json(),
+        "insufficient-information",
+    );
+}
+
+#[test]
 fn shards_merge_into_the_whole_and_a_missing_one_is_a_failure() {
     let names: Vec<String> = (1..=7).map(|number| format!("bug-{number}.md")).collect();
     let project = with_reports(&names.iter().map(|name| (name.as_str(), VAGUE)).collect::<Vec<_>>());

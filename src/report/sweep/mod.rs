@@ -115,7 +115,7 @@ impl Row {
     pub fn withheld(self) -> Self {
         let detail = match &self.run_id {
             Some(run) => format!("It has a security label. The result is in: reproforge inspect {run}"),
-            None => "It has a security label. Run it with reproforge issue.".into(),
+            None => "It has a security label. Run it from a terminal.".into(),
         };
         Self { id: self.id, url: self.url, run_id: self.run_id, skipped: self.skipped, detail, ..Self::default() }
     }

@@ -94,22 +94,20 @@ fn list_files(given: &Path, output: &Path) -> Result<Listing<'static>, SweepErro
 }
 
 impl Entry<'_> {
-    /// A row with no result yet. A file's title is its first line.
+    /// A row with no result yet.
     pub fn row(&self, text: Option<&IssueText>) -> Row {
         match &self.origin {
             Origin::Issue(_, subject) => Row::new(&self.id, Some(&subject.issue.html_url), &subject.issue.title),
-            Origin::File(_) => {
-                let lines = text.into_iter().flat_map(|text| text.body.split(['\n', '\r']));
-                let title = lines.map(|line| line.trim_start_matches(['#', ' '])).find(|line| !line.trim().is_empty());
-                Row::new(&self.id, None, title.unwrap_or_default())
-            }
+            Origin::File(_) => Row::new(&self.id, None, text.map_or("", |text| title_of(&text.body))),
         }
     }
 
     /// Whether its result must stay out of a table that anyone may get to read.
-    pub fn is_secret(&self) -> bool {
-        matches!(&self.origin, Origin::Issue(_, subject)
-            if !subject.repository.private && subject.issue.has_security_label())
+    pub fn is_secret(&self, text: Option<&IssueText>) -> bool {
+        match &self.origin {
+            Origin::Issue(_, subject) => !subject.repository.private && subject.issue.has_security_label(),
+            Origin::File(_) => text.is_some_and(IssueText::has_security_label),
+        }
     }
 
     pub async fn read(&self) -> Result<IssueText, (Status, String)> {
@@ -127,6 +125,30 @@ impl Entry<'_> {
                     Err((Status::InvalidReport, error.to_string().replace(&*path.to_string_lossy(), &self.id)))
                 }
             },
+        }
+    }
+}
+
+/// That of the front matter, else the first line after it.
+fn title_of(text: &str) -> &str {
+    let text = text.trim_start();
+    let (front_matter, rest) = text.strip_prefix("---").and_then(|text| text.split_once("\n---")).unwrap_or(("", text));
+    let stated =
+        front_matter.lines().find_map(|line| Some(line.strip_prefix("title:")?.trim().trim_matches(['"', '\''])));
+    let mut lines = rest.split(['\n', '\r']).map(|line| line.trim_start_matches('#').trim());
+    stated.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::title_of;
+
+    #[test]
+    fn a_file_has_its_title_where_people_put_it() {
+        for text in
+            ["\r\n# Crash\r\nText", "Crash\rText", "---\r\ntitle: 'Crash'\r\n---\r\n# Bug", "---\na: b\n---\n\nCrash"]
+        {
+            assert_eq!(title_of(text), "Crash", "{text}");
         }
     }
 }

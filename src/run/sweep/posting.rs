@@ -60,7 +60,7 @@ impl Answer<'_> {
     fn is_due(&self, posting: &Posting<'_>) -> bool {
         let Remembered { report, comment_url, is_labelled, .. } = &self.result;
         let is_wanted = (posting.comment && comment_url.is_none()) || (posting.label_prefix.is_some() && !is_labelled);
-        is_wanted && publish::concerns_reporter(report.status) && !self.subject.issue.has_security_label()
+        is_wanted && publish::concerns_reporter(report.status) && !report.confidential
     }
 
     async fn post(&mut self, posting: &Posting<'_>) -> Result<(), GitHubError> {
