@@ -61,7 +61,8 @@ fn is_settled(report: &Report) -> bool {
         Status::InfrastructureFailure => false,
         // A registry that was down looks like a project that cannot be set up.
         Status::SetupFailure => !report.attempts.is_empty(),
-        _ => report.unanswered.iter().all(|unanswered| unanswered.exit_code == 0),
+        // An agent whose model was down, or whose key was missing, fails no run and yet decides its status.
+        _ => report.unanswered.iter().all(|unanswered| unanswered.exit_code == 0 && unanswered.follow_up != "agent"),
     }
 }
 
@@ -105,6 +106,10 @@ mod tests {
         let mut report = samples::report(Status::NotReproduced, &[Outcome::Absent]);
         let problem = Problem::new("The fetch broke off.", "Try again.");
         report.unanswered.push(Unanswered { follow_up: "history".into(), problem, exit_code: 1 });
+        assert!(!is_settled(&report));
+        report.unanswered[0].exit_code = 0;
+        assert!(is_settled(&report));
+        report.unanswered[0].follow_up = "agent".into();
         assert!(!is_settled(&report));
     }
 }
