@@ -24,7 +24,7 @@ use crate::report::markdown;
 use crate::run::hosted::HostedError;
 use crate::run::replay::ReplayError;
 use crate::run::sweep::SweepError;
-use crate::run::{Progress, RunError, interruptible};
+use crate::run::{Progress, RunError, RunOptions, interruptible};
 use crate::verdict::Status;
 use inputs::Mode;
 use log::Level;
@@ -126,13 +126,30 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     if inputs.mode == Mode::Sweep {
         return sweep::run(&reception, &options).await;
     }
-    if let Some(check) = FixCheck::of(&reception, &options)? {
-        return check.run(&options).await;
+    let ended = reproduce(&reception, &options).await;
+    if let Err(Stop::Hosted(error)) = &ended
+        && let Some(finished) = error.bundle(&runner.repository.to_string(), &options, &LogProgress).await
+    {
+        let results = Results { github: &github, runner, inputs: &inputs, options: &options, finished: &finished };
+        results.set_outputs();
+        results.record();
+        let artifact = interruptible(results.artifact()).await?;
+        runner.set_outputs(&[("artifact-url", artifact.as_deref().unwrap_or_default())]);
+        // Whatever `fail-on` says: a required check that could not even look must not pass.
+        return Ok(1);
+    }
+    ended
+}
+
+async fn reproduce(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, Stop> {
+    let Reception { github, runner, inputs, .. } = *reception;
+    if let Some(check) = FixCheck::of(reception, options)? {
+        return check.run(options).await;
     }
     let (order, thread) = interruptible(reception.order()).await??;
-    let finished = order.run(&github, options.clone(), &LogProgress).await?;
+    let finished = order.run(github, options.clone(), &LogProgress).await?;
 
-    let results = Results { github: &github, runner, inputs: &inputs, options: &options, finished: &finished };
+    let results = Results { github, runner, inputs, options, finished: &finished };
     results.set_outputs();
     results.record();
     interruptible(results.publish(thread)).await?;
@@ -148,7 +165,7 @@ fn explain(runner: &Runner, stop: &Stop) -> u8 {
         Stop::Sweep(error) => (Level::Error, error.exit_code()),
         Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
     };
-    if matches!(stop, Stop::Hosted(error) if error.is_infrastructure()) {
+    if matches!(stop, Stop::Hosted(error) | Stop::Sweep(SweepError::Hosted(error)) if error.is_infrastructure()) {
         runner.set_outputs(&[("status", Status::InfrastructureFailure.name())]);
     }
     log::annotate(level, &[], &stop.to_string());

@@ -36,14 +36,25 @@ impl Issue {
             return Ok(fail(&NO_TOKEN, 2));
         }
 
-        let subject = Subject::read(&github, &at, None).await?;
+        match self.answer(&github, &at).await {
+            Err(CliError::Hosted(error)) => {
+                let failed = error.bundle(&at.repo.to_string(), &self.options, &TerminalProgress::new()).await;
+                conclude(&failed.ok_or(error)?, &self.options);
+                Ok(ExitCode::FAILURE)
+            }
+            ended => ended,
+        }
+    }
+
+    async fn answer(&self, github: &GitHub, at: &IssueRef) -> Result<ExitCode, CliError> {
+        let subject = Subject::read(github, at, None).await?;
         if self.comment && subject.issue.has_security_label() {
             return Ok(fail(&SECURITY_ISSUE, 2));
         }
         let issue = Some(subject.text(&github.comments(&subject.at).await.map_err(HostedError::from)?, None));
         let order =
             Order { repository: subject.repository, revision: None, config_revision: None, issue, stranger: true };
-        let finished = order.run(&github, self.options.clone(), &TerminalProgress::new()).await?;
+        let finished = order.run(github, self.options.clone(), &TerminalProgress::new()).await?;
         let code = conclude(&finished, &self.options);
         if !self.comment {
             return Ok(code);
@@ -53,7 +64,7 @@ impl Issue {
             terminal::complain(&"No comment was posted, since the run says nothing about the report.");
             return Ok(code);
         }
-        let posting = publish::comment(&github, &subject.at, &finished.report, &self.options, None);
+        let posting = publish::comment(github, &subject.at, &finished.report, &self.options, None);
         match interruptible(posting).await? {
             Ok(url) if !self.options.json => terminal::print(&format!("Commented at {url}\n")),
             Ok(_) => {}

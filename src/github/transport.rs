@@ -31,7 +31,7 @@ pub fn octocrab(base: &str, token: Option<&SecretString>) -> Result<Octocrab, Bo
     // A variable that is wrong is said at once, and not after three tries.
     proxy_for(&base, variable)?;
     let connector = HttpsConnectorBuilder::new()
-        .with_provider_and_native_roots(rustls::crypto::ring::default_provider())?
+        .with_native_roots()?
         .https_or_http()
         .enable_http1()
         .wrap_connector(tower::service_fn(|target| Box::pin(connect(target))));

@@ -63,11 +63,28 @@ pub async fn execute(request: Request, progress: &dyn Progress) -> Result<Finish
 pub(super) async fn execute_on(
     request: Request,
     project: Opened,
+    home: Home,
     progress: &dyn Progress,
 ) -> Result<Finished, RunError> {
-    let mut run = Run::new(Home::open()?, request, progress)?;
+    let mut run = Run::new(home, request, progress)?;
     let ended = interruptible(run.stages(project.checkout, project.configured, project.repo)).await;
     run.finish(ended).await
+}
+
+/// A run that ends in an infrastructure failure before it has the project that `name` names.
+pub(super) async fn give_up(
+    name: &str,
+    problem: Problem,
+    options: RunOptions,
+    progress: &dyn Progress,
+) -> Result<Finished, RunError> {
+    let home = Home::open()?;
+    let source = super::Source { path: home.path.clone(), remote: None };
+    let request = Request { source, issue: None, config: ConfigSource::Tree, options, stranger: true, deepen: None };
+    let mut run = Run::new(home, request, progress)?;
+    run.report.project.name = name.into();
+    run.choose_destination(&run.home.path.clone())?;
+    run.finish(Ok(Err(Halt::infrastructure(problem)))).await
 }
 
 /// A new run from a stored run's workspace and request. With `--revision`, the files come from its repository.

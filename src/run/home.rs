@@ -5,6 +5,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use super::RunError;
+use super::failed_setups::FailedSetups;
 use crate::bundle::{Archive, BundleError};
 use crate::config::Grants;
 use crate::sandbox::{Cache, Engine, SandboxError, Space};
@@ -15,6 +16,7 @@ pub struct Home {
     pub path: PathBuf,
     pub archive: Archive,
     pub grants: Grants,
+    pub(super) failed_setups: FailedSetups,
     space: Space,
 }
 
@@ -34,11 +36,22 @@ impl Home {
             let made = made.and_then(|()| std::fs::write(path.join(".gitignore"), "*\n"));
             made.map_err(|source| BundleError::Write { path: path.clone(), source })?;
         }
-        Ok(Self { archive: Archive::open(&path)?.redacting(grants.redactor.clone()), path, grants, space })
+        Ok(Self {
+            archive: Archive::open(&path)?.redacting(grants.redactor.clone()),
+            path,
+            grants,
+            failed_setups: FailedSetups::default(),
+            space,
+        })
     }
 
     pub(super) fn hashes_file(&self, project: &Path) -> PathBuf {
         Cache::hashes_file(&self.path.join(CACHE), project)
+    }
+
+    /// The same home for one more run of a series.
+    pub(super) fn again(&self) -> Result<Self, RunError> {
+        Ok(Self { failed_setups: self.failed_setups.clone(), ..Self::open()? })
     }
 
     /// Connects to Docker with this home's cache.

@@ -6,6 +6,7 @@ pub mod publish;
 use jiff::Timestamp;
 
 use super::fix::names_patch;
+use super::flow::give_up;
 use super::{
     ConfigSource, Deepen, Finished, Home, Progress, Request, RunError, RunOptions, Source, execute, interruptible,
 };
@@ -38,6 +39,17 @@ impl HostedError {
             Self::Fetch(error) => !matches!(error, FetchError::UnknownRevision { .. } | FetchError::Empty { .. }),
             Self::Address(_) | Self::PullRequest(_) | Self::Run(_) => false,
         }
+    }
+
+    /// The bundle that says so, if GitHub or git failed and a bundle can be written.
+    pub async fn bundle(&self, name: &str, options: &RunOptions, progress: &dyn Progress) -> Option<Finished> {
+        if !self.is_infrastructure() {
+            return None;
+        }
+        let text = self.to_string();
+        let (what, next_step) = text.rsplit_once(". ").unwrap_or((text.trim_end_matches('.'), "Try again."));
+        let problem = Problem::new(format!("{what}."), next_step);
+        give_up(name, problem, options.clone(), progress).await.inspect_err(|error| tracing::warn!("{error}")).ok()
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -9,6 +9,7 @@ mod diagnosis;
 mod drift;
 mod environment;
 mod error;
+mod failed_setups;
 mod fix;
 mod flow;
 mod follow_up;

@@ -88,12 +88,20 @@ impl Lab<'_> {
         if use_cache && let Some(layer) = engine.cached(key).await? {
             return Ok((layer, Level::Cached));
         }
+        let on_this_tree = format!("{key} {}", checkout.key);
+        if let Some(problem) = self.home.failed_setups.given_up(&on_this_tree) {
+            return Err(Halt::setup(problem));
+        }
         self.progress.stage(&format!("Setting up: {name}"));
         let upload = checkout.pack(&self.home.archive)?;
         let growth = Growth { upload: Some(&upload), on_step: &|step| self.progress.detail(step.title()) };
         let (layer, ran) = self.sandbox.grow(base, job, growth).await?;
         self.recorder.commands(&self.recorder.label(name), &ran.steps)?;
-        let layer = layer.ok_or_else(|| Halt::setup(with_refusals(failed_setup(&ran, job.network), &ran.traffic)))?;
+        let layer = layer.ok_or_else(|| {
+            let problem = with_refusals(failed_setup(&ran, job.network), &ran.traffic);
+            self.home.failed_setups.note(on_this_tree, &problem);
+            Halt::setup(problem)
+        })?;
         if use_cache {
             engine.cache.keep_layer(key, &layer).map_err(SandboxError::from)?;
         }
