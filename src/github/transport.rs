@@ -30,8 +30,13 @@ pub fn octocrab(base: &str, token: Option<&SecretString>) -> Result<Octocrab, Bo
     let base: Uri = base.parse()?;
     // A variable that is wrong is said at once, and not after three tries.
     proxy_for(&base, variable)?;
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and it is the provider that octocrab is built with"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
     let connector = HttpsConnectorBuilder::new()
-        .with_native_roots()?
+        .with_provider_and_native_roots(provider)?
         .https_or_http()
         .enable_http1()
         .wrap_connector(tower::service_fn(|target| Box::pin(connect(target))));
