@@ -144,6 +144,9 @@ judge() {
     count expected_stdout_contains "$kit/stdout"
     count expected_stderr_contains "$kit/stderr"
 
+    [ "$found" != 0 ] || [ "$code" = 0 ] ||
+        ! grep -Eq "No module named|Cannot find (module|package)|can't open file|not found\$" "$kit/stderr" ||
+        give_up 'A command, a file or a dependency is missing.'
     # A bare exit code tells a failure only where it is known.
     case $(expect expected_exit) in
     "$code") [ "$code" != 0 ] || [ "$found" != 0 ] ;;

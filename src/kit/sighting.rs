@@ -147,7 +147,7 @@ impl Sighting {
         let result = match exit {
             Some(0) => Shown::Absent,
             Some(125) if late("result") == Some("different") && printed.is_some() => Shown::Different,
-            Some(_) if late("result") == Some("present") => Shown::Present,
+            Some(1..125) if late("fingerprint").is_some() => Shown::Present,
             Some(code) if !(125..=127).contains(&code) && printed.is_some() => Shown::Present,
             _ => Shown::Unknown,
         };

@@ -79,7 +79,7 @@ impl Lab<'_> {
             failure: failure.map(|failure| (failure.fingerprint.clone(), failure.headline())),
             doubt: doubt(case.verdict, &expect),
             any_failure: matches!(reproducer.claim, Claim::CommandFails | Claim::Expect(_)),
-            runs_tests: sample.ran_tests && !program.files.iter().any(|file| file.path.ends_with("/driver.py")),
+            runs_tests: sample.ran_tests && !program.files.iter().any(counts_tests_itself),
             shows_record: shown.is_some()
                 && matches!(&reproducer.claim, Claim::Failure(claimed) if claimed.is_type_error()),
             is_driven: shown.is_some() && program.files.iter().any(|file| file.path.contains("driver")),
@@ -145,6 +145,11 @@ impl Lab<'_> {
         }
         all
     }
+}
+
+/// These drivers print no runner's summary, and record their end only after the tests.
+fn counts_tests_itself(file: &TextFile) -> bool {
+    file.path.ends_with("/driver.py") || file.path.ends_with("_driver.rs")
 }
 
 /// Takes the sandbox's paths out of a snippet's steps.

@@ -33,13 +33,13 @@ fn wheel() -> Vec<u8> {
 }
 
 /// A package index that only a container on the bridge reaches, as the proxy is. The operator names it as a mirror.
-struct Index {
+pub struct Index {
     url: String,
     _server: tokio::runtime::Runtime,
 }
 
 impl Index {
-    fn start() -> Self {
+    pub fn start() -> Self {
         // The bridge's own record may lack its gateway, but a container's route has it.
         let read_route = "import socket; gateway = open('/proc/net/route').readlines()[1].split()[2]; \
                           print(socket.inet_ntoa(bytes.fromhex(gateway)[::-1]))";
@@ -56,7 +56,7 @@ impl Index {
 }
 
 /// Runs `examples/workflows/<name>.yml`, to which only the sandbox's image and the mirror are added. Returns the zips that act stored.
-fn run_workflow(name: &str, step: Step, index: &Index) -> BTreeMap<String, Vec<u8>> {
+pub fn run_workflow(name: &str, step: Step, index: &Index) -> BTreeMap<String, Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     let write = |file: &str, text: String| {
         let path = folder.path().join(file);

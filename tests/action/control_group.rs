@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::act::act_log;
+use crate::act::{Index, run_workflow};
 use crate::container::succeed;
 use crate::scene::{IMAGE, Scene, Step, project_path};
 
@@ -43,7 +43,13 @@ fn a_kit_is_replayed_at_its_pin_and_at_the_head() {
     let head = scene.fix();
     let ended = pushed(&scene, &head).run().gave("reproduced");
     assert_eq!(ended.outputs["fix-status"], "fixed");
-    let table = ended.summary.split("[Download").next().unwrap().replace(&head[..12], "HEAD").replace(&scene.commit[..12], "PIN");
+    let table = ended
+        .summary
+        .split("[Download")
+        .next()
+        .unwrap()
+        .replace(&head[..12], "HEAD")
+        .replace(&scene.commit[..12], "PIN");
     insta::assert_snapshot!(table);
     let report = fs::read_to_string(scene.path("workspace/.reproforge/issue-42/pin/report.json")).unwrap();
     assert!(!report.contains("\"cached\""));
@@ -62,6 +68,12 @@ fn a_kit_is_replayed_at_its_pin_and_at_the_head() {
 fn the_example_workflow_works_under_act() {
     let scene = Scene::new();
     let head = push_kit(&scene);
-    let (log, _) = act_log("control-group", pushed(&scene, &head), IMAGE);
-    assert!(log.contains("Write the patch. At the branch's head: not-fixed."), "{log}");
+    // It succeeds only if the run at the pin agrees with the stored result.
+    let zips = run_workflow("control-group", pushed(&scene, &head), &Index::start());
+    let mut bundles = zip::ZipArchive::new(std::io::Cursor::new(zips.values().next().unwrap())).unwrap();
+    for (side, commit) in [("pin", &scene.commit), ("head", &head)] {
+        let report = bundles.by_name(&format!("issue-42/{side}/report.json")).unwrap();
+        let report: serde_json::Value = serde_json::from_reader(report).unwrap();
+        assert!(report["revision"] == **commit && report["replay"]["same_failure"] == true, "{report:#}");
+    }
 }

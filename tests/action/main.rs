@@ -7,6 +7,7 @@ mod fake_github;
 mod act;
 mod command;
 mod container;
+mod control_group;
 mod follow_ups;
 mod outages;
 mod publishing;

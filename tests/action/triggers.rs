@@ -46,6 +46,7 @@ fn a_security_issue_is_not_run_in_public() {
 
     scene.repo.make_private();
     scene.labeled().set("/repository/private", json!(true)).run().gave(UNCLEAR);
+    assert_eq!(scene.comments(), Vec::<String>::new());
 }
 
 #[test]

@@ -41,6 +41,8 @@ fn tells_the_bug_from_its_fix(fixture: &str, image: &str, present: i32) {
     assert_status(&project.local(image, &["--issue", "issue.md", "--attempts", "1"]), "reproduced");
     export(&project);
     assert_passes_shellcheck(&project.path().join(KIT).join("repro_kit.sh"));
+    let checked = project.run(&["check", KIT]);
+    assert_eq!(checked.code, 0, "{}", checked.stdout);
     project.git(&["apply", "fix.patch"]);
     project.commit();
 
