@@ -44,8 +44,9 @@ fn absolute_path(line: &str) -> Option<&str> {
     // What is mounted into a container is there on any machine.
     let is_mounted = |path: &str| path.split('/').nth(1).is_some_and(|top| line.contains(&format!(":/{top}")));
     let paths = pattern!(r"(?:^|[\s='\x22`(])((?:/[\w.@+-]+){2,}|[A-Z]:\\[\w\\.-]+)").captures_iter(line);
-    let is_everywhere =
-        pattern!(r"^/(?:bin|dev|proc|sys|workspace|cache|home/sandbox|usr/(?:bin|lib)|etc/os-release)\b");
+    let is_everywhere = pattern!(
+        r"^/(?:bin|dev|proc|sys|workspace|cache|home/sandbox|usr/(?:bin|lib)|etc/os-release|tmp/\.?reproforge)\b"
+    );
     // A server's routes look the same, but seldom begin or end as a file's path does.
     let is_a_file = pattern!(
         r"^(?:/(?:opt|srv|mnt|media|var|tmp|usr|etc|data|private|Volumes|nix|work|app)/|[A-Z]:)|\.[a-z]\w{0,4}$"
