@@ -114,7 +114,10 @@ fn is_telling(line: &str) -> bool {
 }
 
 fn index_of(files: &dyn Files) -> Index {
-    let aside = pattern!(r"(?:^|/)(?:tests?|docs?|examples?|bench\w*|vendor|node_modules)/|[._]test\.|\.spec\.|test_");
+    let aside = pattern!(
+        r"(?:^|/)(?:tests?|docs?|examples?|bench\w*|vendor|node_modules)/|[._]test\.|\.spec\.|test_",
+        r"|(?:^|/)tests?\.\w+$"
+    );
     let is_source = |path: &&String| pattern!(r"\.(?:py|[cm]?[jt]sx?|rs|go)$").is_match(path) && !aside.is_match(path);
     let definition = pattern!(
         r"^(?:(?:export|default|pub|async|const|abstract) )*(?:def|class|function|fn|func|struct|enum|trait|type|const|var",

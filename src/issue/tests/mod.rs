@@ -41,6 +41,11 @@ fn reading_of(language: &str, text: &IssueText) -> Reading {
     let names = vec!["shop".to_owned()];
     let project = Project { language: language.into(), packages: names.clone(), commands: names, ..Project::default() };
     let source = "class Cart:\n    pass\ndef total(prices):\n    rounded = round(sum(prices), 1)\n    return rounded\n";
-    let files = [("shop/cart.py", source), ("tests/test_cart.py", PYTHON_TESTS), ("cart_test.go", GO_TESTS)];
+    let files = [
+        ("shop/cart.py", source),
+        ("tests/test_cart.py", PYTHON_TESTS),
+        ("cart_test.go", GO_TESTS),
+        ("tests.py", "cart = shop.Cart(prices=[])\n"),
+    ];
     read(text, &MemoryFiles::new(&files), &[project])
 }
