@@ -31,7 +31,7 @@ fn cases(file: &str) -> Vec<&str> {
 fn read_report(text: &str) {
     let (files, names) = (checkout(), vec!["shop".to_owned()]);
     let mut comments = text.split("----- reply\n").map(String::from);
-    let text = IssueText { body: comments.next().unwrap(), replies: comments.collect(), maintainer_note: None };
+    let text = IssueText { body: comments.next().unwrap(), replies: comments.collect(), ..IssueText::default() };
     let project = |id: &str| Project {
         language: id.into(),
         packages: names.clone(),
