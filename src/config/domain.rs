@@ -58,7 +58,8 @@ impl FromStr for HostPattern {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // What comes before an `@` may be a password.
-        let shown: String = text.rsplit('@').next().unwrap_or_default().chars().take(80).collect();
+        let shown: String = text.rsplit_once('@').map_or(text.into(), |(_, host)| format!("…@{host}"));
+        let shown: String = shown.chars().take(80).collect();
         let wrong = |advice: &str| format!("`{}` is no domain; {advice}", shown.escape_debug());
         if text.contains(['/', '@']) {
             return Err(wrong("give the name alone, such as `example.com`, with no scheme, user or path"));

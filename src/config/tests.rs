@@ -65,6 +65,6 @@ fn the_starter_is_a_valid_configuration() {
     let (image, tests) = (Some("node:22".into()), Some("npm run 'test: all'".into()));
     let text = starter(&Starter { detected: Some("javascript (npm)".into()), image, tests });
     assert_eq!(parsed(&text).tests.unwrap().0, [Step::new("npm run 'test: all'")]);
-    assert_eq!(parsed(&starter(&Starter::default())), Config::default());
+    assert_eq!(parsed(&starter(&Starter::default())), parsed("sandbox: {setup_network: allowlist}"));
     insta::assert_snapshot!(text);
 }

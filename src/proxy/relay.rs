@@ -12,6 +12,7 @@ use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue};
 use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, RootCertStore};
 use secrecy::ExposeSecret;
@@ -67,7 +68,8 @@ impl Relaying {
         let target = Target { host: host.to_owned(), port };
         let mut trusted = RootCertStore::empty();
         trusted.add_parsable_certificates(roots.iter().filter_map(|root| STANDARD.decode(root).ok()).map(Into::into));
-        let config = Arc::new(ClientConfig::builder().with_root_certificates(trusted).with_no_client_auth());
+        let builder = ClientConfig::builder_with_provider(ciphers()).with_safe_default_protocol_versions();
+        let config = Arc::new(builder.map_err(io::Error::other)?.with_root_certificates(trusted).with_no_client_auth());
         Ok(Self { target, tls: relay.is_encrypted().then(|| config.into()), relay, requests: AtomicU64::new(0) })
     }
 
@@ -136,6 +138,11 @@ impl Relaying {
         (*cleaned.status_mut(), *cleaned.headers_mut()) = (status, headers);
         cleaned
     }
+}
+
+#[expect(deprecated, reason = "it lacks post-quantum key exchange, but the other provider would bring in aws-lc")]
+pub(super) fn ciphers() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn only(names: &[&str], headers: &HeaderMap) -> HeaderMap {

@@ -2,9 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
+use super::relay::ciphers;
 use super::server::Proxy;
 use super::*;
 use crate::config::operator_hosts;
@@ -91,7 +96,7 @@ impl Bench {
     }
 }
 
-async fn read_until(stream: &mut TcpStream, end: &str) -> String {
+async fn read_until(stream: &mut (impl AsyncRead + Unpin), end: &str) -> String {
     let mut text = String::new();
     while !text.ends_with(end) {
         text.push(stream.read_u8().await.unwrap().into());
@@ -107,7 +112,7 @@ async fn rest(stream: &mut TcpStream) -> String {
 }
 
 fn client_hello(name: &str) -> Vec<u8> {
-    let builder = rustls::ClientConfig::builder();
+    let builder = rustls::ClientConfig::builder_with_provider(ciphers()).with_safe_default_protocol_versions().unwrap();
     let mut config = builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth();
     config.max_fragment_size = Some(64);
     let mut connection = rustls::ClientConnection::new(Arc::new(config), name.to_owned().try_into().unwrap()).unwrap();
@@ -190,6 +195,41 @@ async fn no_answer_brings_the_key_or_a_redirect_back() {
         assert!(got.starts_with(&format!("HTTP/1.1 {status}")) && !got.contains(part), "{got}");
         let relayed = Ruling::Relayed { path: "/v1/messages".into(), status: upstream_status };
         assert_eq!(bench.rulings().pop(), Some(relayed));
+    }
+}
+
+#[tokio::test]
+async fn the_key_goes_over_tls_only_to_a_server_that_proves_its_name() {
+    let line = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=model -keyout - -out - \
+                -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost";
+    let pem = std::process::Command::new("openssl").args(line.split_whitespace()).output().unwrap().stdout;
+    let certificate = CertificateDer::from_pem_slice(&pem).unwrap();
+    let config = rustls::ServerConfig::builder_with_provider(ciphers()).with_safe_default_protocol_versions();
+    let config = config.unwrap().with_no_client_auth();
+    let config = config.with_single_cert(vec![certificate.clone()], PrivateKeyDer::from_pem_slice(&pem).unwrap());
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
+    for (host, is_trusted, gets_key) in
+        [("localhost", true, true), ("localhost", false, false), ("127.0.0.1", true, false)]
+    {
+        let bench = Bench::new(|orders, port| {
+            let mut relay = Relay::new(Provider::Anthropic, None, KEY.into(), 1).unwrap().only_model("m1");
+            relay.url = format!("https://{host}:{port}");
+            orders.relay = Some(relay);
+            orders.roots.extend(is_trusted.then(|| STANDARD.encode(&certificate)));
+        })
+        .await;
+        let ask = |model| {
+            format!("POST /v1/messages HTTP/1.1\nConnection: close\nContent-Length: 14\n\n{{\"model\":\"{model}\"}}")
+        };
+        assert!(rest(&mut bench.send(&ask("m2")).await).await.contains("not for the model that the operator chose"));
+        let mut client = bench.send(&ask("m1")).await;
+        let upstream = acceptor.accept(bench.server.accept().await.unwrap().0).await;
+        assert_eq!(upstream.is_ok(), gets_key);
+        if let Ok(mut upstream) = upstream {
+            assert!(read_until(&mut upstream, r#"{"model":"m1"}"#).await.contains(KEY));
+            upstream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n").await.unwrap();
+        }
+        assert!(rest(&mut client).await.starts_with(if gets_key { "HTTP/1.1 200" } else { "HTTP/1.1 502" }));
     }
 }
 

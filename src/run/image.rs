@@ -108,6 +108,9 @@ impl ImageStage<'_> {
     async fn build(&self, recipe: &Recipe, checkout: &Checkout) -> Result<(String, String), Halt> {
         let (dockerfile, arguments) = (recipe.path.as_str(), recipe.arguments_in_words());
         let Settings { setup_network, no_cache, limits, .. } = *self.settings;
+        if let Some(problem) = recipe.refusal(setup_network) {
+            return Err(Halt::setup(problem));
+        }
         let gate = self.settings.gates.for_setup(self.languages);
         let key = Cache::key(&("dockerfile", dockerfile, &recipe.arguments, &checkout.key, &gate, setup_network));
         let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;

@@ -97,4 +97,12 @@ fn a_dockerfile_is_told_of_a_refused_domain_with_the_line_that_allows_it() {
     project.write(".reproforge.yml", &format!("{config}security:\n  {line}\n"));
     assert_status(&run(), "not-reproduced");
     assert_eq!(decisions(&project), ["setup data.test:80 allowed"]);
+
+    // Were it not refused, the engine would ask for this itself: a port of the test's own.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    project.write("Dockerfile", &format!("FROM {PYTHON}\nADD http://{}/ /got\n", listener.local_addr().unwrap()));
+    let (asked, was_asked) = std::sync::mpsc::channel();
+    std::thread::spawn(move || listener.incoming().try_for_each(|_| asked.send(())));
+    assert!(run()["problem"]["message"].as_str().unwrap().contains("could download past `setup_network`"));
+    assert!(was_asked.try_recv().is_err());
 }

@@ -1,6 +1,7 @@
 //! What the configuration's Dockerfile gets from the ledger, and what it gives back as a reproducer.
 
 mod dockerfile;
+mod download;
 mod entrypoint;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use dockerfile::Dockerfile;
 pub(super) use entrypoint::locate_in_copy;
 
+use crate::config::Network;
 use crate::issue::Ledger;
 use crate::report::{Problem, Report, one_line};
 use crate::verdict::Status;
@@ -20,13 +22,16 @@ pub(super) struct Recipe {
     questions: Vec<String>,
     notes: Vec<String>,
     file: Dockerfile,
+    download: Option<Problem>,
 }
 
 impl Recipe {
     /// With no report there is nobody to ask, and the Dockerfile is built as it stands.
     pub fn new(path: &str, text: &str, ledger: Option<&Ledger>) -> Self {
         let (path, file) = (path.into(), Dockerfile::parse(text));
-        let mut recipe = Self { path, arguments: BTreeMap::new(), questions: Vec::new(), notes: Vec::new(), file };
+        let download = download::download_past_the_network(text);
+        let mut recipe =
+            Self { download, path, arguments: BTreeMap::new(), questions: Vec::new(), notes: Vec::new(), file };
         let Some(ledger) = ledger else { return recipe };
         let pins = ledger.pins();
         // A version that is given but is no number, such as `latest`, is not made up for by the other.
@@ -72,6 +77,11 @@ impl Recipe {
             report.status = Status::InsufficientInformation;
         }
         self.questions.is_empty()
+    }
+
+    /// Why it cannot be built under this network, if it cannot.
+    pub fn refusal(&self, network: Network) -> Option<Problem> {
+        self.download.clone().filter(|_| network != Network::Bridge)
     }
 
     /// Names the reporter's pins in the problem of a build that failed, since one of them may be what cannot be met.
