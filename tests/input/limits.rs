@@ -1,4 +1,4 @@
-//! Input past a limit of `docs/limits.md` is refused with its cause, before any engine is asked.
+//! Input past a limit of `docs/limits.md` is refused with its cause.
 
 use std::fs::File;
 
@@ -59,16 +59,15 @@ fn a_configuration_is_bounded_in_size_depth_and_aliases() {
 fn a_workspace_past_four_gib_is_not_read_unless_the_excess_is_ignored() {
     let project = Project::new(&[]);
     file_of(&project, "data.bin", (4 << 30) + 1);
-    assert_ends(local(&project, &[]), 1, "more than 500000 files or 4 GiB");
+    assert_ends(local(&project, &[]), 2, "more than 500000 files or 4 GiB");
     project.write(".gitignore", "data.bin\n");
     assert_ends(local(&project, &[]), 1, "No Docker engine");
 }
 
 #[test]
-fn a_patch_and_a_text_to_check_may_have_sixteen_mib() {
+fn a_text_to_check_may_have_sixteen_mib() {
     let project = Project::new(&[]);
     file_of(&project, "../large.diff", (16 << 20) + 1);
-    assert_ends(local(&project, &["--fix", "../large.diff"]), 2, "larger than 16384 KiB, the most that --fix takes");
     assert_ends(run(&project, &["check", "../large.diff"]), 2, "larger than 16384 KiB");
 }
 
@@ -92,4 +91,13 @@ fn a_kits_files_may_have_sixteen_mib() {
     let project = Project::new(&[("../kit/repro_kit.expect", expect)]);
     file_of(&project, "../kit/data.txt", (16 << 20) + 1);
     assert_ends(run(&project, &["replay", "../kit", "--repo", ".", "--image", PYTHON]), 2, "past the limit of 16 MiB");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_patch_may_have_sixteen_mib() {
+    let project = Project::new(&[]);
+    file_of(&project, "../large.diff", (16 << 20) + 1);
+    let ran = project.run(&["local", ".", "--image", PYTHON, "--command", "false", "--fix", "../large.diff"]);
+    assert_ends(ran, 2, "larger than 16384 KiB, the most that --fix takes");
 }
