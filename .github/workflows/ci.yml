@@ -17,6 +17,8 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      # The test of a full disk mounts a tmpfs in a user namespace, which Ubuntu's runners do not allow by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
   dependencies:
     runs-on: ubuntu-latest
