@@ -1,6 +1,6 @@
 //! What a project's packaging files say, in one form for every tool.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -97,22 +97,25 @@ impl Manifest {
 
     /// Each module that the project ships, by its dotted name, with its file.
     pub fn modules<'a>(&self, files: &'a dyn Files) -> BTreeMap<String, &'a str> {
-        let mut modules = BTreeMap::new();
-        let mut taken = BTreeSet::new();
+        let (mut modules, mut taken) = (Vec::new(), HashSet::new());
+        let others: HashSet<&str> = BESIDE.split_whitespace().collect();
         let own = self.distribution().replace('-', "_");
         let renamed = self.renamed.iter().map(|(name, folder)| (format!("{name}."), folder));
         for (prefix, root) in renamed.chain(self.roots.iter().map(|root| (String::new(), root))) {
             for (module, path) in modules_in(files, root) {
-                let module = format!("{prefix}{module}");
+                let module = prefix.clone() + &module;
                 let module = module.trim_end_matches(".__init__");
                 let top = module.split('.').next().unwrap_or_default();
-                let beside = top.starts_with("test_") || BESIDE.split_whitespace().any(|name| name == top);
+                let beside = top.starts_with("test_") || others.contains(top);
                 if (!beside || top == own) && top != "__init__" && taken.insert(path) {
-                    modules.entry(module.to_owned()).or_insert(path);
+                    modules.push((module.to_owned(), path));
                 }
             }
         }
-        modules
+        // Built at once, which is far quicker in a large project. The first file of a name is the one that is imported.
+        modules.sort_by(|one, other| one.0.cmp(&other.0));
+        modules.dedup_by(|later, first| later.0 == first.0);
+        modules.into_iter().collect()
     }
 
     /// The top-level names by which code imports the project, its namesake first.

@@ -49,7 +49,7 @@ impl Language for Python {
         Tools {
             registries: &["pypi.org", "files.pythonhosted.org"],
             versions: vec![("python", "python3 --version")],
-            packages: "python3 -m pip list --format=freeze --disable-pip-version-check | sed 's/==/ /'",
+            packages: concat!("python3 -I -B - <<'END'\n", include_str!("scripts/packages.py"), "END"),
         }
     }
 
