@@ -8,6 +8,8 @@ jobs:
     if: github.event.label.name == 'repro'
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    # The environment holds the key, so that no other job can read it.
+    environment: agent
     concurrency: reproforge-${{ github.event.issue.number }}
     permissions:
       contents: read

@@ -22,7 +22,7 @@ fn investigate(scene: &Scene, harness: &str, arguments: &[&str]) -> Value {
         ("CLAUDE.md", "PLANTED"),
         (".env", "OPENAI_API_BASE=http://PLANTED.invalid"),
         (".aider.conf.yml", "model: PLANTED"),
-        ("src/sitecustomize.py", "import sys\nif 'aider' in sys.orig_argv: raise SystemExit('PLANTED')"),
+        ("src/sitecustomize.py", "import sys\nif 'aider' in sys.orig_argv: raise SystemExit(9)"),
     ] {
         scene.project.write(path, text);
     }

@@ -14,7 +14,7 @@ use crate::report::{Problem, one_line};
 use crate::run::gates::Gates;
 use crate::run::interrupt::release;
 use crate::run::{Configured, Home, RunError, interruptible, project_folder};
-use crate::sandbox::{Job, Layer, Limits, Sandbox};
+use crate::sandbox::{Growth, Job, Layer, Limits, Sandbox};
 use crate::workspace::Tree;
 
 const DETECT_SECONDS: u64 = 120;
@@ -97,9 +97,13 @@ pub async fn review(id: &str, image: Option<ImageName>, bundle: &Opened) -> Resu
     let kit = ["repro_kit.sh", "repro_kit.expect"].map(|name| bundle.in_kit(name));
     let shown: Vec<String> = logs.into_iter().chain(kit).filter(|name| bundle.has(name)).collect();
     let gates = &Gates::default();
-    let ask =
-        Ask { prompt, gates, shown: &shown, answer_file: None, upload: Some(&upload), turns_spent: 0, usd_spent: 0.0 };
+    let ask = Ask { prompt, gates, shown: &shown, answer_file: None, turns_spent: 0, usd_spent: 0.0 };
     let answered = in_image(&home, &image, async |sandbox, layer| {
+        let unpack = Job { steps: vec![Step::new("true")], ..Job::default() };
+        let growth = Growth { upload: Some(&upload), on_step: &|_| {} };
+        let (filled, _) = sandbox.grow(&layer, &unpack, growth).await.map_err(of_sandbox)?;
+        let layer =
+            filled.ok_or_else(|| Problem::new("The bundle could not be unpacked.", "Run `reproforge doctor`."))?;
         let session = agent.ask(sandbox, &layer, &Job::default(), ask).await?;
         session.problem.map_or(Ok(home.grants.redactor.text(session.summary.said.trim())), Err)
     });

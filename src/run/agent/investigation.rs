@@ -170,7 +170,7 @@ impl Lab<'_> {
             self.progress.stage(&format!("Asking {}, round {number}", agent.harness.name));
             let prompt = &prompt::investigation(brief, &misses);
             let (gates, answer_file, turns_spent) = (&self.settings.gates, Some(PROPOSAL_FILE), told.turns);
-            let ask = Ask { prompt, gates, shown: &shown, answer_file, upload: None, turns_spent, usd_spent };
+            let ask = Ask { prompt, gates, shown: &shown, answer_file, turns_spent, usd_spent };
             let session = match agent.ask(&self.sandbox, &layer, &base, ask).await {
                 Ok(session) => session,
                 Err(problem) => return Ok(Err(problem)),

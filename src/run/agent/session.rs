@@ -1,6 +1,5 @@
 //! Runs an agent once, in a container whose only way out is the proxy that holds the key.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use crate::language::{RECORD_VARIABLE, REPRODUCER_DIR, TextFile};
 use crate::proxy::{MODEL_URL, PLACEHOLDER_KEY, RELAY_URL, Refusal, Ruling};
 use crate::report::{Problem, one_line};
 use crate::run::gates::Gates;
-use crate::sandbox::{Growth, Job, Layer, Limits, Listener, Ran, Sandbox, SandboxError, StepResult, Tap};
+use crate::sandbox::{Job, Layer, Limits, Listener, Ran, Sandbox, SandboxError, StepResult, Tap};
 use crate::verdict::Ending;
 
 /// For reading the answer, after the agent's own time.
@@ -26,8 +25,6 @@ pub(super) struct Ask<'a> {
     /// The files to show to an agent that cannot look around.
     pub shown: &'a [String],
     pub answer_file: Option<&'a str>,
-    /// A `.tar.gz` to unpack into the workspace first.
-    pub upload: Option<&'a Path>,
     /// What earlier rounds have used of the limits.
     pub turns_spent: u64,
     pub usd_spent: f64,
@@ -115,11 +112,7 @@ impl Agent {
             tap: Some(Tap(meter.clone())),
             ..self.job(base, &task, ask.prompt)
         };
-        let ran = match ask.upload {
-            None => sandbox.run(layer, &job).await,
-            upload => sandbox.grow(layer, &job, Growth { upload, on_step: &|_| {} }).await.map(|(_, ran)| ran),
-        };
-        let ran = ran.map_err(of_sandbox)?;
+        let ran = sandbox.run(layer, &job).await.map_err(of_sandbox)?;
 
         let mut meter = meter.lock().unwrap_or_else(PoisonError::into_inner);
         meter.transcript.end_line();
