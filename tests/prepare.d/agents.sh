@@ -4,7 +4,7 @@
 set -euo pipefail
 
 binaries=(openai-codex-cli-bin==0.169.0 claude-agent-sdk==0.2.205)
-aider=aider-chat==0.86.2
+aider='aider-chat==0.86.2'
 base=reproforge-test/python
 label=dev.reproforge.test-recipe
 
