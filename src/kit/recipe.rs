@@ -9,7 +9,7 @@ use crate::config::{Commands, Config, Network, Step};
 use crate::issue::Ledger;
 use crate::language::{Installs, Snippet, TextFile};
 use crate::report::{ImageFacts, Report, ReproducerOrigin};
-use crate::verdict::{Claim, Outcome, Status};
+use crate::verdict::{Claim, Origin, Outcome, Status};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
@@ -68,6 +68,19 @@ pub struct Preparation {
     pub memory_mb: Option<u64>,
     pub cpus: Option<f64>,
     pub pids: Option<u64>,
+}
+
+impl Recipe {
+    /// A kit is published, and a replay needs neither the reporter's folders nor their prose.
+    pub fn without_reporters_paths(mut self) -> Self {
+        if let Claim::Failure(claimed) = &mut self.claim {
+            for frame in claimed.frames.iter_mut().filter(|frame| frame.origin != Origin::Project) {
+                frame.file = frame.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
+            }
+        }
+        self.ledger = self.ledger.map(|ledger| Ledger { repro_steps: None, captured_from: BTreeMap::new(), ..ledger });
+        self
+    }
 }
 
 impl Recorded {

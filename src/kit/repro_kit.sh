@@ -4,7 +4,7 @@
 # THIS RUNS THE BUG REPORT'S CODE, AND THE PROJECT'S, WITH YOUR RIGHTS. Read the files beside it first, or run it
 # from this folder in a container, whose image must hold git too:
 #
-#     docker run --rm -v "$PWD:/kit:ro" @IMAGE@ sh /kit/repro_kit.sh
+#     docker run --rm -v "$PWD:/kit:ro" -w /kit @IMAGE@ sh repro_kit.sh
 #
 # Exit 0: the bug is absent. 125: it could not tell. Any other code: the bug is present. `git bisect run` reads them so.
 # repro_kit.expect has the pins, the command and the markers. These variables change a run:
@@ -169,7 +169,7 @@ judge() {
     ! grep -Eq -e '^Traceback \(most recent|^thread .* panicked at|^panic: |^    at .*:[0-9]+:[0-9]+\)?$' "$kit/stdout" "$kit/stderr" ||
         give_up 'The command exits with 0, but prints a failure.'
     [ -z "$end_mark" ] || grep -Eq -e "$end_mark" "$kit/record" || give_up 'The code stopped before its end.'
-    ! grep -Eq '^(\{")?(incomplete|lacks|error|thrown|panic)|"checked":false' "$kit/record" ||
+    ! grep -Eq '^(\{")?(incomplete|lacks|error|thrown|panic)' "$kit/record" ||
         give_up 'The code is incomplete, or failed aside.'
     [ -z "$shows_record" ] || grep -Fq '"checked":true' "$kit/record" || give_up 'No compiler checked the types.'
     [ -z "$runs_tests" ] || cat "$kit/stdout" "$kit/stderr" | grep -v 'no tests to run' |

@@ -122,7 +122,7 @@ impl Lab<'_> {
         let dirty = if report.dirty { "# The run had uncommitted changes, which this commit lacks.\n" } else { "" };
         draft.put(&format!("{KIT_FOLDER}/{EXPECT_FILE}"), format!("{dirty}{}", recipe.expect))?;
         draft.put_script(&format!("{KIT_FOLDER}/{SCRIPT_FILE}"), &script.text())?;
-        Ok(draft.put_json(&format!("{KIT_FOLDER}/{RECIPE_FILE}"), &recipe)?)
+        Ok(draft.put_json(&format!("{KIT_FOLDER}/{RECIPE_FILE}"), &recipe.without_reporters_paths())?)
     }
 
     /// Each language's set-up, with the line that succeeds where it is installed.

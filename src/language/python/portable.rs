@@ -5,13 +5,15 @@ use super::{detect, requirement, setup};
 use crate::language::portable::words;
 use crate::language::{Files, Portable, PortableRequest, REPRODUCER_DIR, TextFile, quoted};
 
-const ENVIRONMENT: [&str; 5] = [
-    r#"python3 -m venv --system-site-packages "$kit/venv" >/dev/null ||"#,
-    r#"    python3 -m venv --system-site-packages --without-pip --clear "$kit/venv" || return"#,
+const ENVIRONMENT: [&str; 7] = [
+    r#"python3 -m venv --system-site-packages --without-pip "$kit/venv" || return"#,
     r#"export PATH="$kit/venv/bin:$PATH" PYTHONNOUSERSITE=1 PYTHONUNBUFFERED=1 PYTHONIOENCODING=utf-8"#,
     "export PIP_REQUIRE_VIRTUALENV=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_RETRIES=1 PIP_QUIET=1",
-    // The machine's own `pytest` would not see the environment.
-    r#"printf '#!/bin/sh\nexec python3 -m pytest "$@"\n' >"$kit/bin/pytest" && chmod +x "$kit/bin/pytest""#,
+    "python3 -c 'import pip' 2>/dev/null || python3 -m ensurepip >/dev/null || echo 'Going on without pip.'",
+    // The machine's own commands would not see the environment.
+    "for name in pip pip3 pytest; do",
+    r#"    printf '#!/bin/sh\nexec python3 -m %s "$@"\n' "${name%3}" >"$kit/bin/$name" && chmod +x "$kit/bin/$name""#,
+    "done",
 ];
 
 pub fn plan(files: &dyn Files, request: &PortableRequest) -> Portable {

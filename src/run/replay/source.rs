@@ -73,8 +73,9 @@ impl Replay {
         if let Some(located) = near.into_iter().find_map(|root| Located::within(&root, &wanted)) {
             return Ok(located);
         }
+        let remote = self.remote(options.allow_network)?;
         progress.stage("Fetching the repository");
-        Located::fetched(self.remote(options.allow_network)?, &wanted).await
+        Located::fetched(remote, &wanted).await
     }
 
     /// The kit's remote, with no token. Plain HTTP is for the operator to allow.
