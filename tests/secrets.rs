@@ -1,4 +1,5 @@
 //! Grants and redaction: who gets a secret, and that nothing that is kept holds one.
+#![allow(clippy::unwrap_used, reason = "a failure here is a failure of the test")]
 
 mod support;
 

@@ -94,10 +94,7 @@ pub fn fuzz<S: AsRef<str>>(samples: &[S], parser: impl Fn(&str)) {
         }
         count += 1;
     }
-    #[expect(clippy::print_stdout, reason = "the harness shows it with --show-output")]
-    {
-        println!("{count} inputs");
-    }
+    println!("{count} inputs");
 }
 
 fn mutate(input: &mut Vec<char>, other: &[char], random: &mut Rng) {

@@ -5,8 +5,7 @@ use serde_json::Value;
 
 use super::event::clipped;
 use super::{Abilities, Adapter, Event, Harness, Launch, Summary, Task, Usage};
-use crate::config::quote;
-use crate::proxy::Provider;
+use crate::config::{Provider, quote};
 
 pub const HARNESS: Harness = Harness {
     id: "aider",

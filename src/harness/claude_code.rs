@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::event::{code_after, items, text};
 use super::{Abilities, Adapter, Event, Harness, Launch, Summary, Task, Usage};
-use crate::config::quote;
-use crate::proxy::Provider;
+use crate::config::{Provider, quote};
 
 pub const HARNESS: Harness = Harness {
     id: "claude-code",

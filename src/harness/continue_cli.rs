@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::event::clipped;
 use super::{Abilities, Adapter, Event, Harness, Launch, Summary, Task};
-use crate::proxy::Provider;
+use crate::config::Provider;
 
 pub const HARNESS: Harness = Harness {
     id: "continue",

@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::event::{items, text};
 use super::{Abilities, Adapter, Event, Harness, Launch, Summary, Task, Usage};
-use crate::config::quote;
-use crate::proxy::Provider;
+use crate::config::{Provider, quote};
 
 const AT_TURN_LIMIT: &str = "I've reached the maximum number of actions";
 

@@ -1,8 +1,7 @@
 //! The shell lines that start an agent.
 
 use super::Adapter;
-use crate::config::quote;
-use crate::proxy::Provider;
+use crate::config::{Provider, quote};
 
 /// What some agent runs or obeys at start-up, before any model has a say. A `*` stands for any ending.
 const START_UP_FILES: [&str; 22] = [

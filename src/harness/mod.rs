@@ -28,7 +28,7 @@ pub use proposal::{FOLDER, MAX_PROPOSAL_BYTES, PROPOSAL_FILE, Proposal, Test, is
 pub use screen::{objection, runs_a_test};
 pub use transcript::{Summary, Transcript};
 
-use crate::proxy::Provider;
+use crate::config::Provider;
 
 pub const HARNESSES: [&Harness; 10] = [
     &codex::HARNESS,

@@ -17,7 +17,7 @@ mod tunnel;
 use std::io::{self, BufRead, Write};
 use std::process::ExitCode;
 
-pub use model_api::{MODEL_URL, PLACEHOLDER_KEY, Provider, Relay};
+pub use model_api::{MODEL_URL, PLACEHOLDER_KEY, Relay};
 pub use protocol::{Decision, Message, Orders, PROTOCOL, Refusal, Ruling};
 pub use rules::Rules;
 

@@ -4,7 +4,7 @@ use http::Uri;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::config::server_url;
+use crate::config::{Provider, server_url};
 
 /// The operator's variable for the URL that the key is sent to.
 pub const MODEL_URL: &str = "REPROFORGE_MODEL_URL";
@@ -13,48 +13,6 @@ pub const PLACEHOLDER_KEY: &str = "reproforge-placeholder-not-a-key";
 
 /// The only parts of a query that are passed on. Others may hold a key of the agent's own.
 const QUERY_PARTS: [&str; 2] = ["alt=sse", "beta=true"];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Provider {
-    OpenAi,
-    Anthropic,
-    Gemini,
-}
-
-impl Provider {
-    /// The operator's variable that holds the key.
-    pub fn key_variable(self) -> &'static str {
-        match self {
-            Self::OpenAi => "OPENAI_API_KEY",
-            Self::Anthropic => "ANTHROPIC_API_KEY",
-            Self::Gemini => "GEMINI_API_KEY",
-        }
-    }
-
-    fn own_url(self) -> &'static str {
-        match self {
-            Self::OpenAi => "https://api.openai.com",
-            Self::Anthropic => "https://api.anthropic.com",
-            Self::Gemini => "https://generativelanguage.googleapis.com",
-        }
-    }
-
-    /// Asking the model and listing models. A key can also read files, start batches and spend in other ways.
-    fn serves(self, method: &str, path: &str) -> bool {
-        match (method, self) {
-            ("GET", _) => pattern!(r"^/v1(beta)?/models(/\w[\w.-]{0,99})?$").is_match(path),
-            ("POST", Self::OpenAi) => {
-                ["/v1/chat/completions", "/v1/responses", "/v1/responses/compact"].contains(&path)
-            }
-            ("POST", Self::Anthropic) => ["/v1/messages", "/v1/messages/count_tokens"].contains(&path),
-            ("POST", Self::Gemini) => {
-                pattern!(r"^/v1(beta)?/models/\w[\w.-]{0,99}:(generateContent|streamGenerateContent|countTokens)$")
-                    .is_match(path)
-            }
-            _ => false,
-        }
-    }
-}
 
 /// One model API, and the key that the proxy adds to an agent's requests for it.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 use super::relay::ciphers;
 use super::server::Proxy;
 use super::*;
+use crate::config::Provider;
 use crate::config::operator_hosts;
 
 const KEY: &str = "sk-the-real-key-0123456789";

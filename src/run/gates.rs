@@ -197,7 +197,7 @@ mod tests {
         assert_eq!(gates.for_setup(&[]).rules.public.len(), 1 + every);
 
         let offline = Gates::new(&config, (Network::Allowlist, Network::None), variable).unwrap();
-        let relay = Relay::new(crate::proxy::Provider::OpenAi, None, "a-key".into(), 1).unwrap();
+        let relay = Relay::new(crate::config::Provider::OpenAi, None, "a-key".into(), 1).unwrap();
         assert_eq!(offline.for_agent(relay).rules, Rules::default());
     }
 

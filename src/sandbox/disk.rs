@@ -45,8 +45,10 @@ pub(super) struct Survey {
 }
 
 /// The second container's id, which may still be on its way when the first container ends.
+type Created = Shared<BoxFuture<'static, Result<String, Arc<SandboxError>>>>;
+
 #[derive(Default)]
-struct Watcher(Option<Shared<BoxFuture<'static, Result<String, Arc<SandboxError>>>>>);
+struct Watcher(Option<Created>);
 
 impl Watcher {
     async fn dismiss(self, engine: &Engine) {

@@ -85,8 +85,8 @@ impl Engine {
 
 /// Docker mounts a container's `/etc/hostname` from a folder that has the container's id for its name.
 fn own_container(mounts: &str) -> Option<&str> {
-    let source = mounts.lines().map(|line| line.split(' ').skip(3).take(2).collect::<Vec<_>>());
-    let source = source.filter(|fields| fields.get(1) == Some(&"/etc/hostname")).next_back()?[0];
+    let mut source = mounts.lines().map(|line| line.split(' ').skip(3).take(2).collect::<Vec<_>>());
+    let source = source.rfind(|fields| fields.get(1) == Some(&"/etc/hostname"))?[0];
     source.rsplit('/').nth(1).filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 

@@ -12,9 +12,9 @@ pub use aside::{Detected, Review, detect, review};
 pub(super) use investigation::Investigation;
 pub(super) use scrutiny::unless_tampered;
 
-use crate::config::{Grants, HarnessConfig, ImageName, SECRET_GRANTS};
+use crate::config::{Grants, HarnessConfig, ImageName, Provider, SECRET_GRANTS};
 use crate::harness::{Adapter, Harness};
-use crate::proxy::{MODEL_URL, Provider, Relay};
+use crate::proxy::{MODEL_URL, Relay};
 use crate::report::Problem;
 
 const MODEL_VARIABLE: &str = "REPROFORGE_MODEL";
