@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use super::checkout::{self, Checkout, Configured, Opened};
 use super::error::Halt;
+use super::fix::refuse_oversized_patch;
 use super::gates::record_traffic;
 use super::interrupt::release;
 use super::request::StoredRequest;
@@ -108,6 +109,7 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
 
 impl<'a> Run<'a> {
     fn new(home: Home, request: Request, progress: &'a dyn Progress) -> Result<Self, RunError> {
+        request.options.fix.as_deref().map(refuse_oversized_patch).transpose()?;
         let now = jiff::Timestamp::now();
         // Ids sort by time.
         let id =

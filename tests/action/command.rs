@@ -84,7 +84,7 @@ fn each_fault_has_its_message_and_exit_code() {
     fails(&mut issue(&scene, "octo-org/absent#1"), 2, "found nothing");
     fails(&mut issue(&scene, "octo-org/octo-repo#1"), 2, "deleted");
     fails(&mut issue(&scene, "octo-org/octo-repo#2"), 2, "pull request");
-    fails(issue(&scene, "octo-org/octo-repo#3").arg("--comment"), 2, "public");
+    fails(issue(&scene, "octo-org/octo-repo#3").arg("--comment"), 2, "never commented on");
     fails(here().args(["--revision", "v9"]), 2, "has no revision");
     fails(here().env("GITHUB_TOKEN", "expired"), 2, "did not accept the token");
     fails(here().env_remove("GITHUB_TOKEN").arg("--comment"), 2, "needs a token");

@@ -65,10 +65,11 @@ fn a_workspace_past_four_gib_is_not_read_unless_the_excess_is_ignored() {
 }
 
 #[test]
-fn a_text_to_check_may_have_sixteen_mib() {
+fn a_patch_and_a_text_to_check_may_have_sixteen_mib() {
     let project = Project::new(&[]);
     file_of(&project, "../large.diff", (16 << 20) + 1);
     assert_ends(run(&project, &["check", "../large.diff"]), 2, "larger than 16384 KiB");
+    assert_ends(local(&project, &["--fix", "../large.diff"]), 2, "larger than 16384 KiB");
 }
 
 #[test]

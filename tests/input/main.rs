@@ -1,5 +1,6 @@
 //! What people hand to ReproForge: reports in their less usual forms, and input past a limit.
 
+mod bundles;
 mod limits;
 mod reports;
 #[path = "../support/mod.rs"]

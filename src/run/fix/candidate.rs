@@ -39,11 +39,23 @@ pub(in crate::run) fn names_patch(given: &str) -> bool {
     Path::new(given).metadata().is_ok_and(|found| !found.is_dir())
 }
 
+/// Before anything runs. A pipe's size is known only once it is read.
+pub(in crate::run) fn refuse_oversized_patch(given: &str) -> Result<(), RunError> {
+    match Path::new(given).metadata() {
+        Ok(file) if file.is_file() && file.len() > MAX_PATCH_BYTES as u64 => Err(oversized(Path::new(given))),
+        _ => Ok(()),
+    }
+}
+
+fn oversized(path: &Path) -> RunError {
+    RunError::Oversized { path: path.into(), flag: "--fix", limit: MAX_PATCH_BYTES }
+}
+
 fn of_patch(case: &Case<'_>, path: &Path) -> Result<(Checkout, Fix), Halt> {
     let mut text = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_PATCH_BYTES as u64 + 1).read_to_end(&mut text));
     if read.map_err(|source| RunError::Unreadable { path: path.into(), flag: "--fix", source })? > MAX_PATCH_BYTES {
-        return Err(RunError::Oversized { path: path.into(), flag: "--fix", limit: MAX_PATCH_BYTES }.into());
+        return Err(oversized(path).into());
     }
     let base = &case.prepared.checkout;
     let applied = apply(&text, case.repo, &|path| base.tree.version(path).ok().flatten());

@@ -13,7 +13,7 @@ use super::setup::Prepared;
 use crate::report::fix::{Fix, FixStatus, listed};
 use crate::report::{Problem, Report};
 use crate::verdict::{Failure, Outcome, Status};
-pub(super) use candidate::names_patch;
+pub(super) use candidate::{names_patch, refuse_oversized_patch};
 use pin::Pinned;
 use side::{Side, Trials};
 
