@@ -33,7 +33,7 @@ expect() {
 # What this kit knows beyond repro_kit.expect.
 # shellcheck disable=SC1003,SC1112,SC2016,SC2026,SC2088 # Text in single quotes is meant as it stands.
 recall() {
-@FACTS@
+    seconds='' seeds='' failure='' secrets='' commands='' # @FACTS@
 }
 
 # shellcheck disable=SC1003,SC1112,SC2016,SC2026,SC2088

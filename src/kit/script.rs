@@ -41,7 +41,8 @@ impl Script {
     pub fn text(&self) -> String {
         let image = self.image.replace(|c: char| c.is_whitespace() || c.is_control(), "");
         let line = |line: &str| match line {
-            "@FACTS@" => body(self.facts()),
+            // The rest of that line is there for shellcheck, which reads the template too.
+            _ if line.ends_with("@FACTS@") => body(self.facts()),
             "@TOOLS@" => body(self.tool_lines()),
             "@SETUP@" => body(self.setup()),
             _ => line.replace("@IMAGE@", &image) + "\n",

@@ -33,14 +33,14 @@ impl Case<'_> {
 
 impl Lab<'_> {
     pub async fn follow_up(&self, case: &Case<'_>, report: &mut Report) -> Result<(), Halt> {
-        let good = self.ask_history(case, report).await;
+        let good = Box::pin(self.ask_history(case, report)).await;
         let good = answered("history", good, report)?;
-        let fixed = self.check_fix(case, report).await;
+        let fixed = Box::pin(self.check_fix(case, report)).await;
         let fixed = answered("fix", fixed, report)?;
-        let smallest = self.minimize(case, fixed.as_ref().or(good.as_ref()), report).await;
+        let smallest = Box::pin(self.minimize(case, fixed.as_ref().or(good.as_ref()), report)).await;
         let smallest = answered("minimize", smallest, report)?;
         let reproducer = smallest.as_ref().unwrap_or(&case.verdict.reproducer);
-        let proposed = self.propose_test(case, reproducer, fixed.as_ref(), report).await;
+        let proposed = Box::pin(self.propose_test(case, reproducer, fixed.as_ref(), report)).await;
         answered("regression-test", proposed.map(Some), report).map(drop)
     }
 }

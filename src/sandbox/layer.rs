@@ -151,13 +151,13 @@ impl Sandbox {
 
     /// Runs a job in a new container on a new workspace, and keeps nothing of either.
     pub async fn run(&self, layer: &Layer, job: &Job) -> Result<Ran, SandboxError> {
-        let (outcome, crowded) = CROWD.join(self.work(layer, job, None, self.has_overlay())).await;
+        let (outcome, crowded) = CROWD.join(Box::pin(self.work(layer, job, None, self.has_overlay()))).await;
         Ok(Ran { crowded, ..outcome?.1 })
     }
 
     /// The same while no other container of this process runs.
     pub async fn run_alone(&self, layer: &Layer, job: &Job) -> Result<Ran, SandboxError> {
-        Ok(CROWD.alone(self.work(layer, job, None, self.has_overlay())).await?.1)
+        Ok(CROWD.alone(Box::pin(self.work(layer, job, None, self.has_overlay()))).await?.1)
     }
 
     /// Runs a job and, if all its steps succeed, keeps what it wrote as a new layer.
@@ -167,7 +167,7 @@ impl Sandbox {
         job: &Job,
         growth: Growth<'_>,
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
-        CROWD.join(self.work(layer, job, Some(growth), self.has_overlay())).await.0
+        CROWD.join(Box::pin(self.work(layer, job, Some(growth), self.has_overlay()))).await.0
     }
 
     async fn work(

@@ -7,12 +7,8 @@ mod output;
 mod posting;
 mod shared;
 
-use std::future::pending;
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::time::{Duration, Instant};
-
-use futures_util::FutureExt;
 
 pub use backlog::Backlog;
 use backlog::{Listing, Origin};
@@ -58,11 +54,6 @@ pub struct Swept<'a> {
 
 impl<'a> Campaign<'a> {
     pub async fn run(&self, progress: &dyn Progress) -> Result<Swept<'a>, SweepError> {
-        // Each run listens for itself. This hears what comes between them.
-        let mut signalled = pin!(interruptible(pending::<()>()));
-        let mut check_signals = || signalled.as_mut().now_or_never().unwrap_or(Ok(()));
-        check_signals()?;
-
         let started_at = format!("{:.3}", jiff::Timestamp::now());
         let output = Output::open(self.options.output.as_deref())?;
         progress.stage("Listing the reports");
@@ -88,10 +79,7 @@ impl<'a> Campaign<'a> {
         let (total, mut written, mut answers, mut interrupted) = (entries.len(), Instant::now(), Vec::new(), None);
         for (number, entry) in (1..).zip(entries) {
             let name = format!("[{number}/{total}] {}", entry.row(None).name());
-            let done = match check_signals() {
-                Ok(()) => shared.take(&entry, &name).await,
-                Err(error) => Err(error),
-            };
+            let done = shared.take(&entry, &name).await;
             let (row, result) = match done {
                 Ok(done) => done,
                 Err(RunError::Interrupted { signal }) => {
@@ -113,7 +101,7 @@ impl<'a> Campaign<'a> {
             }
         }
         if interrupted.is_none()
-            && let Err(RunError::Interrupted { signal }) = check_signals()
+            && let Err(RunError::Interrupted { signal }) = interruptible(async {}).await
         {
             interrupted = Some(signal);
         }
