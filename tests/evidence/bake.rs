@@ -40,6 +40,8 @@ fn the_image_is_baked_from_the_ledger_and_its_entrypoint_is_the_reproducer() {
          RUN echo \"got $OS $RUNTIME $RUNTIME_VERSION $VERSION [$OTHER]\" && test $VERSION != 9.9.9\n\
          ENTRYPOINT [\"python3\", \"run.py\"]\n",
     );
+    // A step that the engine has in its own cache prints nothing.
+    project.write("unique.txt", &project.path().to_string_lossy());
     let facts = |version: &str| format!("OS: Ubuntu 22.04; $(id)\nRuntime: Python 3.11.99\nVersion: {version}");
     for _cached in [false, true] {
         let (_, report) = run(&project, &facts("v1.2.0"), &["--attempts", "1"]);
