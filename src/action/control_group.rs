@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::kit::{Comparison, EXPECT_FILE, Shown, Sighting};
 use crate::language::Files;
-use crate::report::fix::{FIX_STATUSES, FixStatus};
+use crate::report::fix::FixStatus;
 use crate::report::{Report, markdown};
 use crate::run::replay::{Located, Replay, ReplayError};
 use crate::run::{self, RunError, RunOptions, interruptible};
@@ -33,14 +33,17 @@ struct ControlGroup<'a> {
     reception: &'a Reception<'a>,
     options: &'a RunOptions,
     head: Located,
+    /// The head's files, for a workflow that has not checked them out.
+    committed: Option<Tree>,
 }
 
 pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, Stop> {
     let Reception { runner, payload, github, .. } = reception;
     let pushed = payload.pull_request.as_ref().map(|pull| &pull.head.sha).or(runner.sha.as_ref());
     let head = options.revision.as_ref().or(pushed).map_or("HEAD", String::as_str);
-    let group = ControlGroup { reception, options, head: interruptible(locate(reception, head)).await?? };
-    let names = group.kit_names()?;
+    let head = interruptible(locate(reception, head)).await??;
+    let group = ControlGroup { reception, options, committed: committed(&runner.workspace, &head)?, head };
+    let names = group.kit_names();
     if names.is_empty() {
         return Err(Stop::Skipped(format!("No folder in {KITS}/ holds a kit. Make one with reproforge export --kit.")));
     }
@@ -58,7 +61,7 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
         };
         match checked {
             Ok(checked) => {
-                let is_listed = options.fail_on.iter().any(|status| status == name_of(checked.at_head));
+                let is_listed = options.fail_on.iter().any(|status| status == checked.at_head.name());
                 code = code.max(options.exit_code(&checked.at_pin)).max(u8::from(is_listed || !checked.is_confirmed));
                 all.push(checked);
             }
@@ -87,7 +90,7 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     }
     runner.set_outputs(&[
         ("status", worst.at_pin.status.name()),
-        ("fix-status", name_of(least_fixed.unwrap_or(FixStatus::Fixed))),
+        ("fix-status", least_fixed.unwrap_or(FixStatus::Fixed).name()),
         ("fingerprint", worst.at_pin.failure.as_ref().map_or("", |failure| &failure.fingerprint)),
         ("reproduction-rate", &worst.at_pin.reproduction_rate.to_string()),
         ("run-id", &worst.at_pin.run_id),
@@ -107,31 +110,29 @@ async fn locate(reception: &Reception<'_>, revision: &str) -> Result<Located, Re
     Located::fetched(Remote { url, token: server.token.clone(), private: here.private }, revision).await
 }
 
-impl ControlGroup<'_> {
-    /// The head's files, for a workflow that has not checked them out.
-    fn committed(&self) -> Result<Option<Tree>, RunError> {
-        let is_checked_out =
-            self.reception.runner.workspace.join(KITS).symlink_metadata().is_ok_and(|found| found.is_dir());
-        let repo = Repo::of_folder(&run::project_folder(&self.head.source.path)?)?.filter(|_| !is_checked_out);
-        let found = repo.zip(self.head.revision.as_ref());
-        Ok(found.map(|(repo, commit)| Tree::of_commit_without_submodules(&repo, commit)).transpose()?)
-    }
+fn committed(workspace: &Path, head: &Located) -> Result<Option<Tree>, RunError> {
+    let is_checked_out = workspace.join(KITS).symlink_metadata().is_ok_and(|found| found.is_dir());
+    let repo = Repo::of_folder(&run::project_folder(&head.source.path)?)?.filter(|_| !is_checked_out);
+    let found = repo.zip(head.revision.as_ref());
+    Ok(found.map(|(repo, commit)| Tree::of_commit_without_submodules(&repo, commit)).transpose()?)
+}
 
-    fn kit_names(&self) -> Result<BTreeSet<String>, RunError> {
-        if let Some(tree) = self.committed()? {
+impl ControlGroup<'_> {
+    fn kit_names(&self) -> BTreeSet<String> {
+        if let Some(tree) = &self.committed {
             let inside =
                 tree.paths().iter().filter_map(|path| path.strip_prefix(KITS)?.strip_prefix('/')?.split_once('/'));
-            return Ok(inside.filter(|(_, file)| *file == EXPECT_FILE).map(|(name, _)| name.into()).collect());
+            return inside.filter(|(_, file)| *file == EXPECT_FILE).map(|(name, _)| name.into()).collect();
         }
         let entries = self.reception.runner.workspace.join(KITS).read_dir().into_iter().flatten().flatten();
         let kits = entries.filter(|entry| !entry.path().is_symlink() && entry.path().join(EXPECT_FILE).exists());
-        Ok(kits.map(|entry| entry.file_name().to_string_lossy().into()).collect())
+        kits.map(|entry| entry.file_name().to_string_lossy().into()).collect()
     }
 
     async fn check(&self, name: &str) -> Result<Checked, ReplayError> {
         let path = format!("{KITS}/{name}");
-        let kit = match self.committed()? {
-            Some(tree) => Opened::in_tree(&tree, &path)?,
+        let kit = match &self.committed {
+            Some(tree) => Opened::in_tree(tree, &path)?,
             None => Opened::open(&self.reception.runner.workspace.join(&path))?,
         };
         let (replay, stored) = (Replay::read(&kit, &path)?, kit.sighting("the stored result")?);
@@ -160,7 +161,7 @@ impl ControlGroup<'_> {
         runner.add_summary(&comparison.in_markdown(Some(&head)));
         runner.add_summary(&format!(
             "At the branch's head: **{}**. {}",
-            name_of(fix),
+            fix.name(),
             markdown::text(&at_head.summary())
         ));
         at_pin.notes.iter().for_each(|note| runner.add_summary(&markdown::text(note)));
@@ -170,7 +171,7 @@ impl ControlGroup<'_> {
             .filter_map(|replayed| replayed.image_warning())
             .for_each(|text| runner.tell(Level::Warning, &text));
         let message =
-            format!("{path}: {}. {}. At the branch's head: {}.", comparison.seen, comparison.action, name_of(fix));
+            format!("{path}: {}. {}. At the branch's head: {}.", comparison.seen, comparison.action, fix.name());
         log::annotate(
             if is_confirmed { Level::Notice } else { Level::Error },
             &[("title", "ReproForge: control group")],
@@ -196,8 +197,4 @@ impl ControlGroup<'_> {
         let sighting = Sighting::of_report(&format!("this job, at the {side}"), &finished.report, &environment);
         Ok((finished.report, sighting))
     }
-}
-
-fn name_of(status: FixStatus) -> &'static str {
-    FIX_STATUSES[status as usize]
 }

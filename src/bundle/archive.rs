@@ -18,6 +18,7 @@ const SWEEPS: &str = "sweeps";
 const SCRATCH: &str = "scratch";
 const REQUEST_FILE: &str = "request.json";
 
+#[derive(Clone)]
 pub struct Archive {
     root: PathBuf,
     redactor: Redactor,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{BundleError, REPORT_FILE, SUMS_FILE, files_in, unwritable};
@@ -59,27 +60,33 @@ impl Destination {
     pub fn place(&self, bundle: &Path) -> Result<(), BundleError> {
         self.check()?;
         let files = files_in(bundle)?;
-        let swap = || {
-            let parent = self.path.with_file_name("");
-            fs::create_dir_all(&parent)?;
-            // Runs that end together take turns.
-            let turn = fs::File::open(&parent)?;
-            if turn.lock().is_ok() {
-                remove_abandoned_staging(&parent);
-            }
-            let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&parent)?;
-            let (new, old) = (staging.path().join("new"), staging.path().join("old"));
+        let copy = |new: &Path| {
             for file in &files {
                 fs::create_dir_all(new.join(file).with_file_name(""))?;
                 fs::copy(bundle.join(file), new.join(file))?;
             }
-            if self.path.exists() {
-                fs::rename(&self.path, &old)?;
-            }
-            fs::rename(&new, &self.path).inspect_err(|_| drop(fs::rename(&old, &self.path)))
+            Ok(())
         };
-        swap().map_err(unwritable(&self.path))
+        replace_folder(&self.path, copy).map_err(unwritable(&self.path))
     }
+}
+
+/// Has `fill` make the new folder beside `folder`, and then swaps the two.
+pub(super) fn replace_folder(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let parent = folder.with_file_name("");
+    fs::create_dir_all(&parent)?;
+    // Runs that end together take turns.
+    let turn = fs::File::open(&parent)?;
+    if turn.lock().is_ok() {
+        remove_abandoned_staging(&parent);
+    }
+    let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&parent)?;
+    let (new, old) = (staging.path().join("new"), staging.path().join("old"));
+    fill(&new)?;
+    if folder.exists() {
+        fs::rename(folder, &old)?;
+    }
+    fs::rename(&new, folder).inspect_err(|_| drop(fs::rename(&old, folder)))
 }
 
 /// What a run left that was killed while it placed its bundle.

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::destination::replace_folder;
 use super::{BundleError, Opened, files_in, unwritable};
 use crate::kit::{EXPECT_FILE, FILES_FOLDER, README_FILE, RECIPE_FILE, RESULT_FILE, SCRIPT_FILE};
 use crate::kit::{Expect, Page, Sighting};
@@ -70,7 +71,7 @@ impl Opened {
             files.extend(self.read(name)?.filter(|_| is_copied(path)).map(|content| (path, content)));
         }
         check_free(folder)?;
-        place(folder, &files).map_err(unwritable(folder))?;
+        replace_folder(folder, |new| write_kit(new, &files)).map_err(unwritable(folder))?;
 
         let secrets = report.secrets_used().join(", ");
         let warnings = [
@@ -108,18 +109,10 @@ fn check_free(folder: &Path) -> Result<(), KitError> {
     files.iter().find(|file| !is_own(file)).map_or(Ok(()), |file| occupied(format!("holds `{file}`")))
 }
 
-fn place(folder: &Path, files: &[(&str, Vec<u8>)]) -> std::io::Result<()> {
-    let parent = folder.with_file_name("");
-    fs::create_dir_all(&parent)?;
-    let staging = tempfile::Builder::new().prefix(".reproforge-").tempdir_in(&parent)?;
-    let (new, old) = (staging.path().join("new"), staging.path().join("old"));
+fn write_kit(new: &Path, files: &[(&str, Vec<u8>)]) -> std::io::Result<()> {
     for (path, content) in files {
         fs::create_dir_all(new.join(path).with_file_name(""))?;
         fs::write(new.join(path), content)?;
     }
-    fs::set_permissions(new.join(SCRIPT_FILE), PermissionsExt::from_mode(0o755))?;
-    if folder.exists() {
-        fs::rename(folder, &old)?;
-    }
-    fs::rename(&new, folder).inspect_err(|_| drop(fs::rename(&old, folder)))
+    fs::set_permissions(new.join(SCRIPT_FILE), PermissionsExt::from_mode(0o755))
 }

@@ -60,6 +60,14 @@ pub struct IssueText {
     pub security_label: bool,
 }
 
+impl IssueText {
+    /// All of it as one Markdown text.
+    pub fn joined(&self) -> String {
+        let parts = [&self.body].into_iter().chain(&self.replies).chain(&self.maintainer_note);
+        parts.map(String::as_str).collect::<Vec<_>>().join("\n\n---\n\n")
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {

@@ -60,6 +60,12 @@ pub struct FixTests {
     pub not_compared: Vec<String>,
 }
 
+impl FixStatus {
+    pub fn name(self) -> &'static str {
+        FIX_STATUSES[self as usize]
+    }
+}
+
 impl Fix {
     pub fn new(source: String, revision: Option<String>) -> Self {
         Self {
@@ -80,7 +86,7 @@ impl Fix {
     }
 
     pub fn status_name(&self) -> &'static str {
-        FIX_STATUSES[self.status as usize]
+        self.status.name()
     }
 
     pub fn finding(&self) -> Finding {

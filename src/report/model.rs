@@ -284,16 +284,26 @@ impl Report {
 
     /// The names of the secrets that the reproducer was given.
     pub fn secrets_used(&self) -> &[String] {
-        use ReproducerOrigin::{CommandLine, Configuration, ProjectTests};
-        let is_own = self
-            .reproducer
-            .as_ref()
-            .is_some_and(|ran| matches!(ran.origin, CommandLine | Configuration | ProjectTests));
+        let is_own = self.reproducer.as_ref().is_some_and(|ran| ran.origin.is_maintainers());
         if is_own { &self.granted.secrets } else { &[] }
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {
         self.attempts.iter().filter(|attempt| attempt.outcome == outcome).count()
+    }
+}
+
+impl ImageFacts {
+    /// Its digest, or its id if it came from no registry.
+    pub fn pin(&self) -> &str {
+        self.digest.as_ref().unwrap_or(&self.id)
+    }
+}
+
+impl ReproducerOrigin {
+    /// Whether the maintainer wrote it, so that it may be given secrets.
+    pub fn is_maintainers(self) -> bool {
+        matches!(self, Self::CommandLine | Self::Configuration | Self::ProjectTests)
     }
 }
 

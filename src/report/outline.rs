@@ -192,7 +192,7 @@ fn facts<'a>(report: &Report) -> Block<'a> {
     lines.extend(project.remote.iter().map(|remote| vec![words("Repository: "), code(remote)]));
     lines.push(vec![words("Revision: "), text(report.revision_in_words())]);
     if let Some(image) = &report.image {
-        let pin = image.digest.as_ref().unwrap_or(&image.id);
+        let pin = image.pin();
         lines.push(vec![
             words("Image: "),
             code(&image.name),

@@ -1,7 +1,7 @@
 //! Sentences that every form of the report shares. They are plain text, which each form escapes in its own way.
 
 use super::{Baseline, ObservedFailure, Report};
-use crate::verdict::{FailureKind, Outcome, Status};
+use crate::verdict::{Outcome, Status};
 
 /// Anyone's text as one line of at most `most` characters, with nothing in it that a terminal would obey.
 pub fn one_line(text: &str, most: usize) -> String {
@@ -30,7 +30,9 @@ impl Report {
                     "{failure} happened in {matched} of {attempts}: a rate of {rate} (95% interval {low} to {high})."
                 )
             }
-            (Status::ProbablyReproduced, _) if self.failure.as_ref().is_some_and(ObservedFailure::is_wrong_output) => {
+            (Status::ProbablyReproduced, _)
+                if self.failure.as_ref().is_some_and(|seen| seen.failure.kind.is_wrong_output()) =>
+            {
                 "Every attempt gave the reported result, but an agent chose the input, for which it may be right."
                     .into()
             }
@@ -80,10 +82,6 @@ impl Outcome {
 }
 
 impl ObservedFailure {
-    fn is_wrong_output(&self) -> bool {
-        matches!(self.failure.kind, FailureKind::OutputMismatch | FailureKind::HttpResponseMismatch)
-    }
-
     /// Such as `KeyError: 'a'`.
     pub fn headline(&self) -> String {
         let failure = &self.failure;

@@ -40,7 +40,13 @@ fn likeness(subject: &str, is_alike: bool, reported: &str, sandbox: &str, advice
 impl Comparison<'_> {
     pub fn drift(&self) -> Option<Drift> {
         let report = self.report;
-        let was_not_seen = [Status::NotReproduced, Status::Inconclusive, Status::InsufficientInformation];
+        let was_not_seen =
+            [Status::NotReproduced, Status::Inconclusive, Status::InsufficientInformation].contains(&report.status);
+        // A Dockerfile that takes the pin and passes over it must not do so in silence.
+        let is_pinned = report.dockerfile.as_ref().is_some_and(|built| built.arguments.contains_key("RUNTIME_VERSION"));
+        if !was_not_seen && !is_pinned {
+            return None;
+        }
         let mut drift = Drift::default();
         let all = [self.version(), self.runtime()].into_iter().flatten().chain(self.packages());
         for likeness in all.chain(self.system()).chain(self.processor()) {
@@ -49,10 +55,8 @@ impl Comparison<'_> {
                 Likeness::Differs(difference) => drift.differences.push(difference),
             }
         }
-        // A Dockerfile that takes the pin and passes over it must not do so in silence.
-        let is_pinned = report.dockerfile.as_ref().is_some_and(|built| built.arguments.contains_key("RUNTIME_VERSION"));
         let misses_pin = is_pinned && drift.differences.iter().any(|difference| difference.subject == "runtime");
-        ((was_not_seen.contains(&report.status) || misses_pin) && drift != Drift::default()).then_some(drift)
+        ((was_not_seen || misses_pin) && drift != Drift::default()).then_some(drift)
     }
 
     fn version(&self) -> Option<Likeness> {

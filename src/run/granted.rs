@@ -5,7 +5,7 @@ use super::{Request, RunError};
 use crate::config::{Grants, Secrets, SecurityConfig};
 use crate::issue::Reading;
 use crate::language::Installs;
-use crate::report::{GrantedFacts, Report, ReproducerOrigin};
+use crate::report::{GrantedFacts, Report};
 
 #[derive(Default)]
 pub(super) struct Granted {
@@ -48,9 +48,7 @@ impl Granted {
     }
 
     pub fn secrets_for(&self, reproducer: &Reproducer) -> Secrets {
-        use ReproducerOrigin::{CommandLine, Configuration, ProjectTests};
-        let is_own = matches!(reproducer.origin, CommandLine | Configuration | ProjectTests);
-        if is_own { self.secrets.clone() } else { Secrets::default() }
+        if reproducer.origin.is_maintainers() { self.secrets.clone() } else { Secrets::default() }
     }
 
     pub fn secrets_for_setup(&self) -> Secrets {

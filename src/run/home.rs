@@ -12,6 +12,7 @@ use crate::sandbox::{Cache, Engine, SandboxError, Space};
 
 const CACHE: &str = "cache";
 
+#[derive(Clone)]
 pub struct Home {
     pub path: PathBuf,
     pub archive: Archive,
@@ -45,13 +46,13 @@ impl Home {
         })
     }
 
-    pub(super) fn hashes_file(&self, project: &Path) -> PathBuf {
-        Cache::hashes_file(&self.path.join(CACHE), project)
+    /// Where remote repositories are cloned.
+    pub(super) fn repositories(&self) -> PathBuf {
+        self.path.join("repositories")
     }
 
-    /// The same home for one more run of a series.
-    pub(super) fn again(&self) -> Result<Self, RunError> {
-        Ok(Self { failed_setups: self.failed_setups.clone(), ..Self::open()? })
+    pub(super) fn hashes_file(&self, project: &Path) -> PathBuf {
+        Cache::hashes_file(&self.path.join(CACHE), project)
     }
 
     /// Connects to Docker with this home's cache.

@@ -128,7 +128,7 @@ impl Order {
     }
 
     pub(super) async fn fetch(self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
-        let cache = Home::open()?.path.join("repositories");
+        let cache = Home::open()?.repositories();
         let url = github.server.page(&format!("{}.git", self.repository.full_name));
         let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };
 
@@ -154,10 +154,7 @@ impl Order {
         options.revision = Some(tested.commit.clone());
         options.output.get_or_insert_with(|| ".reproforge".into());
         let source = Source { path: tested.path, remote: Some(remote.url.to_string()) };
-        let deepen = Some(Deepen::new(async move {
-            let fetched = remote::fetch(&cache, &remote, Some(&tested.commit), Depth::Full).await;
-            fetched.map(drop).map_err(|error| Problem::new(error, "The history is needed for this; run it again."))
-        }));
+        let deepen = Some(Deepen::new(cache, remote, tested.commit));
         Ok(Request { source, issue: self.issue, config, options, stranger: self.stranger, deepen })
     }
 }

@@ -98,9 +98,9 @@ impl ImageStage<'_> {
                 (Image { name: recipe.path.clone(), ..built }, reason)
             }
         };
-        self.draft.put("image-digest.txt", format!("{}\n", image.digest.as_ref().unwrap_or(&image.id)))?;
         let Image { name, id, digest, .. } = image.clone();
-        report.image = Some(ImageFacts { name, id, digest, reason });
+        let facts = report.image.insert(ImageFacts { name, id, digest, reason });
+        self.draft.put("image-digest.txt", format!("{}\n", facts.pin()))?;
         Ok(image)
     }
 

@@ -1,7 +1,5 @@
 //! Writes the kit into the bundle: the script, what it expects, and the recipe for `replay`.
 
-use std::collections::BTreeMap;
-
 use super::environment::Environment;
 use super::error::Halt;
 use super::follow_up::Case;
@@ -21,14 +19,13 @@ const MAX_ROUNDS: f64 = 100.0;
 impl Lab<'_> {
     pub fn write_kit(&self, case: &Case, environment: &Environment, report: &Report) -> Result<(), Halt> {
         let Verdict { reproducer, attempts, .. } = case.verdict;
-        let environment = serde_json::json!(environment);
         let preparation = Preparation {
             network: self.settings.network,
             setup_network: self.settings.setup_network,
             timeout_seconds: Some(self.settings.limits.timeout_seconds),
             ..Preparation::of(&self.settings.config)
         };
-        let mut languages = self.portable(case, &environment);
+        let mut languages = self.portable(case, environment);
         let mut program = reproducer.program(&case.prepared.checkout.tree, self.settings.timeout());
         let shown = reproducer.snippet().and(program.files.first().cloned());
         if let Some((_, language)) = languages.first().filter(|_| shown.is_some()) {
@@ -60,14 +57,14 @@ impl Lab<'_> {
             folder: case.repo.and_then(|repo| repo.folder()),
             command: vec![command],
             last_known_good_tag: report.ledger.as_ref().and_then(|ledger| ledger.last_known_good.clone()),
-            image: image.map(|image| image.digest.clone().unwrap_or_else(|| image.id.clone())),
+            image: image.map(|image| image.pin().into()),
             ..kit::markers(&reproducer.claim, failure.map(|observed| &observed.failure), &samples)
         };
         expect.forbidden_stderr.extend(reproducer.replayed.forbidden_stderr.iter().cloned());
 
         let configured = [&preparation.setup, &preparation.build].into_iter().flatten().flatten();
-        let locale =
-            ["TZ", "LANG"].into_iter().filter_map(|name| Some((name.into(), environment[name].as_str()?.into())));
+        let locale = [("TZ", &environment.time_zone), ("LANG", &environment.locale)];
+        let locale = locale.into_iter().filter_map(|(name, value)| Some((name.into(), value.clone()?)));
         let projects = self.languages.iter().filter_map(|language| language.detect(&case.prepared.checkout.tree));
         let files: Vec<TextFile> = languages
             .iter_mut()
@@ -126,7 +123,7 @@ impl Lab<'_> {
     }
 
     /// Each language's set-up, with the line that succeeds where it is installed.
-    fn portable(&self, case: &Case, environment: &serde_json::Value) -> Vec<(&'static str, Portable)> {
+    fn portable(&self, case: &Case, environment: &Environment) -> Vec<(&'static str, Portable)> {
         let config = &self.settings.config;
         let setup = SetupRequest {
             online: true,
@@ -137,8 +134,7 @@ impl Lab<'_> {
         let snippet = case.verdict.reproducer.snippet().map(|(_, snippet)| snippet);
         let mut all = Vec::new();
         for language in self.languages {
-            let installed: BTreeMap<String, String> =
-                serde_json::from_value(environment["packages"][language.id()].clone()).unwrap_or_default();
+            let installed = environment.packages.get(language.id()).cloned().unwrap_or_default();
             let request = PortableRequest { setup: &setup, snippet, installed: &installed };
             let probe = language.tools().versions.first().map_or("true", |(_, line)| *line);
             all.push((probe, language.portable(&case.prepared.checkout.tree, &request)));

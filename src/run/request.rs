@@ -8,6 +8,7 @@ use futures_util::future::{BoxFuture, Shared};
 use serde::{Deserialize, Serialize};
 
 use super::{RunError, RunOptions};
+use crate::git::remote::{self, Depth, Remote};
 use crate::issue::IssueText;
 use crate::report::Problem;
 use crate::workspace::decode;
@@ -31,7 +32,12 @@ pub struct Request {
 pub struct Deepen(Shared<BoxFuture<'static, Result<(), Problem>>>);
 
 impl Deepen {
-    pub fn new(fetch: impl Future<Output = Result<(), Problem>> + Send + 'static) -> Self {
+    /// For the clone of `remote` in `cache`, which has `commit` alone so far.
+    pub(super) fn new(cache: PathBuf, remote: Remote, commit: String) -> Self {
+        let fetch = async move {
+            let fetched = remote::fetch(&cache, &remote, Some(&commit), Depth::Full).await;
+            fetched.map(drop).map_err(|error| Problem::new(error, "The history is needed for this; run it again."))
+        };
         Self(fetch.boxed().shared())
     }
 

@@ -22,6 +22,10 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
+    pub fn is_wrong_output(self) -> bool {
+        matches!(self, Self::OutputMismatch | Self::HttpResponseMismatch)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Exception => "exception",

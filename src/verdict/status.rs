@@ -37,6 +37,11 @@ impl Status {
         Self::InfrastructureFailure,
     ];
 
+    /// Whether the bug was seen at the revision under test.
+    pub fn shows_bug(self) -> bool {
+        matches!(self, Self::Reproduced | Self::Flaky | Self::ProbablyReproduced)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Reproduced => "reproduced",

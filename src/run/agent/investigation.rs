@@ -1,7 +1,7 @@
 //! Asks an agent for a reproducer, tries what it proposes, and tells it what was seen.
 
+use super::Agent;
 use super::session::{Ask, Session, of_sandbox};
-use super::{Agent, scrutiny};
 use crate::config::{Grants, HarnessConfig, Step};
 use crate::harness::prompt::{self, Brief, Miss};
 use crate::harness::{self, PROPOSAL_FILE, Proposal, Usage};
@@ -74,12 +74,11 @@ impl Investigation {
         }
         let agent = Agent::new(harness, &config, grants, settings.limits.timeout_seconds);
         let Some(agent) = agent.map_err(|problem| leave(problem, report)).ok() else { return Ok(None) };
-        let parts = [&text.body].into_iter().chain(&text.replies).chain(&text.maintainer_note);
         Ok(Some(Self {
             agent,
             rounds: config.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.0),
             is_trusted,
-            report: parts.map(String::as_str).collect::<Vec<_>>().join("\n\n---\n\n"),
+            report: text.joined(),
             claim: reading.claim.clone(),
             has_own_test: options.minimize
                 || options.fix.is_some()
@@ -228,7 +227,7 @@ impl Lab<'_> {
         let telling = verdict.telling();
         round.outcome = telling.map(|judgement| judgement.outcome);
         let rule = one_line(telling.map_or("", |judgement| &judgement.rule), MAX_CAUSE_CHARS);
-        if scrutiny::is_accepted(&verdict) {
+        if verdict.status.shows_bug() {
             round.result = format!("The proposal matched. {rule}");
             return Ok(Ended::Accepted(Box::new(verdict), Box::new(proposal)));
         }

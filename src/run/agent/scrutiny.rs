@@ -43,10 +43,6 @@ pub(in crate::run) fn unless_tampered(
     Judgement { outcome: Outcome::Different, rule, obstacle: None, ..judgement }
 }
 
-pub(super) fn is_accepted(verdict: &Verdict) -> bool {
-    matches!(verdict.status, Status::Reproduced | Status::Flaky | Status::ProbablyReproduced)
-}
-
 impl Lab<'_> {
     /// Also returns how the output of its first attempt ends, if that did not match.
     pub(super) async fn try_proposal(

@@ -44,7 +44,7 @@ impl Lab<'_> {
         fix: &mut Fix,
     ) -> Result<(Conclusion, Option<Prepared>), Halt> {
         let Case { prepared: base, verdict, .. } = *case;
-        let was_seen = matches!(verdict.status, Status::Reproduced | Status::Flaky | Status::ProbablyReproduced);
+        let was_seen = verdict.status.shows_bug();
         let observed = verdict.telling().and_then(|telling| telling.failure.as_ref()).filter(|_| was_seen);
         let Some(fingerprint) = observed.map(Failure::fingerprint) else {
             let reason = "The bug was not seen without the fix, so a clean run with it would prove nothing.";

@@ -146,13 +146,7 @@ impl Run<'_> {
         self.report.project.remote.clone_from(&source.remote);
         self.draft.put_json("environment.json", &Environment::default())?;
         if let Some((text, reading)) = issue.as_ref().zip(reading) {
-            let parts: Vec<&str> = [&text.body]
-                .into_iter()
-                .chain(&text.replies)
-                .chain(&text.maintainer_note)
-                .map(String::as_str)
-                .collect();
-            self.draft.put("issue.md", parts.join("\n\n---\n\n"))?;
+            self.draft.put("issue.md", text.joined())?;
             self.draft.put_json("env-ledger.json", &reading.ledger)?;
             self.report.ledger = Some(reading.ledger.clone());
             self.report.claim = Some(reading.claim.describe());

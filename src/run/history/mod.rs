@@ -89,7 +89,7 @@ fn is_asked(case: &Case<'_>) -> bool {
 }
 
 fn is_present(report: &Report) -> bool {
-    matches!(report.status, Status::Reproduced | Status::Flaky | Status::ProbablyReproduced)
+    report.status.shows_bug()
 }
 
 /// A question that has no answer, through nobody's fault.

@@ -31,7 +31,7 @@ const CONFIRMATIONS: usize = 3;
 impl Verdict {
     /// The failure, if the bug was seen.
     pub(super) fn seen_failure(&self) -> Option<&Failure> {
-        let is_seen = matches!(self.status, Status::Reproduced | Status::Flaky | Status::ProbablyReproduced);
+        let is_seen = self.status.shows_bug();
         self.telling().filter(|_| is_seen)?.failure.as_ref()
     }
 

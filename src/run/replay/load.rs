@@ -9,7 +9,7 @@ use crate::kit::{EXPECT_FILE, FILES_FOLDER, README_FILE, RECIPE_FILE, SCRIPT_FIL
 use crate::kit::{Exit, Expect, Matching, Recipe, Recorded};
 use crate::language::{Cell, Installs, Program, Snippet, TextFile};
 use crate::report::{Report, ReproducerOrigin, SCHEMA_VERSION};
-use crate::verdict::{Claim, Expectation, FailureKind, Outcome, WrongOutput};
+use crate::verdict::{Claim, Expectation, Outcome, WrongOutput};
 
 /// A kit's files travel in each container's script.
 const MAX_FILES_MIB: usize = 16;
@@ -45,7 +45,7 @@ impl Replay {
         if let Some(report) = &report {
             let pins = &mut replay.recipe.expect;
             (pins.remote, pins.sha) = (report.project.remote.clone(), report.revision.clone());
-            pins.image = report.image.as_ref().map(|image| image.digest.clone().unwrap_or_else(|| image.id.clone()));
+            pins.image = report.image.as_ref().map(|image| image.pin().into());
             replay.recipe.recorded = Some(Recorded::of(report));
         }
         if replay.folder().is_some_and(|folder| folder.split('/').any(|part| ["", ".."].contains(&part))) {
@@ -201,7 +201,6 @@ fn claim_of(report: &Report) -> Claim {
     let words = report.claim.as_deref().unwrap_or_default();
     let failure =
         report.failure.as_ref().filter(|_| report.count(Outcome::Matched) > 0).map(|observed| &observed.failure);
-    let is_output = |kind| matches!(kind, FailureKind::OutputMismatch | FailureKind::HttpResponseMismatch);
     let results = words.strip_prefix("Wrong result:").map(|rest| rest.split_once("\nExpected:").unwrap_or((rest, "")));
     let result = |text: &str| Some(text.get(1..)?.to_owned());
     match (results, failure) {
@@ -211,7 +210,7 @@ fn claim_of(report: &Report) -> Claim {
             ..WrongOutput::default()
         }),
         _ if words == Claim::Hang.describe() => Claim::Hang,
-        (None, Some(failure)) if is_output(failure.kind) => {
+        (None, Some(failure)) if failure.kind.is_wrong_output() => {
             let marker = Some(failure.message.clone());
             let (stdout_contains, stderr_contains) =
                 if words.contains("in its output") { (marker, None) } else { (None, marker) };

@@ -8,7 +8,6 @@ use super::{Replay, ReplayError};
 use crate::git::remote::{self, Depth, Remote};
 use crate::git::{Repo, web_address};
 use crate::github::Server;
-use crate::report::Problem;
 use crate::run::{Deepen, Home, Progress, RunOptions, Source};
 
 #[derive(Clone)]
@@ -32,14 +31,11 @@ impl Located {
     }
 
     pub async fn fetched(remote: Remote, revision: &str) -> Result<Self, ReplayError> {
-        let cache = Home::open()?.path.join("repositories");
+        let cache = Home::open()?.repositories();
         let fetched = remote::fetch(&cache, &remote, Some(revision), Depth::Shallow).await?;
         let (source, commit) = (Source { path: fetched.path, remote: Some(remote.url.to_string()) }, fetched.commit);
         let revision = Some(commit.clone());
-        let deepen = Deepen::new(async move {
-            let fetched = remote::fetch(&cache, &remote, Some(&commit), Depth::Full).await;
-            fetched.map(drop).map_err(|error| Problem::new(error, "The history is needed for this; run it again."))
-        });
+        let deepen = Deepen::new(cache, remote, commit);
         Ok(Self { source, revision, deepen: Some(deepen) })
     }
 }

@@ -144,7 +144,7 @@ impl<'a> Shared<'a> {
 
     async fn run(&self, text: IssueText) -> Result<Report, RunError> {
         let request = Request { issue: Some(text), ..self.request.clone() };
-        Ok(execute_on(request, self.project.clone(), self.home.again()?, &Within(self.progress)).await?.report)
+        Ok(execute_on(request, self.project.clone(), self.home.clone(), &Within(self.progress)).await?.report)
     }
 }
 
