@@ -28,6 +28,8 @@ enum Finding {
     NotTried(&'static str),
     /// Would be `Bad`, if the configuration asked for it.
     Unused(String),
+    /// Stops no run.
+    Warning(String),
     /// What is wrong, and how to mend it.
     Bad(String),
 }
@@ -73,6 +75,7 @@ impl Doctor {
                 Finding::Good(text) => (style("ok").green(), text.as_str()),
                 Finding::NotTried(reason) => (style("not tried").yellow(), *reason),
                 Finding::Unused(text) => (style("not there").yellow(), text.as_str()),
+                Finding::Warning(text) => (style("warning").yellow(), text.as_str()),
                 Finding::Bad(text) => (style("failed").red(), text.as_str()),
             };
             terminal::print(&format!("{mark:9}  {name:13}  {}", one_line(text, 1000)));
@@ -95,6 +98,12 @@ async fn check_engine(
         }
     };
     findings.push(("engine", Finding::Good(format!("{} on {}", engine.version, engine.architecture))));
+    let escapes = engine.known_escapes().join(" ");
+    if !escapes.is_empty() {
+        let advice =
+            "Unless your distribution has patched them, upgrade, or run strangers' code on a throwaway machine.";
+        findings.push(("known escapes", Finding::Warning(format!("{escapes} {advice}"))));
+    }
     let Some(image) = image else {
         findings.push(("image, limits", Finding::NotTried("no project is here; name an image with --image")));
         return Ok(());

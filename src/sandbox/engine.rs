@@ -101,6 +101,8 @@ pub struct Engine {
     pub version: String,
     pub kernel: String,
     pub architecture: String,
+    /// The name and version of each, such as `runc`.
+    pub(super) parts: Vec<(String, String)>,
     /// Where this process runs, its id, and a name for this connection.
     pub(super) owner: String,
     /// Shared while something is being created, so that a sweep sees all of it.
@@ -124,6 +126,7 @@ impl Engine {
             version: format!("Docker {}", about.version.unwrap_or_default()),
             kernel: about.kernel_version.unwrap_or_default(),
             architecture: about.arch.unwrap_or_default(),
+            parts: about.components.into_iter().flatten().map(|part| (part.name, part.version)).collect(),
             owner: format!("{} {} {}", super::sweep::process_space(), std::process::id(), unique_name()),
             creating: Arc::default(),
         })

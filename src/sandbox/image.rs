@@ -8,11 +8,11 @@ use bollard::errors::Error;
 use bollard::query_parameters::{BuildImageOptions, CreateImageOptionsBuilder};
 use futures_util::{StreamExt, TryStreamExt};
 use serde::{Deserialize, Serialize};
-use tokio_util::io::ReaderStream;
 
 use super::capture::Clipped;
 use super::container::network_mode;
 use super::engine::{cause, failed_to, is_missing, unique_name};
+use super::upload::plain_tar;
 use super::{Engine, Job, SandboxError};
 use crate::proxy::Decision;
 
@@ -133,7 +133,7 @@ impl Engine {
         job: &Job,
         on_progress: &(dyn Fn(&str) + Sync),
     ) -> Result<Built, SandboxError> {
-        let context = bollard::body_try_stream(ReaderStream::new(tokio::fs::File::open(workspace).await?));
+        let context = bollard::body_try_stream(plain_tar(workspace)?);
         let mut events = std::pin::pin!(self.docker.build_image(options, None, Some(context)));
         let (mut log, mut image) = (Clipped::default(), Err("it made no image".to_owned()));
         let deadline = tokio::time::Instant::now() + Duration::from_secs(job.limits.timeout_seconds);

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use bollard::models::{ContainerConfig, Mount, MountType, MountVolumeOptions, MountVolumeOptionsDriverConfig};
-use bollard::query_parameters::{CommitContainerOptionsBuilder, UploadToContainerOptionsBuilder};
+use bollard::query_parameters::CommitContainerOptionsBuilder;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use tokio_util::io::ReaderStream;
 
 use super::container::{HOSTNAME, hardened};
 use super::crowd::CROWD;
@@ -202,7 +201,11 @@ impl Sandbox {
             ..Default::default()
         }));
 
-        let id = self.engine.new_container(passage.admit(hardened(&layer.image, job, mounts, hosts.is_some()))).await?;
+        let body = passage.admit(hardened(&layer.image, job, mounts, hosts.is_some()));
+        let id = match growth.and_then(|growth| growth.upload) {
+            Some(archive) => self.engine.new_container_holding(body, archive).await?,
+            None => self.engine.new_container(body).await?,
+        };
         let outcome = passage.watch(self.drive(&id, &written, job, growth, overlay)).await;
         self.engine.remove_container(&id).await;
         let traffic = passage.close(&self.engine).await;
@@ -222,16 +225,6 @@ impl Sandbox {
         overlay: bool,
     ) -> Result<(Option<Grown>, Ran), SandboxError> {
         let Some(growth) = growth else { return Ok((None, written.converse(id, job, overlay, &|_| {}).await?)) };
-        if let Some(archive) = growth.upload {
-            let body =
-                bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::open(archive).await?, 1 << 16));
-            let options = UploadToContainerOptionsBuilder::new().path(WORKSPACE).build();
-            self.engine
-                .docker
-                .upload_to_container(id, Some(options), body)
-                .await
-                .map_err(failed_to("take the workspace"))?;
-        }
         let surveyed = written.surveyed(job);
         let mut ran = written.converse(id, &surveyed, overlay, growth.on_step).await?;
         let Some(Survey { bytes, root_changed }) = written.survey(&surveyed, &mut ran)? else { return Ok((None, ran)) };

@@ -7,6 +7,7 @@ mod container;
 mod crowd;
 mod disk;
 mod engine;
+mod escapes;
 mod gate;
 mod gateway;
 mod image;
@@ -18,6 +19,7 @@ mod session;
 mod space;
 mod sweep;
 mod tap;
+mod upload;
 
 pub use cache::Cache;
 pub use changes::Changes;

@@ -1,4 +1,4 @@
-//! A tree as a `.tar.gz`: what the engine is sent, and what `resume` starts from.
+//! A tree as a `.tar.gz`: what set-up and `resume` start from. The engine is sent it unpacked.
 
 use std::ffi::OsStr;
 use std::fs::File;
