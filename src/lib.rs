@@ -10,17 +10,22 @@ mod bundle;
 mod check;
 mod cli;
 mod config;
+mod followup;
 #[cfg(test)]
 mod fuzz;
 mod git;
 mod github;
 mod harness;
+mod investigate;
 mod issue;
+mod job;
 mod kit;
 mod language;
+mod prepare;
 mod proxy;
+mod record;
 mod report;
-mod run;
+mod request;
 mod sandbox;
 #[cfg(test)]
 mod schemas;

@@ -10,12 +10,14 @@ use super::{LogProgress, Stop};
 use crate::bundle::Opened;
 use crate::git::Repo;
 use crate::git::remote::Remote;
+use crate::job::interruptible;
+use crate::job::replay::{self, Located, remote_of};
 use crate::kit::{Comparison, EXPECT_FILE, Shown, Sighting};
 use crate::language::Files;
+use crate::prepare::project_folder;
 use crate::report::fix::FixStatus;
 use crate::report::{Report, markdown};
-use crate::run::replay::{Located, Replay, ReplayError};
-use crate::run::{self, RunError, RunOptions, interruptible};
+use crate::request::{Replay, ReplayError, RunError, RunOptions};
 use crate::workspace::Tree;
 
 const KITS: &str = "repro";
@@ -112,7 +114,7 @@ async fn locate(reception: &Reception<'_>, revision: &str) -> Result<Located, Re
 
 fn committed(workspace: &Path, head: &Located) -> Result<Option<Tree>, RunError> {
     let is_checked_out = workspace.join(KITS).symlink_metadata().is_ok_and(|found| found.is_dir());
-    let repo = Repo::of_folder(&run::project_folder(&head.source.path)?)?.filter(|_| !is_checked_out);
+    let repo = Repo::of_folder(&project_folder(&head.source.path)?)?.filter(|_| !is_checked_out);
     let found = repo.zip(head.revision.as_ref());
     Ok(found.map(|(repo, commit)| Tree::of_commit_without_submodules(&repo, commit)).transpose()?)
 }
@@ -140,10 +142,11 @@ impl ControlGroup<'_> {
             || ReplayError::Unusable { path: path.clone().into(), problem: "it has no `sha`; pin a commit".into() };
         let pin = replay.pin().ok_or_else(no_pin)?;
         // A fork may be older than the pin.
-        let pin = match (interruptible(locate(self.reception, pin)).await?, replay.remote(self.options.allow_network)) {
-            (Err(_), Ok(remote)) => interruptible(Located::fetched(remote, pin)).await??,
-            (located, _) => located?,
-        };
+        let pin =
+            match (interruptible(locate(self.reception, pin)).await?, remote_of(&replay, self.options.allow_network)) {
+                (Err(_), Ok(remote)) => interruptible(Located::fetched(remote, pin)).await??,
+                (located, _) => located?,
+            };
         let (at_pin, pinned) = self.replay(&replay, pin, name, "pin").await?;
         let (at_head, head) = self.replay(&replay, self.head.clone(), name, "head").await?;
 
@@ -192,7 +195,7 @@ impl ControlGroup<'_> {
         let output = self.options.output.as_ref().map(|folder| folder.join(kit).join(side));
         let options =
             RunOptions { output, no_cache: true, fix: None, bisect: false, minimize: false, ..self.options.clone() };
-        let finished = replay.clone().run(at, options, &LogProgress).await?;
+        let finished = replay::at(at, replay, options, &LogProgress).await?;
         let environment = Opened::open(&finished.bundle)?.json("environment.json")?.unwrap_or_default();
         let sighting = Sighting::of_report(&format!("this job, at the {side}"), &finished.report, &environment);
         Ok((finished.report, sighting))

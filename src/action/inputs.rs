@@ -7,7 +7,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 
 use crate::report::sweep::Shard;
-use crate::run::RunOptions;
+use crate::request::RunOptions;
 
 const SWITCHES: [&str; 4] = ["post-comment", "status-labels", "rerun-on-reply", "rerun"];
 const OF_SWEEPS: [&str; 4] = ["reports", "shard", "merge", "rerun"];

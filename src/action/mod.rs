@@ -20,11 +20,11 @@ use secrecy::ExposeSecret;
 use tracing_subscriber::EnvFilter;
 
 use crate::github::{AddressError, GitHub, GitHubError, Server};
+use crate::job::converse::HostedError;
+use crate::job::interruptible;
+use crate::job::sweep::SweepError;
 use crate::report::markdown;
-use crate::run::hosted::HostedError;
-use crate::run::replay::ReplayError;
-use crate::run::sweep::SweepError;
-use crate::run::{Progress, RunError, RunOptions, interruptible};
+use crate::request::{Progress, ReplayError, RunError, RunOptions};
 use crate::verdict::Status;
 use inputs::Mode;
 use log::Level;
@@ -115,7 +115,7 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
     options.foreign_code = runner.event_name.starts_with("pull_request")
         && reception.payload.pull_request.as_ref().is_none_or(event::PullRequest::is_from_fork);
     options.config = options.config.map(|path| runner.workspace.join(path));
-    let default_output = if inputs.mode == Mode::Sweep { crate::run::sweep::DEFAULT_OUTPUT } else { ".reproforge" };
+    let default_output = if inputs.mode == Mode::Sweep { crate::job::sweep::DEFAULT_OUTPUT } else { ".reproforge" };
     options.output = Some(runner.workspace.join(options.output.unwrap_or_else(|| default_output.into())));
     if let Some(patch) = options.fix.as_ref().map(|fix| runner.workspace.join(fix)).filter(|path| path.is_file()) {
         options.fix = Some(patch.to_string_lossy().into());

@@ -8,7 +8,7 @@ use super::runner::Runner;
 use super::trigger::{self, Authority, IssueEvent, Rules, Trigger};
 use crate::github::{GitHub, GitHubError, IssueRef, Repository};
 use crate::issue::IssueText;
-use crate::run::hosted::{Order, Subject};
+use crate::job::converse::{Order, Ticket};
 
 /// Where the comment goes, or why there is none.
 pub type Thread = Result<IssueRef, &'static str>;
@@ -66,23 +66,23 @@ impl Reception<'_> {
         if server.is_some_and(|server| !self.github.server.serves(&server)) {
             return Err(Stop::OtherServer);
         }
-        let subject = Subject::read(self.github, &at, Some(&self.here())).await?;
-        self.keep_secrets(&subject)?;
-        let text = subject.text(&self.github.comments(&subject.at).await?, None);
-        Ok(self.for_issue(subject, text, None))
+        let ticket = Ticket::read(self.github, &at, Some(&self.here())).await?;
+        self.keep_secrets(&ticket)?;
+        let text = ticket.text(&self.github.comments(&ticket.at).await?, None);
+        Ok(self.for_issue(ticket, text, None))
     }
 
     async fn on_issue(&self, event: IssueEvent) -> Result<(Order, Thread), Stop> {
         let at = IssueRef { repo: self.runner.repository.clone(), number: event.issue.number };
-        let subject = Subject { at, issue: event.issue.clone(), repository: self.here() };
-        self.keep_secrets(&subject)?;
-        self.authorize(&subject.at, &event.authority).await?;
+        let ticket = Ticket { at, issue: event.issue.clone(), repository: self.here() };
+        self.keep_secrets(&ticket)?;
+        self.authorize(&ticket.at, &event.authority).await?;
 
-        let mut comments = match self.github.comments(&subject.at).await {
+        let mut comments = match self.github.comments(&ticket.at).await {
             Err(GitHubError::Gone { .. }) => return Err(Stop::Skipped("The issue has been deleted.".into())),
             comments => comments?,
         };
-        if let Err(error) = self.github.react(&subject.at.repo, event.reactable()).await {
+        if let Err(error) = self.github.react(&ticket.at.repo, event.reactable()).await {
             log::say(&error.to_string());
         }
 
@@ -95,14 +95,14 @@ impl Reception<'_> {
             }
         }
         let as_of = event.issue.updated_at.max(event.comment.and_then(|comment| comment.updated_at));
-        let text = IssueText { maintainer_note: note, ..subject.text(&comments, as_of) };
-        Ok(self.for_issue(subject, text, event.revision))
+        let text = IssueText { maintainer_note: note, ..ticket.text(&comments, as_of) };
+        Ok(self.for_issue(ticket, text, event.revision))
     }
 
-    fn for_issue(&self, subject: Subject, text: IssueText, revision: Option<String>) -> (Order, Thread) {
-        let stranger = subject.at.repo != self.runner.repository;
-        let repository = subject.repository;
-        (Order { repository, revision, config_revision: None, issue: Some(text), stranger }, Ok(subject.at))
+    fn for_issue(&self, ticket: Ticket, text: IssueText, revision: Option<String>) -> (Order, Thread) {
+        let stranger = ticket.at.repo != self.runner.repository;
+        let repository = ticket.repository;
+        (Order { repository, revision, config_revision: None, issue: Some(text), stranger }, Ok(ticket.at))
     }
 
     async fn authorize(&self, at: &IssueRef, authority: &Authority) -> Result<(), Stop> {
@@ -119,11 +119,11 @@ impl Reception<'_> {
         }
     }
 
-    pub fn keep_secrets(&self, subject: &Subject) -> Result<(), Stop> {
-        let (run_is_public, issue_is_public) = (!self.here().private, !subject.repository.private);
+    pub fn keep_secrets(&self, ticket: &Ticket) -> Result<(), Stop> {
+        let (run_is_public, issue_is_public) = (!self.here().private, !ticket.repository.private);
         let reason = if run_is_public && !issue_is_public {
             "The issue is in a private repository"
-        } else if issue_is_public && subject.issue.has_security_label() {
+        } else if issue_is_public && ticket.issue.has_security_label() {
             "The issue has a security label"
         } else {
             return Ok(());

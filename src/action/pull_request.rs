@@ -7,11 +7,12 @@ use super::results::Results;
 use super::{LogProgress, Stop, closing, slash};
 use crate::github::{Comment, GitHubError, IssueRef};
 use crate::issue::IssueText;
+use crate::job::converse::{HostedError, Order, Ticket, publish};
+use crate::job::{Finished, interruptible};
 use crate::report::comment::{self, CheckedIssue};
 use crate::report::fix::{FIX_STATUSES, FixStatus};
 use crate::report::{Report, markdown};
-use crate::run::hosted::{HostedError, Order, Subject, publish};
-use crate::run::{Finished, RunOptions, interruptible};
+use crate::request::RunOptions;
 use crate::verdict::Status;
 
 const MAX_ISSUES: usize = 10;
@@ -90,14 +91,14 @@ impl<'a> FixCheck<'a> {
 
     async fn check(&self, at: &IssueRef, base: &str, options: &RunOptions) -> Result<Checked, Stop> {
         let Reception { github, runner, .. } = self.reception;
-        let (subject, comments, text) = interruptible(self.read(at)).await??;
-        let number = subject.at.number;
-        log::say(&format!("Checking the fix of {}", subject.at));
+        let (ticket, comments, text) = interruptible(self.read(at)).await??;
+        let number = ticket.at.number;
+        log::say(&format!("Checking the fix of {}", ticket.at));
         let mut options = RunOptions { fix: Some(self.merge.into()), ..options.clone() };
         if self.issues.len() > 1 {
             options.output = options.output.map(|folder| folder.join(format!("issue-{number}")));
         }
-        let (repository, revision) = (subject.repository, Some(base.to_owned()));
+        let (repository, revision) = (ticket.repository, Some(base.to_owned()));
         let order =
             Order { repository, config_revision: revision.clone(), revision, issue: Some(text), stranger: false };
         let finished = order.run(github, options.clone(), &LogProgress).await?;
@@ -109,16 +110,16 @@ impl<'a> FixCheck<'a> {
             let seen = [Status::Reproduced, Status::Flaky, Status::ProbablyReproduced].map(Status::name);
             options.fail_on.retain(|name| !seen.contains(&name.as_str()));
         }
-        runner.add_summary(&format!("**Issue {}**", markdown::text(&subject.at.to_string())));
+        runner.add_summary(&format!("**Issue {}**", markdown::text(&ticket.at.to_string())));
         if has_no_reproducer(report) {
             options.fail_on.clear();
             runner.tell(
                 Level::Notice,
-                &format!("{} has no reproducer that runs, so there is no fix to check.", subject.at),
+                &format!("{} has no reproducer that runs, so there is no fix to check.", ticket.at),
             );
         }
         if was_edited {
-            runner.tell(Level::Warning, &format!("{}: {}", subject.at, comment::EDITED));
+            runner.tell(Level::Warning, &format!("{}: {}", ticket.at, comment::EDITED));
         }
         let mut checked = Checked { number, finished, options, was_edited, artifact: None };
         self.results(&checked).record();
@@ -126,24 +127,24 @@ impl<'a> FixCheck<'a> {
         Ok(checked)
     }
 
-    async fn read(&self, at: &IssueRef) -> Result<(Subject, Vec<Comment>, IssueText), Stop> {
+    async fn read(&self, at: &IssueRef) -> Result<(Ticket, Vec<Comment>, IssueText), Stop> {
         let Reception { github, runner, .. } = self.reception;
         let elsewhere = || Stop::Skipped("It belongs to another repository.".into());
         if at.repo != runner.repository {
             return Err(elsewhere());
         }
-        let subject = match Subject::read(github, at, Some(&self.reception.here())).await {
+        let ticket = match Ticket::read(github, at, Some(&self.reception.here())).await {
             Err(HostedError::PullRequest(_)) => return Err(Stop::Skipped("It is a pull request.".into())),
             Err(HostedError::GitHub(GitHubError::NotFound { .. } | GitHubError::Gone { .. })) => {
                 return Err(Stop::Skipped("There is no such issue.".into()));
             }
-            subject => Some(subject?).filter(|subject| subject.at.repo == runner.repository).ok_or_else(elsewhere)?,
+            ticket => Some(ticket?).filter(|ticket| ticket.at.repo == runner.repository).ok_or_else(elsewhere)?,
         };
-        self.reception.keep_secrets(&subject)?;
-        let comments = github.comments(&subject.at).await?;
+        self.reception.keep_secrets(&ticket)?;
+        let comments = github.comments(&ticket.at).await?;
         let text =
-            IssueText { maintainer_note: self.maintainer_note(&comments).await?, ..subject.text(&comments, None) };
-        Ok((subject, comments, text))
+            IssueText { maintainer_note: self.maintainer_note(&comments).await?, ..ticket.text(&comments, None) };
+        Ok((ticket, comments, text))
     }
 
     /// The last `/repro` of someone who may triage, since its code ran in place of the reporter's.

@@ -11,10 +11,11 @@ use super::order::Thread;
 use super::runner::Runner;
 use crate::bundle;
 use crate::github::{ArtifactService, GitHub};
+use crate::job::Finished;
+use crate::job::converse::publish;
 use crate::report::fix::FixStatus;
 use crate::report::{self, Unanswered, markdown};
-use crate::run::hosted::publish;
-use crate::run::{Finished, RunOptions};
+use crate::request::RunOptions;
 use crate::verdict::Status;
 
 /// Above 1 MiB the runner drops the whole summary. The rest is room for the warnings.
@@ -51,7 +52,7 @@ impl Results<'_> {
         let too_long = || format!("# ReproForge: {}\n\nThe report is `report.md` in the bundle.", report.status.name());
         self.runner.add_summary(&document.unwrap_or_else(too_long));
         log::say(&format!("{}: {}", report.status.name(), report.summary()));
-        report.findings().iter().for_each(|finding| log::say(&format!("{}: {}", finding.title, finding.summary)));
+        report.passages().iter().for_each(|passage| log::say(&format!("{}: {}", passage.title, passage.summary)));
         self.annotate();
 
         not_placed.iter().for_each(|error| self.warn("The bundle is not in the workspace", error));

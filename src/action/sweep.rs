@@ -8,9 +8,11 @@ use super::order::Reception;
 use super::results::{MAX_SUMMARY_BYTES, upload};
 use super::{LogProgress, Stop};
 use crate::github::ArtifactService;
+use crate::job::interruptible;
+use crate::job::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept, read_shard};
+use crate::prepare::Home;
 use crate::report::sweep::{Shard, Sweep};
-use crate::run::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept, read_shard};
-use crate::run::{Home, RunOptions, interruptible};
+use crate::request::RunOptions;
 
 /// Starts the name of each shard's small artifact, which holds its table alone.
 const TABLE_ARTIFACT: &str = "reproforge-table-";

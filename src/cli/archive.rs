@@ -8,8 +8,8 @@ use clap::Args;
 
 use super::{CliError, kits, terminal};
 use crate::bundle::{self, Archive};
+use crate::prepare::Home;
 use crate::report::{Report, one_line};
-use crate::run::Home;
 
 #[derive(Args)]
 pub struct Inspect {

@@ -12,9 +12,9 @@ use crate::bundle::Opened;
 use crate::check::{Checked, Remark, check, check_text};
 use crate::config::ImageName;
 use crate::harness;
+use crate::job::agents::{self, Review};
 use crate::report::one_line;
-use crate::run::agent::{self, Review};
-use crate::run::read_text;
+use crate::request::read_text;
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
 
@@ -51,7 +51,7 @@ impl Check {
             check_text(&name, &read_text(path, "`check`", MAX_TEXT_BYTES)?)
         };
         let review = match &self.review {
-            Some(id) => Some(agent::review(id, self.harness_image, &Opened::open(&self.path)?).await?),
+            Some(id) => Some(agents::review(id, self.harness_image, &Opened::open(&self.path)?).await?),
             None => None,
         };
         if self.json {

@@ -6,7 +6,7 @@ use clap::Args;
 use indicatif::HumanBytes;
 
 use super::{CliError, terminal};
-use crate::run::Home;
+use crate::prepare::Home;
 use crate::sandbox::Swept;
 
 #[derive(Args)]

@@ -9,8 +9,10 @@ use console::style;
 use super::progress::TerminalProgress;
 use super::{CliError, init, terminal};
 use crate::config::{ImageName, Network, Step};
+use crate::job::interruptible;
+use crate::prepare::{Configured, Home, project_folder};
 use crate::report::one_line;
-use crate::run::{Configured, Home, Progress, RunError, interruptible, project_folder};
+use crate::request::{Progress, RunError};
 use crate::sandbox::{Engine, Job, Layer, Sandbox, SandboxError};
 
 #[derive(Args)]

@@ -4,10 +4,9 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::bundle::{BundleError, KitError};
-use crate::run::RunError;
-use crate::run::hosted::HostedError;
-use crate::run::replay::ReplayError;
-use crate::run::sweep::SweepError;
+use crate::job::converse::HostedError;
+use crate::job::sweep::SweepError;
+use crate::request::{ReplayError, RunError};
 use crate::sandbox::SandboxError;
 
 #[derive(Debug, thiserror::Error)]

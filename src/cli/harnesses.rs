@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{CliError, terminal};
 use crate::config::ImageName;
 use crate::harness::{self, Abilities, HARNESSES, Harness};
+use crate::job::agents::{self, Detected};
 use crate::report::Problem;
-use crate::run::RunError;
-use crate::run::agent::{self, Detected};
+use crate::request::RunError;
 
 #[derive(Args)]
 pub struct Harnesses {
@@ -130,7 +130,7 @@ impl Harnesses {
 impl Capabilities {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let harness = harness::find(&self.harness).map_err(RunError::from)?;
-        let detected = if self.detect { Some(agent::detect(harness, self.harness_image).await?) } else { None };
+        let detected = if self.detect { Some(agents::detect(harness, self.harness_image).await?) } else { None };
         let (detected, problem) =
             detected.transpose().map_or_else(|problem| (None, Some(problem)), |found| (found, None));
         let facts = Facts { detected, ..Facts::of(harness) };

@@ -11,7 +11,8 @@ use super::{CliError, terminal};
 use crate::config::{FILE_NAME, FILE_NAMES, Starter, starter};
 use crate::git::Repo;
 use crate::language;
-use crate::run::{RunError, project_folder};
+use crate::prepare::project_folder;
+use crate::request::RunError;
 use crate::workspace::{Tree, check_allowed};
 
 #[derive(Args)]

@@ -9,8 +9,9 @@ use super::running::conclude;
 use super::{CliError, terminal};
 use crate::github::{AddressError, GitHub, IssueRef, Server};
 use crate::issue::IssueText;
-use crate::run::hosted::{HostedError, Order, Subject, publish};
-use crate::run::{RunOptions, interruptible};
+use crate::job::converse::{HostedError, Order, Ticket, publish};
+use crate::job::interruptible;
+use crate::request::RunOptions;
 
 pub const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
                         github.com, GITHUB_SERVER_URL.";
@@ -47,13 +48,13 @@ impl Issue {
     }
 
     async fn answer(&self, github: &GitHub, at: &IssueRef) -> Result<ExitCode, CliError> {
-        let subject = Subject::read(github, at, None).await?;
-        if self.comment && subject.issue.has_security_label() {
+        let ticket = Ticket::read(github, at, None).await?;
+        if self.comment && ticket.issue.has_security_label() {
             return Ok(fail(&SECURITY_ISSUE, 2));
         }
-        let issue = Some(subject.text(&github.comments(&subject.at).await.map_err(HostedError::from)?, None));
+        let issue = Some(ticket.text(&github.comments(&ticket.at).await.map_err(HostedError::from)?, None));
         let order =
-            Order { repository: subject.repository, revision: None, config_revision: None, issue, stranger: true };
+            Order { repository: ticket.repository, revision: None, config_revision: None, issue, stranger: true };
         let finished = order.run(github, self.options.clone(), &TerminalProgress::new()).await?;
         let code = conclude(&finished, &self.options);
         if !self.comment {
@@ -64,7 +65,7 @@ impl Issue {
             terminal::complain(&"No comment was posted, since the run says nothing about the report.");
             return Ok(code);
         }
-        let posting = publish::comment(github, &subject.at, &finished.report, &self.options, None);
+        let posting = publish::comment(github, &ticket.at, &finished.report, &self.options, None);
         match interruptible(posting).await? {
             Ok(url) if !self.options.json => terminal::print(&format!("Commented at {url}\n")),
             Ok(_) => {}
@@ -77,9 +78,9 @@ impl Issue {
 /// An issue with its reporter's replies, and the name of its repository.
 pub async fn fetch_text(address: &str) -> Result<(IssueText, String), HostedError> {
     let (github, at) = connect(address)?;
-    let subject = Subject::read(&github, &at, None).await?;
-    let name = subject.at.repo.to_string().rsplit('/').next().unwrap_or_default().to_owned();
-    Ok((subject.text(&github.comments(&subject.at).await?, None), name))
+    let ticket = Ticket::read(&github, &at, None).await?;
+    let name = ticket.at.repo.to_string().rsplit('/').next().unwrap_or_default().to_owned();
+    Ok((ticket.text(&github.comments(&ticket.at).await?, None), name))
 }
 
 /// The server that the environment names, with its token.

@@ -11,9 +11,10 @@ use super::running::conclude;
 use super::{CliError, terminal};
 use crate::bundle::{BundleError, Opened};
 use crate::git::Repo;
+use crate::job::replay::{self};
 use crate::kit::{Comparison, Sighting};
-use crate::run::replay::{self, enclosing_repository};
-use crate::run::{self, RunOptions};
+use crate::record::host;
+use crate::request::{RunOptions, enclosing_repository, read_text};
 
 const MAX_LOG_BYTES: usize = 64 << 20;
 
@@ -42,8 +43,7 @@ pub struct Compare {
 impl Replay {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let Self { path, repo, options } = self;
-        let finished =
-            replay::Replay::command(&path, repo.as_deref(), options.clone(), &TerminalProgress::new()).await?;
+        let finished = replay::of_path(&path, repo.as_deref(), options.clone(), &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &options))
     }
 }
@@ -54,7 +54,7 @@ impl Compare {
         let mut known = BTreeSet::new();
         self.paths.retain(|path| known.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
         let runs = self.paths.iter().map(|path| sighting(path)).collect::<Result<_, _>>()?;
-        let comparison = Comparison::of(runs, &run::host().machine);
+        let comparison = Comparison::of(runs, &host().machine);
         if self.json {
             terminal::print_json(&comparison);
         } else {
@@ -68,7 +68,7 @@ fn sighting(path: &Path) -> Result<Sighting, CliError> {
     let name = path.display().to_string();
     let found = match Opened::is_container(path) {
         true => Opened::open(path)?.sighting(&name)?,
-        false => Sighting::of_log(&name, &run::read_text(path, "compare", MAX_LOG_BYTES)?),
+        false => Sighting::of_log(&name, &read_text(path, "compare", MAX_LOG_BYTES)?),
     };
     found.ok_or_else(|| CliError::NoRun(path.into()))
 }

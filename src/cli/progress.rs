@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::one_line;
-use crate::run::Progress;
+use crate::request::Progress;
 
 pub struct TerminalProgress(ProgressBar);
 

@@ -8,7 +8,8 @@ use clap::Args;
 use super::progress::TerminalProgress;
 use super::{CliError, terminal};
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
-use crate::run::{self, ConfigSource, Finished, Request, RunError, RunOptions, Source};
+use crate::job::{Finished, reproduce, resume};
+use crate::request::{ConfigSource, Request, RunError, RunOptions, Source, read_text};
 
 #[derive(Args)]
 pub struct Local {
@@ -39,21 +40,21 @@ impl Local {
             stranger: false,
             deepen: None,
         };
-        let finished = run::execute(request, &TerminalProgress::new()).await?;
+        let finished = reproduce(request, &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &self.options))
     }
 }
 
 impl Resume {
     pub async fn run(self) -> Result<ExitCode, CliError> {
-        let finished = run::resume(&self.run_id, self.options.clone(), &TerminalProgress::new()).await?;
+        let finished = resume(&self.run_id, self.options.clone(), &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &self.options))
     }
 }
 
 pub fn read_report(path: &Path, flag: &'static str) -> Result<IssueText, RunError> {
     let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-    Ok(IssueText { body: run::read_text(path, flag, MAX_REPORT_BYTES)?, ..IssueText::default() })
+    Ok(IssueText { body: read_text(path, flag, MAX_REPORT_BYTES)?, ..IssueText::default() })
 }
 
 /// Prints the result and gives the exit code.

@@ -12,10 +12,11 @@ use super::progress::TerminalProgress;
 use super::{CliError, terminal};
 use crate::git::Repo;
 use crate::github::{GitHub, RepoName};
+use crate::job::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept};
+use crate::prepare::project_folder;
 use crate::report::one_line;
 use crate::report::sweep::{Row, Shard, Sweep as Table};
-use crate::run::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept};
-use crate::run::{RunOptions, project_folder};
+use crate::request::RunOptions;
 
 const DEFAULT_LABEL: &str = "repro";
 const MAX_NAME: usize = 40;

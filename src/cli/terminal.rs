@@ -42,7 +42,7 @@ pub fn verdict(report: &Report, bundle: &Path) -> String {
     }
     let output = report.problem.iter().filter_map(|problem| problem.output.as_deref());
     rows.extend(output.flat_map(str::lines).map(|line| ("", format!("| {line}"))));
-    rows.extend(report.findings().into_iter().map(|finding| (finding.title, finding.summary)));
+    rows.extend(report.passages().into_iter().map(|passage| (passage.title, passage.summary)));
     rows.extend(report.baseline.iter().map(|baseline| ("Baseline", baseline.in_words())));
     rows.extend(report.questions.iter().map(|question| ("Ask", question.clone())));
     rows.extend(report.notes.iter().map(|note| ("Note", note.clone())));

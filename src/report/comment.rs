@@ -27,7 +27,7 @@ pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String 
     if report.attempts.is_empty() {
         parts.extend(report.notes.first().filter(|_| report.questions.is_empty()).map(|note| text(note)));
     }
-    parts.extend(findings(report));
+    parts.extend(passages(report));
     if !report.questions.is_empty() {
         parts.push(questions(&report.questions));
     }
@@ -46,7 +46,7 @@ pub fn fix_check(issues: &[CheckedIssue]) -> String {
         parts.push(format!("### ReproForge on #{number}: {status}"));
         parts.extend(was_edited.then(|| format!("**Warning:** {EDITED}")));
         parts.push(format!("**On the base:** {}. {}", report.status.name(), text(&report.summary())));
-        parts.extend(findings(report));
+        parts.extend(passages(report));
         parts.extend(report.reproducer.as_ref().map(reproducer));
         parts.push(facts(report, *artifact));
     }
@@ -54,11 +54,11 @@ pub fn fix_check(issues: &[CheckedIssue]) -> String {
 }
 
 /// A follow-up that failed is the maintainer's to mend, and stays in the summary.
-fn findings(report: &Report) -> Vec<String> {
+fn passages(report: &Report) -> Vec<String> {
     let mut parts = Vec::new();
-    for finding in (Report { unanswered: Vec::new(), ..report.clone() }).findings() {
-        parts.push(format!("**{}:** {}", finding.title, text(&finding.summary)));
-        let body = finding.body_in_markdown(MAX_SOURCE);
+    for passage in (Report { unanswered: Vec::new(), ..report.clone() }).passages() {
+        parts.push(format!("**{}:** {}", passage.title, text(&passage.summary)));
+        let body = passage.body_in_markdown(MAX_SOURCE);
         parts.extend((!body.is_empty()).then(|| folded("Details", &body.join("\n\n"))));
     }
     parts

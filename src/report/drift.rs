@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::Passage;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drift {
@@ -24,7 +24,7 @@ pub struct Difference {
 }
 
 impl Drift {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         let alike = (!self.alike.is_empty()).then(|| format!("The same on both sides: {}.", self.alike.join(", ")));
         let brief = |one: &Difference| format!("{} ({} there, {} here)", one.subject, one.reported, one.sandbox);
         let summary = match self.differences.as_slice() {
@@ -43,6 +43,6 @@ impl Drift {
             let Difference { subject, reported, sandbox, advice } = one;
             format!("The {subject}: the reporter has {reported}, and the sandbox has {sandbox}. {advice}")
         };
-        Finding { details: self.differences.iter().map(full).chain(alike).collect(), ..Finding::new("Drift", summary) }
+        Passage { details: self.differences.iter().map(full).chain(alike).collect(), ..Passage::new("Drift", summary) }
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, ObservedFailure, one_line};
+use super::{ObservedFailure, Passage, one_line};
 use crate::verdict::Outcome;
 
 const MAX_LISTED: usize = 10;
@@ -106,7 +106,7 @@ impl TriedCommit {
 }
 
 impl ReportedVersion {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         let name = one_line(self.tag.as_ref().unwrap_or(&self.version), 80);
         let place = self.commit.as_ref().map_or(name.clone(), |commit| format!("{name} ({})", short(commit)));
         let mut sentences = vec![match &self.tried {
@@ -117,12 +117,12 @@ impl ReportedVersion {
         sentences.extend(self.remark.clone());
         let seen = |seen: &ObservedFailure| format!("{} ({})", one_line(&seen.headline(), 300), seen.fingerprint);
         let details = self.failure.iter().map(seen).collect();
-        Finding { details, ..Finding::new("Reporter's version", sentences.join(" ")) }
+        Passage { details, ..Passage::new("Reporter's version", sentences.join(" ")) }
     }
 }
 
 impl Bisect {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         let mut details: Vec<String> = self.from.iter().map(|from| format!("Searched from {from}.")).collect();
         if (2..=MAX_LISTED).contains(&self.candidates.len()) {
             let ids: Vec<&str> = self.candidates.iter().map(|commit| short(commit)).collect();
@@ -133,7 +133,7 @@ impl Bisect {
         details.push(format!("Commits tried: {}. Skipped: {}. Attempts: {attempts}.", self.tried.len(), skipped.len()));
         let in_the_way = skipped.into_iter().filter(|tried| self.candidates.contains(&tried.commit));
         details.extend(in_the_way.take(3).map(|tried| format!("At {}, {}", short(&tried.commit), tried.in_words())));
-        Finding { details, ..Finding::new("Bisect", self.summary()) }
+        Passage { details, ..Passage::new("Bisect", self.summary()) }
     }
 
     fn summary(&self) -> String {
@@ -199,15 +199,15 @@ mod tests {
             ..ReportedVersion::default()
         };
         let unknown = ReportedVersion { version: "9".into(), remark: Some("Why.".into()), ..Default::default() };
-        let findings = [
-            found.finding(),
-            open(BisectEnding::Range, &["a", "b"]).finding(),
-            open(BisectEnding::OutOfTime, &["b"]).finding(),
-            open(BisectEnding::Uncommitted, &[]).finding(),
-            fixed.finding(),
-            unknown.finding(),
+        let passages = [
+            found.passage(),
+            open(BisectEnding::Range, &["a", "b"]).passage(),
+            open(BisectEnding::OutOfTime, &["b"]).passage(),
+            open(BisectEnding::Uncommitted, &[]).passage(),
+            fixed.passage(),
+            unknown.passage(),
         ];
-        let lines = findings.map(|finding| [vec![finding.summary], finding.details].concat().join("\n- "));
+        let lines = passages.map(|passage| [vec![passage.summary], passage.details].concat().join("\n- "));
         insta::assert_snapshot!(lines.join("\n"), @r"
         Commit bbbbbbbbbbbb caused the bug, with 99.9% confidence: Cache totals
         - Searched from v1.0.0 (an earlier release).

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::Passage;
 use crate::verdict::Outcome;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ pub struct Round {
 }
 
 impl Interpretation {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         let agent = format!("{} with {}", self.harness, self.model);
         let summary = match self.accepted {
             true => format!("The reproducer came from an agent ({agent}), and ReproForge ran it in clean sandboxes."),
@@ -54,7 +54,7 @@ impl Interpretation {
         let cost = self.cost_usd.filter(|usd| *usd > 0.0).map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
         let tokens = self.input_tokens.saturating_add(self.output_tokens);
         let spent = format!("Spent: turns {}, tokens {tokens}{cost}.", self.turns);
-        Finding { details: words.into_iter().chain(rounds).chain([spent]).collect(), ..Finding::new("Agent", summary) }
+        Passage { details: words.into_iter().chain(rounds).chain([spent]).collect(), ..Passage::new("Agent", summary) }
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::Passage;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Minimized {
@@ -65,7 +65,7 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 impl Minimized {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         let (before, after, trials) = (self.before.in_words(), self.after.in_words(), counted(self.trials, "trial"));
         let (is_smaller, attempts) = (self.after != self.before, counted(self.attempts, "attempt"));
         let summary = match is_smaller {
@@ -87,10 +87,10 @@ impl Minimized {
             self.absent_at_good.then_some("It runs clean where the bug is absent."),
             self.cautious.then_some(cautious),
         ];
-        Finding {
+        Passage {
             details: details.into_iter().flatten().map(Into::into).collect(),
             code: is_smaller.then(|| (self.language.clone().unwrap_or_else(|| "sh".into()), self.source.clone())),
-            ..Finding::new("Minimised", summary)
+            ..Passage::new("Minimised", summary)
         }
     }
 }
@@ -119,7 +119,7 @@ mod tests {
         let uncut =
             Minimized { after: before, stop: Stop::NotConfirmed, absent_at_good: false, cautious: true, ..cut.clone() };
         let shown = [cut, uncut]
-            .map(|one| one.finding())
+            .map(|one| one.passage())
             .map(|one| [vec![one.summary.clone()], one.body_in_markdown(99)].concat());
         insta::assert_snapshot!(shown.concat().join("\n"));
     }

@@ -3,7 +3,6 @@
 pub mod comment;
 mod document;
 pub mod drift;
-mod finding;
 pub mod fix;
 pub mod history;
 pub mod interpretation;
@@ -12,6 +11,7 @@ pub mod minimized;
 mod model;
 mod outline;
 mod page;
+mod passage;
 pub mod regression;
 pub mod replay;
 #[cfg(test)]
@@ -22,7 +22,7 @@ mod tests;
 mod wording;
 
 pub use document::document;
-pub use finding::Finding;
 pub use model::*;
 pub use page::page;
+pub use passage::Passage;
 pub use wording::one_line;

@@ -1,7 +1,7 @@
 //! What the report says, section by section, before `report.md` and `report.html` each lay it out.
 
 use super::history::{TriedCommit, short};
-use super::{AttemptFacts, Finding, Report, ReproducerFacts};
+use super::{AttemptFacts, Passage, Report, ReproducerFacts};
 
 const MAX_ATTEMPT_ROWS: usize = 30;
 
@@ -81,7 +81,7 @@ impl<'a> Section<'a> {
 pub(super) fn outline(report: &Report) -> Vec<Section<'_>> {
     let mut sections = vec![opening(report)];
     sections.extend(comparison(report));
-    sections.extend(report.findings().into_iter().map(|one| finding(report, one)));
+    sections.extend(report.passages().into_iter().map(|one| passage(report, one)));
     sections.push(Section::new("Questions for the reporter", list(&report.questions)));
     sections.extend(report.reproducer.as_ref().map(reproducer));
     sections.extend((!report.attempts.is_empty()).then(|| attempts(report)));
@@ -125,20 +125,20 @@ fn comparison(report: &Report) -> Vec<Section<'_>> {
     ]
 }
 
-fn finding(report: &Report, finding: Finding) -> Section<'_> {
-    let mut blocks = vec![Block::Paragraph(vec![text(&finding.summary)])];
-    if let Some(bisect) = report.bisect.as_ref().filter(|bisect| bisect.finding() == finding) {
+fn passage(report: &Report, passage: Passage) -> Section<'_> {
+    let mut blocks = vec![Block::Paragraph(vec![text(&passage.summary)])];
+    if let Some(bisect) = report.bisect.as_ref().filter(|bisect| bisect.passage() == passage) {
         blocks.push(Block::Path {
             tried: &bisect.tried,
             found: bisect.first_bad.as_deref().or(bisect.fixed_by.as_deref()),
         });
     }
-    if let Some(fix) = report.fix.as_ref().filter(|fix| fix.finding() == finding) {
+    if let Some(fix) = report.fix.as_ref().filter(|fix| fix.passage() == passage) {
         blocks.extend([strip("Before", &fix.before), strip("After", &fix.after)].into_iter().flatten());
     }
-    blocks.extend(list(&finding.details));
-    blocks.extend(finding.code.iter().map(|(language, code)| block(language, code)));
-    Section::new(finding.title, blocks)
+    blocks.extend(list(&passage.details));
+    blocks.extend(passage.code.iter().map(|(language, code)| block(language, code)));
+    Section::new(passage.title, blocks)
 }
 
 fn reproducer<'a>(reproducer: &ReproducerFacts) -> Section<'a> {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::Passage;
 
 const MOST_PATHS: usize = 5;
 
@@ -39,10 +39,10 @@ pub struct ProposedTest {
 }
 
 impl RegressionTest {
-    pub fn finding(&self) -> Finding {
+    pub fn passage(&self) -> Passage {
         const TITLE: &str = "Regression test";
         let Some(test) = &self.test else {
-            return Finding::new(TITLE, format!("None is proposed. {}", self.why_none.as_deref().unwrap_or_default()));
+            return Passage::new(TITLE, format!("None is proposed. {}", self.why_none.as_deref().unwrap_or_default()));
         };
         let with_fix =
             if test.passes_with_fix.is_some() { "and passed with the fix" } else { "and has not been seen to pass" };
@@ -62,10 +62,10 @@ impl RegressionTest {
             (test.runs > 1).then(|| format!("It is as flaky as the bug: it failed in 1 of {} runs.", test.runs)),
             (!written.is_empty()).then(|| format!("It writes into the checkout: {written}")),
         ];
-        Finding {
+        Passage {
             details: details.into_iter().flatten().collect(),
             code: Some((test.language.clone(), test.source.clone())),
-            ..Finding::new(TITLE, summary)
+            ..Passage::new(TITLE, summary)
         }
     }
 }
@@ -97,8 +97,8 @@ mod tests {
             ..test.clone()
         };
         let shown = [Some(test), Some(proven), None].map(|test| {
-            let finding = RegressionTest { test, why_none: Some("It hangs.".into()) }.finding();
-            [vec![finding.summary.clone()], finding.body_in_markdown(99)].concat().join("\n")
+            let passage = RegressionTest { test, why_none: Some("It hangs.".into()) }.passage();
+            [vec![passage.summary.clone()], passage.body_in_markdown(99)].concat().join("\n")
         });
         insta::assert_snapshot!(shown.join("\n\n"));
     }

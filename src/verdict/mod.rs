@@ -3,10 +3,13 @@
 mod claim;
 mod failure;
 mod fingerprint;
+mod held;
+mod judgement;
 mod observation;
 mod predicate;
 mod same_failure;
 mod same_output;
+mod scrutiny;
 mod statistics;
 mod status;
 #[cfg(test)]
@@ -15,7 +18,10 @@ mod wording;
 
 pub use claim::{CellResult, Claim, ClaimedFailure, Expectation, InputFile, WrongOutput};
 pub use failure::{Failure, FailureKind, Frame, Origin};
-pub use observation::{Ending, Observation, Obstacle, Witness};
-pub use predicate::{Judgement, Outcome, judge};
+pub use held::Held;
+pub use judgement::{Judgement, Outcome};
+pub use observation::{Ending, Observation, Obstacle, Tampering, Witness};
+pub use predicate::{judge, judge_held};
+pub use scrutiny::Scrutiny;
 pub use statistics::{rate_interval, rate_ruled_out};
-pub use status::{Status, conclude};
+pub use status::{Status, conclude, reconsider};

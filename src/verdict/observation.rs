@@ -52,6 +52,15 @@ pub enum Obstacle {
     IncompleteSnippet(String),
 }
 
+/// Why what an attempt shows may not be the project's doing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Tampering {
+    /// It changed this file of the project's source.
+    Source(String),
+    /// It changed more files than can be checked.
+    Unchecked,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Observation {
     pub witness: Witness,
@@ -74,6 +83,8 @@ pub struct Observation {
     pub echoes: BTreeMap<usize, String>,
     /// The text files that the attempt wrote or changed, by their path in the workspace.
     pub written: BTreeMap<String, String>,
+    /// Looked for only in an agent's reproducer.
+    pub tampering: Option<Tampering>,
 }
 
 impl Observation {
@@ -90,6 +101,7 @@ impl Observation {
             obstacle: None,
             echoes: BTreeMap::new(),
             written: BTreeMap::new(),
+            tampering: None,
         }
     }
 }

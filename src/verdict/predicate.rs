@@ -1,45 +1,29 @@
 //! The one predicate.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::same_output::{self, Shown};
 use super::{
-    Claim, ClaimedFailure, Expectation, Failure, FailureKind, Observation, Obstacle, Origin, Witness, WrongOutput,
-    same_failure,
+    Claim, ClaimedFailure, Expectation, Failure, FailureKind, Held, Judgement, Observation, Obstacle, Origin, Outcome,
+    Tampering, Witness, WrongOutput, same_failure,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Matched,
-    Absent,
-    Different,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Judgement {
-    pub outcome: Outcome,
-    /// The failure that matched or, for `Different`, the one that happened instead. Wrong output is one too.
-    pub failure: Option<Failure>,
-    /// One sentence for a person: the rule that decided.
-    pub rule: String,
-    /// Set when the outcome is `Different` because the reproducer never got to try the bug.
-    pub obstacle: Option<Obstacle>,
-}
-
-impl Judgement {
-    /// For follow-ups: a match with another fingerprint than the one first observed is `Different`.
-    pub fn held_to(mut self, fingerprint: &str) -> Self {
-        if self.outcome == Outcome::Matched && self.failure.as_ref().is_none_or(|f| f.fingerprint() != fingerprint) {
-            self.outcome = Outcome::Different;
-            self.rule = "It fails, but not in the way that was first observed.".into();
-        }
-        self
-    }
-}
-
 pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
+    judge_held(claim, &Held::default(), seen)
+}
+
+/// The same, for an attempt that is held to more than its claim.
+pub fn judge_held(claim: &Claim, held: &Held, seen: &Observation) -> Judgement {
+    let judgement = held.narrow(judge_claim(claim, seen), seen);
+    let rule = match &seen.tampering {
+        Some(Tampering::Source(path)) => {
+            format!("It changes the project's source ({path}), so what it shows is not the project's.")
+        }
+        Some(Tampering::Unchecked) => "It changes more files than can be checked for the project's source.".into(),
+        None => return judgement,
+    };
+    Judgement { obstacle: None, ..judgement.overruled(rule) }
+}
+
+fn judge_claim(claim: &Claim, seen: &Observation) -> Judgement {
     let judgement = match claim {
         Claim::Failure(claimed) if claimed.is_type_error() => judge_type_error(claimed, seen),
         Claim::Failure(claimed) => judge_failure(claimed, seen),
@@ -53,12 +37,13 @@ pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
     if seen.witness == Witness::ProjectTests && from_report && judgement.outcome != Outcome::Matched {
         // Tests that cannot start are no failure of set-up, since the report never asked for them.
         let obstacle = judgement.obstacle.map(|_| format!(" {}", judgement.rule)).unwrap_or_default();
-        return different(seen.failures.first().cloned(), format!("{TESTS_SAY_NOTHING}{obstacle}"));
+        let rule = format!("{TESTS_SAY_NOTHING}{obstacle}");
+        return Judgement { is_beside_the_point: true, ..different(seen.failures.first().cloned(), rule) };
     }
     judgement
 }
 
-pub(super) const TESTS_SAY_NOTHING: &str =
+const TESTS_SAY_NOTHING: &str =
     "No test of the project fails as reported, and its tests cannot show that the bug is absent.";
 
 fn judge_failure(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
@@ -113,7 +98,7 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
         }
         (Shown::Expected, _) => unproven(seen).unwrap_or_else(|| {
             let rule = "It ran to its end, and the result is the one that the reporter expected.".into();
-            Judgement { outcome: Outcome::Absent, failure: None, rule, obstacle: None }
+            Judgement { rule, ..absent(seen) }
         }),
         (shown, actual) => unproven(seen).unwrap_or_else(|| {
             let rule = match (shown, actual, &claimed.expected) {
@@ -253,11 +238,11 @@ fn unproven(seen: &Observation) -> Option<Judgement> {
 }
 
 fn matched(failure: Failure, rule: impl Into<String>) -> Judgement {
-    Judgement { outcome: Outcome::Matched, failure: Some(failure), rule: rule.into(), obstacle: None }
+    Judgement::new(Outcome::Matched, Some(failure), rule)
 }
 
 fn different(failure: Option<Failure>, rule: impl Into<String>) -> Judgement {
-    Judgement { outcome: Outcome::Different, failure, rule: rule.into(), obstacle: None }
+    Judgement::new(Outcome::Different, failure, rule)
 }
 
 fn absent(seen: &Observation) -> Judgement {
@@ -265,5 +250,5 @@ fn absent(seen: &Observation) -> Judgement {
         Witness::Driver { .. } => "The code ran to its end with no failure.",
         _ => "The command exits with 0, and its text shows no failure.",
     };
-    Judgement { outcome: Outcome::Absent, failure: None, rule: rule.into(), obstacle: None }
+    Judgement::new(Outcome::Absent, None, rule)
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::predicate::TESTS_SAY_NOTHING;
 use super::{Claim, Failure, Judgement, Obstacle, Outcome};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,9 +75,17 @@ pub fn conclude(claim: &Claim, attempts: &[Judgement]) -> Status {
         if unstated { Status::InsufficientInformation } else { Status::NotReproduced }
     } else if all(&|one| matches!(one.obstacle, Some(Obstacle::MissingCommand(_) | Obstacle::MissingDependency(_)))) {
         Status::SetupFailure
-    } else if all(&|attempt| attempt.obstacle.is_some() || attempt.rule.starts_with(TESTS_SAY_NOTHING)) {
+    } else if all(&|attempt| attempt.obstacle.is_some() || attempt.is_beside_the_point) {
         Status::InsufficientInformation
     } else {
         Status::Inconclusive
+    }
+}
+
+/// The status after further attempts, which may overturn the `earlier` one.
+pub fn reconsider(earlier: Status, claim: &Claim, attempts: &[Judgement]) -> Status {
+    match conclude(claim, attempts) {
+        Status::NotReproduced if earlier == Status::AlreadyFixed => Status::AlreadyFixed,
+        status => status,
     }
 }

@@ -1,6 +1,8 @@
 //! A test for `go test`, beside the package that it is about or in a folder of its own.
 
-use super::{COMMAND_FAILED, Check, Draft, NOTICE, Request, WRONG_RESULT, folder_of, free_path, function, literal};
+use super::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, function, literal,
+};
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited, nodes};
 use crate::language::{Files, TextFile};
@@ -8,7 +10,7 @@ use crate::language::{Files, TextFile};
 /// For a test whose names clash with those of the package's own tests, or that imports no package of the project.
 const OWN_FOLDER: &str = "regression";
 
-pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
+pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let (files, source) = (request.files, request.code.text.as_str());
     let tree = Grammar::Go.parse(source)?;
     let top = children(tree.root_node());
@@ -42,7 +44,7 @@ pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
         let path = free_path(files, |suffix| format!("{folder}reported_bug{suffix}_test.go"));
         let text = format!("// {NOTICE}\n\npackage {package}\n\nimport (\n{imports})\n\n{}\n", body.trim());
         let command = format!("go test -v -count=1 -run {} {}", quote(&names), quote(&format!("./{folder}")));
-        Draft { framework: "go test", file: TextFile { path, text }, command, folder }
+        TestDraft { framework: "go test", file: TextFile { path, text }, command, folder }
     };
     Some(home.into_iter().chain([(format!("{OWN_FOLDER}/"), format!("{OWN_FOLDER}_test"))]).map(draft).collect())
 }

@@ -4,7 +4,9 @@ use serde_json::Value;
 use tree_sitter::Node;
 
 use super::typescript::{with_require, without_types};
-use super::{COMMAND_FAILED, Check, Draft, NOTICE, Request, WRONG_RESULT, folder_of, free_path, indented, literal};
+use super::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, indented, literal,
+};
 use crate::config::quote;
 use crate::language::TextFile;
 use crate::language::parts::{Grammar, children, edited, is_import, is_print, nodes, whole_lines};
@@ -24,7 +26,7 @@ static RUNNERS: [Runner; 3] = [
 static NODE: Runner = Runner { name: "node:test", command: "node --test", declares: ("test", Some("node:test")) };
 const EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
-pub fn drafts(request: &Request, grammar: Grammar) -> Option<Vec<Draft>> {
+pub fn drafts(request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>> {
     let (files, code) = (request.files, request.code);
     let manifest: Value =
         files.read("package.json").and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
@@ -60,7 +62,7 @@ pub fn drafts(request: &Request, grammar: Grammar) -> Option<Vec<Draft>> {
         let path = free_path(files, |suffix| format!("{folder}reported-bug{suffix}.{infix}.{extension}"));
         let text = format!("// {NOTICE}\n{}", test(grammar, text, request.check, runner, is_module)?);
         let command = format!("{} {}", runner.command, quote(&format!("./{path}")));
-        Some(Draft { framework: runner.name, file: TextFile { path, text }, command, folder: String::new() })
+        Some(TestDraft { framework: runner.name, file: TextFile { path, text }, command, folder: String::new() })
     };
     Some(forms.into_iter().filter_map(draft).collect())
 }

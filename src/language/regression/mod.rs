@@ -19,7 +19,7 @@ pub use check::{Check, WRONG_RESULT, checks};
 pub const COMMAND_FAILED: &str = "the command failed: ";
 const NOTICE: &str = "Proposed by ReproForge from a reproduced bug. Review it before you commit it.";
 
-pub struct Request<'a> {
+pub struct TestRequest<'a> {
     pub files: &'a dyn Files,
     pub project: &'a Project,
     /// A completed snippet.
@@ -30,7 +30,7 @@ pub struct Request<'a> {
 }
 
 #[derive(Debug)]
-pub struct Draft {
+pub struct TestDraft {
     pub framework: &'static str,
     /// At the path where it belongs.
     pub file: TextFile,
@@ -41,7 +41,7 @@ pub struct Draft {
 }
 
 /// The ways to write the test, best first.
-pub fn drafts(request: &Request) -> Vec<Draft> {
+pub fn drafts(request: &TestRequest) -> Vec<TestDraft> {
     let drafts = match Grammar::of_path(&request.code.path) {
         Some(Grammar::Python) => python::drafts(request),
         Some(Grammar::Rust) => rust::drafts(request),

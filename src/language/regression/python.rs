@@ -2,14 +2,16 @@
 
 use tree_sitter::Node;
 
-use super::{COMMAND_FAILED, Check, Draft, NOTICE, Request, WRONG_RESULT, folder_of, free_path, indented, literal};
+use super::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, indented, literal,
+};
 use crate::config::quote;
 use crate::language::TextFile;
 use crate::language::parts::{Grammar, children, edited, is_import, outdented, whole_lines};
 
 const MARGIN: &str = "    ";
 
-pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
+pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let is_test = |path: &&String| path[folder_of(path).len()..].starts_with("test") && path.ends_with(".py");
     let tests = request.files.paths().iter().filter(|path| is_test(path) || path.ends_with("_test.py"));
     let folder = tests.map(|path| folder_of(path)).min_by_key(|folder| (!folder.contains("test"), folder.len()));
@@ -17,7 +19,7 @@ pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
     let draft = |framework, options: &str| {
         let text = format!("# {NOTICE}\n{}", test(&request.code.text, request.check, framework == "pytest")?);
         let command = format!("python3 -m {framework}{options} {}", quote(&path));
-        Some(Draft { framework, file: TextFile { path: path.clone(), text }, command, folder: String::new() })
+        Some(TestDraft { framework, file: TextFile { path: path.clone(), text }, command, folder: String::new() })
     };
     let has_pytest = request.project.tools.iter().any(|tool| tool == "pytest") || request.code.text.contains("pytest");
     Some([has_pytest.then(|| draft("pytest", " -q")).flatten(), draft("unittest", "")].into_iter().flatten().collect())

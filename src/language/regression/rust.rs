@@ -1,11 +1,11 @@
 //! An integration test for Cargo.
 
-use super::{COMMAND_FAILED, Check, Draft, NOTICE, Request, WRONG_RESULT, folder_of, free_path, function};
+use super::{COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, function};
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited};
 use crate::language::{Files, TextFile};
 
-pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
+pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let source = &request.code.text;
     let (folder, name) = home(request.files, source)?;
     let path = free_path(request.files, |suffix| format!("{folder}tests/reported_bug{suffix}.rs"));
@@ -16,7 +16,7 @@ pub fn drafts(request: &Request) -> Option<Vec<Draft>> {
         command += &format!(" --features {}", quote(&features.join(",")));
     }
     let text = format!("// {NOTICE}\n{}", test(source, request.check)?);
-    Some(vec![Draft { framework: "cargo test", file: TextFile { path, text }, command, folder }])
+    Some(vec![TestDraft { framework: "cargo test", file: TextFile { path, text }, command, folder }])
 }
 
 pub fn of_script(files: &dyn Files, script: &str, must_succeed: bool) -> String {

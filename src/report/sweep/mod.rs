@@ -132,7 +132,7 @@ impl Row {
 
 fn detail(report: &Report) -> String {
     let in_words = |problem: &Problem| format!("{} {}", problem.message, problem.next_step);
-    let bisect = report.bisect.as_ref().map(|bisect| bisect.finding().summary);
+    let bisect = report.bisect.as_ref().map(|bisect| bisect.passage().summary);
     let main = match (report.status, &report.failure) {
         _ if report.problem.is_some() => report.problem.iter().map(in_words).collect(),
         (Status::Reproduced | Status::ProbablyReproduced, Some(failure)) => failure.headline(),

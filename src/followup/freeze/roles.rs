@@ -1,0 +1,195 @@
+//! Tells a project's own source, which a fix may change, from the files that only exercise it.
+//!
+//! In doubt a file is not the project's own: freezing too much rejects a good fix and says why, while freezing too
+//! little could accept a bad one.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::language::{self, Files, Project};
+
+const SOURCE_FOLDERS: [&str; 10] = ["src", "lib", "bin", "cmd", "internal", "pkg", "app", "source", "include", "dist"];
+const TEST_FOLDERS: [&str; 9] =
+    ["tests", "test", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "fixtures", "e2e"];
+const EXAMPLE_FOLDERS: [&str; 3] = ["examples", "example", "benches"];
+const REPRODUCER_WORDS: [&str; 6] = ["repro", "repros", "reproduce", "reproducer", "reproduction", "mre"];
+const ENTRY_POINTS: [&str; 7] = ["main", "__main__", "cli", "app", "index", "server", "manage"];
+const CODE_ENDINGS: [&str; 19] = [
+    "py", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "rs", "go", "sh", "c", "h", "cc", "cpp", "rb", "pl",
+    "java",
+];
+const MANIFESTS: [&str; 6] = ["pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "go.mod"];
+/// How many files are read to learn what the project imports.
+const MAX_IMPORTERS: usize = 2000;
+
+static BUILD_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:(?:GNU)?[Mm]akefile|CMakeLists\.txt|build\.rs|go\.sum|.*[.-]lock(?:\.\w+)?|requirements.*\.txt|tsconfig.*\.json)$",
+    )
+});
+static TEST_FILE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:test_.*\.py|.*_test\.\w+|.*\.(?:test|spec)\.\w+|tests?\.(?:py|rs|[cm]?[jt]s))$"));
+static RUNNER_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+|\.mocharc\.\w+)$",
+    )
+});
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?m)(?:require|from|import)\s*\(?\s*["'](\.[^"'\n]*)["']|^\s*(?:from|import|mod)\s+([\w.]+)"#)
+});
+
+pub struct Roles<'a> {
+    pub(super) files: &'a dyn Files,
+    projects: Vec<Project>,
+    imported: OnceCell<BTreeSet<String>>,
+}
+
+impl<'a> Roles<'a> {
+    pub fn new(files: &'a dyn Files) -> Self {
+        Self { files, projects: language::detect(files), imported: OnceCell::new() }
+    }
+
+    pub(super) fn is_own(&self, path: &str) -> bool {
+        let (folder, name) = split(path);
+        if self.is_scaffolding(path) {
+            return false;
+        }
+        MANIFESTS.contains(&name)
+            || BUILD_FILE.is_match(name)
+            || self.is_in_package(folder)
+            || match ending(name) {
+                "go" => self.is_own_go(path),
+                _ => self.is_code(path) && self.is_own_script(path),
+            }
+    }
+
+    /// Whether it is a test, serves tests, or tells a runner what to do with them.
+    pub fn is_test(&self, path: &str) -> bool {
+        let (folder, name) = split(path);
+        // A package may ship a `test` or `fixtures` module for its users.
+        let holds_tests = |at: &str| {
+            let (parent, name) = split(at);
+            let is_shipped = !name.contains("tests") && self.files.has(&join(parent, "__init__.py"));
+            TEST_FOLDERS.contains(&name) && !is_shipped
+        };
+        TEST_FILE.is_match(name) || RUNNER_FILE.is_match(name) || ancestors(folder).any(holds_tests)
+    }
+
+    /// Tests, examples and reproducers.
+    pub(super) fn is_scaffolding(&self, path: &str) -> bool {
+        let says_so = |part: &str| {
+            let mut words = part.split(|letter: char| !letter.is_ascii_alphabetic());
+            EXAMPLE_FOLDERS.contains(&part) || words.any(|word| REPRODUCER_WORDS.contains(&&*word.to_lowercase()))
+        };
+        let is_project = |part: &str| self.projects.iter().any(|project| is_named(project, stem(part)));
+        self.is_test(path) || path.split('/').any(|part| says_so(part) && !is_project(part))
+    }
+
+    fn is_in_package(&self, folder: &str) -> bool {
+        let is_package = |name: &str| self.projects.iter().flat_map(|project| &project.packages).any(|own| own == name);
+        is_package(folder.split('/').next().unwrap_or_default())
+            || ancestors(folder)
+                .any(|at| SOURCE_FOLDERS.contains(&split(at).1) || self.files.has(&join(at, "__init__.py")))
+    }
+
+    pub(super) fn is_code(&self, path: &str) -> bool {
+        match ending(split(path).1) {
+            "" => self.files.read(path).is_some_and(|text| text.starts_with("#!")),
+            ending => CODE_ENDINGS.contains(&ending),
+        }
+    }
+
+    fn is_own_go(&self, path: &str) -> bool {
+        let text = self.files.read(path).unwrap_or_default();
+        let has_line = |wanted: &str| text.lines().any(|line| line.trim() == wanted);
+        let folder = split(path).0;
+        let is_command = self.files.has(&join(folder, "go.mod")) || self.is_entry_point(split(folder).1);
+        !has_line("//go:build ignore") && (!has_line("package main") || is_command)
+    }
+
+    /// For code outside the source folders.
+    fn is_own_script(&self, path: &str) -> bool {
+        let name = stem(split(path).1);
+        let is_other_source = |other: &String| {
+            let name = split(other).1;
+            other != path
+                && CODE_ENDINGS.contains(&ending(name))
+                && !MANIFESTS.contains(&name)
+                && !self.is_scaffolding(other)
+        };
+        self.is_entry_point(name)
+            || self.is_declared(path)
+            || !self.files.paths().iter().any(is_other_source)
+            || self.imported().contains(name)
+    }
+
+    fn is_entry_point(&self, name: &str) -> bool {
+        ENTRY_POINTS.contains(&name) || self.projects.iter().any(|project| is_named(project, name))
+    }
+
+    /// Whether a manifest ships it.
+    fn is_declared(&self, path: &str) -> bool {
+        let module = path.strip_suffix(".py").map(|module| module.replace('/', "."));
+        let mut marks = vec![format!("\"{path}\""), format!("'{path}'"), format!("\"./{path}\"")];
+        marks.extend(module.iter().flat_map(|name| [format!("\"{name}\""), format!("'{name}'"), format!("{name}:")]));
+        let mut manifests = MANIFESTS.iter().filter_map(|name| self.files.read(name));
+        manifests.any(|text| marks.iter().any(|mark| text.contains(mark)))
+    }
+
+    /// The names of the modules that the project's files import.
+    fn imported(&self) -> &BTreeSet<String> {
+        self.imported.get_or_init(|| {
+            let importers = self.files.paths().iter().filter(|path| CODE_ENDINGS.contains(&ending(split(path).1)));
+            let texts = importers.take(MAX_IMPORTERS).filter_map(|path| self.files.read(path));
+            texts.flat_map(|text| imports(&text)).map(|module| stem(split(&module).1).to_owned()).collect()
+        })
+    }
+}
+
+/// The modules that code imports, as paths that may lack their ending.
+pub(super) fn imports(code: &str) -> Vec<String> {
+    let path = |found: regex::Captures| match (found.get(1), found.get(2)) {
+        (Some(relative), _) => Some(relative.as_str().to_owned()),
+        (_, dotted) => Some(dotted?.as_str().trim_start_matches('.').replace('.', "/")),
+    };
+    IMPORT.captures_iter(code).filter_map(path).collect()
+}
+
+/// Python runs these by itself before any program.
+pub fn is_start_up_hook(path: &str) -> bool {
+    path.ends_with(".pth") || path.split('/').any(|part| matches!(stem(part), "sitecustomize" | "usercustomize"))
+}
+
+fn is_named(project: &Project, name: &str) -> bool {
+    let same = |own: &String| split(own).1.replace('-', "_").eq_ignore_ascii_case(&name.replace('-', "_"));
+    project.name.iter().any(same)
+}
+
+pub(super) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+/// A path's folder and name.
+pub(super) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub(super) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+}
+
+/// The folder and those above it, without the root.
+pub(super) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |at| Some(split(at).0)).take_while(|at| !at.is_empty())
+}
+
+fn stem(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+fn ending(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |(_, ending)| ending)
+}

@@ -1,0 +1,92 @@
+//! Whether the bug is already fixed, and which commit caused or fixed it.
+
+mod bisect;
+mod good_end;
+mod survey;
+mod version;
+
+pub use survey::{History, Reconsidered};
+use survey::{Survey, no_answer};
+
+use super::case::Case;
+use crate::prepare::Bench;
+use crate::report::Problem;
+use crate::report::history::{ReportedVersion, Sought};
+use crate::request::{Halt, Partly};
+use crate::verdict::{Claim, Outcome, Status};
+
+/// Ends with a bench on which the bug was shown to be absent, if one was found.
+pub async fn ask<'a>(case: &'a Case<'a>) -> Partly<History, Option<Bench<'a>>> {
+    let (subject, status) = (case.lab.subject, case.finding.status);
+    let is_absent = case.finding.attempts.iter().all(|attempt| attempt.judgement.outcome == Outcome::Absent);
+    let version = subject.ledger().and_then(|ledger| ledger.version.clone()).filter(|_| is_absent);
+    let wants_good = status.shows_bug() && wants_good_end(case);
+    if version.is_none() && !wants_good {
+        return (History::default(), if case.options.bisect { Err(nothing_to_bisect(status)) } else { Ok(None) });
+    }
+    match Survey::begin(case).await {
+        Ok(Some(mut survey)) => {
+            let good = search(&mut survey, version).await;
+            (survey.end(), good)
+        }
+        Ok(None) => without_history(case, version),
+        Err(halt) => (History::default(), Err(halt)),
+    }
+}
+
+fn without_history<T>(case: &Case, version: Option<String>) -> Partly<History, Option<T>> {
+    let remark = Some("The folder has no git history.".into());
+    let reported_version = version.map(|version| ReportedVersion { version, remark, ..Default::default() });
+    let message = "The folder has no git history, so there is no other commit to try.";
+    let problem = Problem::new(message, "Run ReproForge on a clone of the project.");
+    let ended = if is_asked(case) { Err(Halt::BadInput(problem)) } else { Ok(None) };
+    (History { reported_version, ..History::default() }, ended)
+}
+
+async fn search<'a>(survey: &mut Survey<'a>, version: Option<String>) -> Result<Option<Bench<'a>>, Halt> {
+    let options = survey.case.options;
+    if let Some(version) = version {
+        survey.found.reported_version = Some(survey.try_version(version).await?);
+    }
+    if !survey.status.shows_bug() {
+        let buggy = survey.found.reported_version.as_ref().filter(|_| survey.status == Status::AlreadyFixed);
+        match buggy.and_then(|buggy| Some((buggy.commit.clone()?, buggy.version.clone()))) {
+            Some((commit, version)) if options.bisect || options.find_fix => survey.find_fix(&commit, &version).await?,
+            None if options.bisect => return Err(nothing_to_bisect(survey.status)),
+            _ => {}
+        }
+        return Ok(None);
+    }
+    if !survey.case.finding.reproducer.is_aimed {
+        let message = "Only the project's tests show the bug, and they cannot show that a commit is free of it.";
+        return Err(no_answer(message, "Name the failing test with --command."));
+    }
+    if options.bisect && survey.is_uncommitted(Sought::Cause).await? {
+        return survey.take_good(&survey.head.clone()).await;
+    }
+    if !wants_good_end(survey.case) {
+        return Ok(None);
+    }
+    let Some(good) = survey.good_end().await? else { return Ok(None) };
+    if options.bisect {
+        survey.bisect(Sought::Cause, &good).await?;
+    }
+    survey.take_good(&good.commit).await
+}
+
+/// Minimising wrong output needs a revision that gives the right one.
+fn wants_good_end(case: &Case) -> bool {
+    let subject = case.lab.subject;
+    let is_known = subject.ledger().is_some_and(|ledger| ledger.last_known_good.is_some());
+    is_asked(case)
+        || (subject.minimizes() && is_known && matches!(case.finding.reproducer.claim, Claim::WrongOutput(_)))
+}
+
+fn is_asked(case: &Case) -> bool {
+    case.options.bisect || case.options.good.is_some()
+}
+
+fn nothing_to_bisect(status: Status) -> Halt {
+    let message = format!("There is nothing to bisect, as the verdict is {}.", status.name());
+    no_answer(message, "Pass a revision that shows the bug with --revision.")
+}

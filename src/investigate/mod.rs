@@ -1,0 +1,60 @@
+//! From a plan and a bench to a [`Finding`]: an agent's rounds, if one is needed, and then the attempts.
+
+pub mod agent;
+mod attempt;
+mod baseline;
+mod entrypoint;
+mod finding;
+mod plan;
+mod reproducer;
+mod tampering;
+
+pub use attempt::{Attempt, Trial, run_attempts};
+pub use baseline::{TestRun, baseline, run_tests, run_tests_again};
+pub use finding::Finding;
+pub use plan::Plan;
+pub use reproducer::{Body, Reproducer, TEST_FOLDER, claim_in_a_test};
+
+use crate::prepare::Bench;
+use crate::report::interpretation::Interpretation;
+use crate::report::regression::RegressionTest;
+use crate::report::{Baseline, Problem};
+use crate::request::Partly;
+
+/// A finding, and what was learnt on the way to it.
+#[derive(Default)]
+pub struct Inquiry {
+    /// `None` if an agent found nothing, and there was nothing else to run.
+    pub finding: Option<Finding>,
+    pub notes: Vec<String>,
+    pub interpretation: Option<Interpretation>,
+    /// Whatever goes wrong with an agent, the run goes on without it.
+    pub agents_problem: Option<Problem>,
+    pub agents_test: Option<RegressionTest>,
+}
+
+pub async fn investigate(bench: &Bench<'_>, plan: Plan, baseline: Option<&Baseline>) -> Partly<Inquiry> {
+    let mut inquiry = Inquiry::default();
+    let ended = async {
+        if let Some(investigation) = &plan.agent {
+            let (told, found) = investigation.consult(bench, baseline).await?;
+            (inquiry.interpretation, inquiry.agents_problem) = (told, found.as_ref().err().cloned());
+            if let Ok(Some((finding, proposal))) = found {
+                let finding = inquiry.finding.insert(finding);
+                // A follow-up's own test takes the place of the agent's.
+                let subject = bench.lab.subject;
+                let has_own_test = subject.minimizes() || subject.request.options.fix.is_some();
+                if let Some(test) = proposal.regression_test.filter(|_| !has_own_test) {
+                    inquiry.agents_test = Some(agent::try_test(bench, finding, test).await?);
+                }
+                return Ok(());
+            }
+        }
+        let (finding, note) = finding::decide(bench, plan.reproducers).await?;
+        inquiry.finding = finding;
+        inquiry.notes.extend(note);
+        Ok(())
+    };
+    let ended = ended.await;
+    (inquiry, ended)
+}

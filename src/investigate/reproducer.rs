@@ -1,0 +1,212 @@
+//! Something to run, with the claim that it is judged against.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+
+use crate::config::{Step, quote};
+use crate::issue::{Candidate, Code};
+use crate::language::{self, Drive, Execution, Files, Language, Program, Snippet, TextFile, observe_shell};
+use crate::report::ReproducerOrigin;
+use crate::verdict::{Claim, ClaimedFailure, Ending, Failure, Held, Observation, Obstacle, Witness};
+
+/// How long a snippet that is said to hang gets. A shell command gets twice that, since its start is not timed apart.
+const HANG_LIMIT: Duration = Duration::from_secs(10);
+const COMPILING: &str = "compile, so that the build is not taken for the hang";
+/// Where a regression test and its logs go in the bundle.
+pub const TEST_FOLDER: &str = "regression-test";
+
+static CHECKS_TYPES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:tsc|tsd|ts-node|type-?check)\b").expect("a valid pattern"));
+
+#[derive(Debug, Clone)]
+pub enum Body {
+    Snippet(Snippet),
+    Shell(Vec<Step>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Reproducer {
+    pub origin: ReproducerOrigin,
+    /// Where it stands, in words.
+    pub place: String,
+    pub body: Body,
+    pub inputs: Vec<TextFile>,
+    pub claim: Claim,
+    /// Whether it was written for this claim. The project's tests, tried on a report, were not.
+    pub is_aimed: bool,
+    /// Empty but for a replay.
+    pub held: Held,
+    /// From a bundle that has only the program. It stands for this snippet, until a follow-up changes that.
+    pub recorded: Option<(Snippet, Program)>,
+}
+
+impl Reproducer {
+    pub fn shell(origin: ReproducerOrigin, place: &str, steps: Vec<Step>, claim: Claim) -> Self {
+        Self {
+            origin,
+            place: place.into(),
+            body: Body::Shell(steps),
+            inputs: Vec::new(),
+            claim,
+            is_aimed: true,
+            held: Held::default(),
+            recorded: None,
+        }
+    }
+
+    pub fn of_report(candidate: Candidate) -> Self {
+        let Candidate { code, inputs, claim, place, .. } = candidate;
+        let body = match code {
+            Code::Snippet(snippet) => Body::Snippet(snippet),
+            Code::Shell(lines) => Body::Shell(lines.into_iter().map(Step::new).collect()),
+        };
+        Self { body, inputs, ..Self::shell(ReproducerOrigin::Report, &place, Vec::new(), claim) }
+    }
+
+    pub fn snippet(&self) -> Option<(&'static dyn Language, &Snippet)> {
+        match &self.body {
+            Body::Snippet(snippet) => Some((language::by_id(&snippet.language)?, snippet)),
+            Body::Shell(_) => None,
+        }
+    }
+
+    /// Whether it is a shell command that starts a test runner. `failure` is what it showed.
+    pub fn is_a_test_run(&self, failure: &Failure) -> bool {
+        let Body::Shell(steps) = &self.body else { return false };
+        let runners = ["pytest", "unittest", "tox", "jest", "vitest", "mocha", "test", "--test"];
+        let names_runner = |step: &Step| step.line.split_whitespace().take(4).any(|word| runners.contains(&word));
+        let is_shell_test = |step: &&Step| step.line.starts_with("test ");
+        self.origin == ReproducerOrigin::ProjectTests
+            || failure.test.is_some()
+            || steps.iter().filter(|step| !is_shell_test(step)).any(names_runner)
+    }
+
+    /// The files and commands of an attempt that may take `timeout`.
+    pub fn program(&self, files: &dyn Files, timeout: Duration) -> Program {
+        if let (Some((recorded, program)), Body::Snippet(snippet)) = (&self.recorded, &self.body)
+            && recorded == snippet
+        {
+            return program.clone();
+        }
+        let hang_after = (self.claim == Claim::Hang).then(|| HANG_LIMIT.min(timeout / 2).max(Duration::from_secs(1)));
+        let mut program = match (&self.body, self.snippet()) {
+            (_, Some((language, snippet))) => {
+                snippet.surroundings.around(language.program(files, snippet, &Drive { hang_after }))
+            }
+            (Body::Shell(steps), _) => {
+                let limited = |step: &Step| match hang_after {
+                    Some(limit) if step.timeout_seconds.is_none() && !is_build(step) => {
+                        compiling(step).into_iter().chain([step.clone().timeout(limit * 2)]).collect()
+                    }
+                    _ => vec![step.clone()],
+                };
+                Program { run: steps.iter().flat_map(limited).collect(), ..Program::default() }
+            }
+            (Body::Snippet(_), None) => Program::default(),
+        };
+        program.files.extend(self.inputs.iter().cloned());
+        program
+    }
+
+    pub fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
+        let mut seen = match self.snippet() {
+            Some((language, _)) => language.observe(files, program, execution),
+            None => observe_shell(files, if self.is_aimed { Witness::Shell } else { Witness::ProjectTests }, execution),
+        };
+        seen.is_type_checked |=
+            self.snippet().is_none() && program.run.iter().any(|step| CHECKS_TYPES.is_match(&step.line));
+        let was_building = program.run.iter().take(execution.run.len()).next_back().is_none_or(is_build);
+        if self.claim == Claim::Hang && was_building && !matches!(execution.ending(), Ending::Exited(_)) {
+            seen.obstacle.get_or_insert(Obstacle::IncompleteSnippet("its build did not end within the limits".into()));
+        }
+        seen
+    }
+
+    /// The same with what the errors of a trial say that its snippet lacks.
+    pub fn repaired(&self, files: &dyn Files, execution: &Execution) -> Option<Self> {
+        let (language, snippet) = self.snippet()?;
+        let repaired = language.repair(files, snippet, execution).filter(|repaired| repaired != snippet)?;
+        Some(Self { body: Body::Snippet(repaired), ..self.clone() })
+    }
+}
+
+/// Whether a step ends in a build or an install.
+fn is_build(step: &Step) -> bool {
+    static BUILD: LazyLock<Regex> = LazyLock::new(|| {
+        let builds =
+            r"(?:cargo|go) (?:build|check|install)|(?:npm|yarn|pnpm)(?: run)? (?:build|install|ci)|pip3? install|tsc";
+        Regex::new(&format!(r"(?:^|&& )(?:\w+=\S+ )*(?:(?:{builds})(?: [^&;|]*)?|make(?: all| build| -\S+)*)$"))
+            .expect("a valid pattern")
+    });
+    step.purpose.as_deref() == Some(COMPILING) || BUILD.is_match(&step.line)
+}
+
+/// For a command that compiles and then runs, the same with `true` run in place of what it builds.
+fn compiling(step: &Step) -> Option<Step> {
+    static BUILDS_AND_RUNS: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r"(?:(?:cd|export) [^&;|]+&& )*(?:\w+=\S+ )*";
+        Regex::new(&format!(r"(?:^|\| *)({before})(?:cargo (run|test)|go (run|test))\b([^|;&<>\n]*)"))
+            .expect("a valid pattern")
+    });
+    let found = BUILDS_AND_RUNS.captures(&step.line)?;
+    let command = match (found.get(2), found.get(3)) {
+        (Some(verb), _) if verb.as_str() == "test" => "cargo test --no-run".into(),
+        (_, Some(verb)) => format!("go {} -exec true", verb.as_str()),
+        _ => r#"cargo run --config 'target."cfg(all())".runner="true"'"#.into(),
+    };
+    let line = format!("{}{command}{}", &found[1], found[4].trim_end());
+    Some(Step::new(format!("sh -c {} >/dev/null 2>&1 || true", quote(&line))).purpose(COMPILING))
+}
+
+/// An observed failure, as a test runner would show it.
+pub fn claim_in_a_test(failure: &Failure) -> Claim {
+    let Failure { kind, type_name, message, frames, .. } = failure.clone();
+    Claim::Failure(ClaimedFailure {
+        kind: Some(kind),
+        type_name,
+        // Runners lay out the rest of a message in their own ways.
+        message: message.lines().find(|line| !line.trim().is_empty()).map(Into::into),
+        frames,
+        may_surface_in_reproducer: true,
+        ..ClaimedFailure::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::{CommandOutput, MemoryFiles};
+    use crate::verdict::{Outcome, judge};
+
+    /// The commands for a reported hang, and the outcome when each in turn runs out of time.
+    fn hanging(lines: &[&str]) -> Vec<(String, Outcome)> {
+        let (files, steps) = (MemoryFiles::default(), lines.iter().copied().map(Step::new).collect());
+        let reproducer = Reproducer::shell(ReproducerOrigin::Report, "", steps, Claim::Hang);
+        let program = reproducer.program(&files, Duration::from_secs(600));
+        let ended = |ending| CommandOutput { ending, stdout: String::new(), stderr: String::new() };
+        let outcome = |at: usize| {
+            let run = [vec![ended(Ending::Exited(0)); at], vec![ended(Ending::TimedOut)]].concat();
+            let seen = reproducer.observe(&files, &program, &Execution { run, ..Execution::default() });
+            judge(&Claim::Hang, &seen).outcome
+        };
+        program.run.iter().enumerate().map(|(at, step)| (step.line.clone(), outcome(at))).collect()
+    }
+
+    #[test]
+    fn a_slow_build_is_not_the_reported_hang() {
+        assert_eq!(
+            hanging(&["make", "./shop"]),
+            [("make".into(), Outcome::Different), ("./shop".into(), Outcome::Matched)]
+        );
+        assert_eq!(
+            hanging(&["echo 1 | go run ./cmd -n 2"]),
+            [
+                ("sh -c 'go run -exec true ./cmd -n 2' >/dev/null 2>&1 || true".into(), Outcome::Different),
+                ("echo 1 | go run ./cmd -n 2".into(), Outcome::Matched)
+            ]
+        );
+        assert!(hanging(&["cargo test slow"])[0].0.contains("cargo test --no-run slow"));
+    }
+}

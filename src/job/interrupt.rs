@@ -1,0 +1,76 @@
+//! Ctrl-C and its kin.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::{Mutex, PoisonError};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::request::RunError;
+use crate::sandbox::Engine;
+
+const KINDS: [SignalKind; 2] = [SignalKind::interrupt(), SignalKind::terminate()];
+/// Longer than a commit that is in flight may take. An engine that has stalled gets no more.
+const RELEASE_LIMIT: Duration = Duration::from_secs(300);
+
+/// One pair for the process, so that a signal that comes between two pieces of work stops the second.
+static LISTENERS: Mutex<Option<[Signal; 2]>> = Mutex::new(None);
+
+/// Drops `work` when a signal asks the process to end, so that the caller can clean up.
+pub fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = Result<T, RunError>> {
+    // Otherwise each caller's frame would hold copies of a whole run's state.
+    let work = Box::pin(work);
+    async {
+        tokio::select! {
+            biased;
+            error = poll_fn(next_signal) => Err(error),
+            done = work => Ok(done),
+        }
+    }
+}
+
+fn next_signal(context: &mut Context) -> Poll<RunError> {
+    let mut listeners = LISTENERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if listeners.is_none() {
+        match KINDS.map(signal) {
+            [Ok(interrupt), Ok(terminate)] => *listeners = Some([interrupt, terminate]),
+            [Err(error), _] | [_, Err(error)] => return Poll::Ready(RunError::Signals(error)),
+        }
+    }
+    let mut listeners = listeners.iter_mut().flatten().zip(KINDS);
+    let heard = listeners.find_map(|(listener, kind)| listener.poll_recv(context).is_ready().then_some(kind));
+    heard.map_or(Poll::Pending, |kind| Poll::Ready(RunError::Interrupted { signal: kind.as_raw_value() as u8 }))
+}
+
+/// Removes what a run has on the engine. That outlasts a first signal, and a second gives it up.
+pub async fn release(engine: &Engine, was_interrupted: bool) -> Result<(), RunError> {
+    let mut releasing = pin!(tokio::time::timeout(RELEASE_LIMIT, engine.release()));
+    let (released, interrupted) = match interruptible(&mut releasing).await {
+        Err(first) if !was_interrupted => (interruptible(releasing).await, Err(first)),
+        released => (released, Ok(())),
+    };
+    let cause = match released {
+        Ok(Ok(Ok(_))) => return interrupted,
+        Ok(Ok(Err(error))) => error.to_string(),
+        _ => "The clean-up was not finished.".into(),
+    };
+    tracing::warn!("{cause} A later run, or `reproforge clean`, removes what is left.");
+    interrupted
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_signal_between_two_pieces_of_work_stops_the_second() {
+        interruptible(async {}).await.unwrap();
+        let mut witness = signal(SignalKind::terminate()).unwrap();
+        rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM).unwrap();
+        witness.recv().await;
+        assert!(matches!(interruptible(async {}).await, Err(RunError::Interrupted { signal: 15 })));
+        interruptible(async {}).await.unwrap();
+    }
+}

@@ -1,0 +1,16 @@
+//! The jobs. Each is a short list of steps, and hands what a step returns to the next and to the run's account.
+
+pub mod agents;
+pub mod converse;
+mod interrupt;
+pub mod replay;
+mod reproduce;
+mod resume;
+mod run;
+mod steps;
+pub mod sweep;
+
+pub use interrupt::interruptible;
+pub use reproduce::reproduce;
+pub use resume::resume;
+pub use run::Finished;

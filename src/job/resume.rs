@@ -1,0 +1,19 @@
+//! `resume`: a stored run's job again, on its workspace. With `--revision`, the files come from its repository.
+
+use super::run::{Earlier, Finished, Start};
+use super::{replay, reproduce};
+use crate::prepare::Home;
+use crate::request::{ConfigSource, Progress, Request, RunError, RunOptions, StoredRequest};
+
+pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) -> Result<Finished, RunError> {
+    let home = Home::open()?;
+    let earlier = Earlier::find(&home, run_id, &options)?;
+    let StoredRequest { source, issue, stranger, options: stored, .. } = earlier.stored.clone();
+    let options = options.over(stored.given);
+    let request = Request { source, issue, config: ConfigSource::Tree, options, stranger, deepen: None };
+    let start = Start::Earlier(Box::new(earlier));
+    match stored.replay {
+        Some(replayed) => replay::from(start, request, &replayed, home, progress).await,
+        None => reproduce::from(start, request, home, progress).await,
+    }
+}

@@ -1,0 +1,164 @@
+//! A run's life: where its files come from, and the bundle that it ends with however its steps end.
+
+use std::path::{Path, PathBuf};
+
+use super::interrupt::release;
+use crate::bundle::{BundleError, Destination, Scratch};
+use crate::followup::refuse_oversized_patch;
+use crate::git::Repo;
+use crate::prepare::{Checkout, Configured, Contents, Home, Site, Subject, admit};
+use crate::record::Account;
+use crate::report::{Problem, Report};
+use crate::request::{Halt, Progress, Replay, Request, RunError, RunOptions, StoredOptions, StoredRequest};
+use crate::workspace::Tree;
+
+const DEFAULT_OUTPUT: &str = ".reproforge";
+
+pub struct Finished {
+    pub report: Report,
+    /// Where the user finds the bundle: in the archive, if it was not to be written elsewhere or could not be.
+    pub bundle: PathBuf,
+    /// Why it could not be.
+    pub not_placed: Option<BundleError>,
+}
+
+/// Where a run's files come from.
+pub enum Start {
+    Source,
+    Earlier(Box<Earlier>),
+    /// A project that was read once for many runs. Their bundles stay in the archive.
+    Read(Box<Contents>),
+}
+
+/// A stored run that still has its workspace.
+pub struct Earlier {
+    id: String,
+    pub stored: StoredRequest,
+    configured: Configured,
+}
+
+impl Earlier {
+    pub fn find(home: &Home, run_id: &str, options: &RunOptions) -> Result<Self, RunError> {
+        let earlier = home.archive.find(run_id)?;
+        let stored =
+            earlier.request::<StoredRequest>()?.filter(|stored| home.archive.workspace(&stored.workspace).exists());
+        let stored = stored.ok_or_else(|| RunError::NotResumable(earlier.id.clone()))?;
+        let configured = match &options.config {
+            Some(path) => Configured::of_file(path)?,
+            None => Configured::parse(stored.config.clone(), "the stored configuration")?,
+        };
+        Ok(Self { id: earlier.id, stored, configured })
+    }
+}
+
+pub struct Run<'a> {
+    pub site: Site<'a>,
+    pub account: Account,
+    destination: Option<Destination>,
+    stored: Option<StoredRequest>,
+    /// Holds the files of a stored workspace.
+    unpacked: Option<Scratch>,
+}
+
+/// A run that ends in an infrastructure failure before it has the project that `name` names.
+pub async fn give_up(
+    name: &str,
+    problem: Problem,
+    options: &RunOptions,
+    progress: &dyn Progress,
+) -> Result<Finished, RunError> {
+    let mut run = Run::new(Home::open()?, Account::open(name.into(), false), options, progress)?;
+    run.destination = Some(destination(options, true, &run.site.home.path)?);
+    run.wind_up(Ok(Err(Halt::infrastructure(problem)))).await?;
+    run.seal()
+}
+
+impl<'a> Run<'a> {
+    pub fn begin(home: Home, request: &Request, progress: &'a dyn Progress) -> Result<Self, RunError> {
+        let is_confidential = request.issue.as_ref().is_some_and(|text| text.has_security_label());
+        Self::new(home, Account::open(request.source.name(), is_confidential), &request.options, progress)
+    }
+
+    fn new(home: Home, account: Account, options: &RunOptions, progress: &'a dyn Progress) -> Result<Self, RunError> {
+        options.fix.as_deref().map(refuse_oversized_patch).transpose()?;
+        Ok(Self { site: Site::new(home, progress)?, account, destination: None, stored: None, unpacked: None })
+    }
+
+    /// `within` is the project's folder in its repository, where the request's path does not say.
+    pub fn read(&mut self, start: Start, request: &Request, within: Option<&str>) -> Result<Contents, Halt> {
+        match start {
+            Start::Source => self.read_source(request, None, within),
+            Start::Read(contents) => Ok(*contents),
+            Start::Earlier(earlier) => {
+                self.account.resumed_from(earlier.id);
+                match request.options.revision {
+                    Some(_) => self.read_source(request, Some(earlier.configured), within),
+                    None => self.unpack(request, earlier.stored, earlier.configured),
+                }
+            }
+        }
+    }
+
+    fn read_source(
+        &mut self,
+        request: &Request,
+        given: Option<Configured>,
+        within: Option<&str>,
+    ) -> Result<Contents, Halt> {
+        let early = admit(request, given)?;
+        self.destination = Some(destination(&request.options, request.stranger, &request.source.path)?);
+        self.site.progress.stage("Reading the project");
+        Contents::read(request, &self.site.home, early, within)
+    }
+
+    fn unpack(&mut self, request: &Request, stored: StoredRequest, configured: Configured) -> Result<Contents, Halt> {
+        let StoredRequest { source, workspace, revision, dirty, describe, .. } = stored;
+        self.destination = Some(destination(&request.options, request.stranger, &source.path)?);
+        self.site.progress.stage("Unpacking the stored workspace");
+        let archive = &self.site.home.archive;
+        let tree = Tree::unpack(&archive.workspace(&workspace), self.unpacked.insert(archive.scratch()?).path())?;
+        let checkout = Checkout { tree, key: workspace, revision, dirty, describe };
+        Ok(Contents { checkout, configured, repo: Repo::of_folder(&source.path).ok().flatten(), origin: None })
+    }
+
+    /// Settles the subject, and keeps what `resume` needs: its files, its request and what it is a replay of.
+    pub fn subject(&mut self, request: Request, contents: Contents, replay: Option<&Replay>) -> Result<Subject, Halt> {
+        let (Site { home, draft, .. }, config) = (&self.site, contents.configured.text.clone());
+        let subject = Subject::new(request, contents, &home.grants)?;
+        self.account.subject(&subject, draft)?;
+        subject.checkout.pack(&home.archive)?;
+        let Request { source, issue, options, stranger, .. } = subject.request.clone();
+        let Checkout { key: workspace, revision, dirty, describe, .. } = subject.checkout.clone();
+        let options = StoredOptions { given: options, replay: replay.cloned().map(Box::new) };
+        self.stored =
+            Some(StoredRequest { source, workspace, revision, dirty, describe, issue, config, options, stranger });
+        Ok(subject)
+    }
+
+    /// Clears the engine. The outer error is a signal.
+    pub async fn wind_up(&mut self, ended: Result<Result<(), Halt>, RunError>) -> Result<(), RunError> {
+        self.unpacked = None;
+        if let Some(engine) = self.site.used_engine() {
+            release(engine, ended.is_err()).await?;
+        }
+        self.account.ending(ended?, &self.site.draft)
+    }
+
+    pub fn seal(self) -> Result<Finished, RunError> {
+        let Site { home, draft, .. } = self.site;
+        let report = self.account.close(&draft)?;
+        let archived = home.archive.keep(draft, &report, self.stored.as_ref())?.bundle();
+        let (bundle, not_placed) =
+            match self.destination.map(|destination| (destination.place(&archived), destination.path)) {
+                Some((Ok(()), path)) => (path, None),
+                Some((Err(error), _)) => (archived, Some(error)),
+                None => (archived, None),
+            };
+        Ok(Finished { report, bundle, not_placed })
+    }
+}
+
+fn destination(options: &RunOptions, stranger: bool, project: &Path) -> Result<Destination, BundleError> {
+    let default = if !stranger && project.is_dir() { project.join(DEFAULT_OUTPUT) } else { DEFAULT_OUTPUT.into() };
+    Destination::new(options.output.as_ref().unwrap_or(&default), project)
+}

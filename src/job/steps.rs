@@ -1,0 +1,57 @@
+//! The stretches that jobs have in common. Each calls its steps, and gives their values to the account.
+
+use crate::followup::follow_up;
+use crate::investigate::{Finding, Plan, baseline, investigate};
+use crate::prepare::{Bench, Environment, Lab, Needs, Site, Subject, obtain_image, seed_note};
+use crate::record::Account;
+use crate::request::Halt;
+
+/// `None` if the Dockerfile needs facts that the report lacks.
+pub async fn open_lab<'a>(
+    site: &'a Site<'a>,
+    subject: &'a Subject,
+    needs: &'a Needs,
+    account: &mut Account,
+) -> Result<Option<Lab<'a>>, Halt> {
+    if let Some(bake) = &needs.bake {
+        account.notes(bake.notes.clone());
+        if !bake.questions.is_empty() {
+            account.lacking_facts(subject, &bake.questions);
+            return Ok(None);
+        }
+    }
+    let (provenance, image) = obtain_image(site, subject, needs).await;
+    account.image(provenance);
+    Ok(Some(Lab::open(site, subject, needs, image?).await?))
+}
+
+pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<(Bench<'a>, Environment), Halt> {
+    lab.recorder.draft.put_json("environment.json", &Environment::bare(lab))?;
+    let bench = lab.bench(lab.subject.checkout.clone()).await?;
+    account.setup(bench.facts);
+    let environment = Environment::of(&bench).await?;
+    lab.recorder.draft.put_json("environment.json", &environment)?;
+    environment.check(&lab.settings.config.runtime_versions).map_err(Halt::setup)?;
+    Ok((bench, environment))
+}
+
+pub async fn find(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Option<Finding>, Halt> {
+    let baseline = baseline(bench, &plan).await?;
+    account.baseline(baseline.clone());
+    let (inquiry, ended) = investigate(bench, plan, baseline.as_ref()).await;
+    let finding = account.inquiry(bench, inquiry)?;
+    ended.map(|()| finding)
+}
+
+pub async fn conclude(
+    bench: &Bench<'_>,
+    finding: &Finding,
+    environment: &Environment,
+    account: &mut Account,
+) -> Result<(), Halt> {
+    account.kit(bench, finding, environment)?;
+    let answers = follow_up(bench, finding).await?;
+    account.answers(finding, answers, bench.lab.recorder.draft)?;
+    account.notes(seed_note(bench.lab));
+    Ok(())
+}

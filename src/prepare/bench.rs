@@ -1,0 +1,102 @@
+//! A tree that is set up. It does one thing: run steps in a fresh sandbox.
+
+use super::checkout::Checkout;
+use super::lab::Lab;
+use super::recorder::differences;
+use super::seeds::{Seeds, draw_seeds};
+use crate::config::Secrets;
+use crate::git::FileChange;
+use crate::language::{CommandOutput, Execution, Program};
+use crate::report::SetupFacts;
+use crate::request::Halt;
+use crate::sandbox::{Cache, Job, Layer, Ran, SandboxError, StepResult};
+
+pub struct Bench<'a> {
+    pub lab: &'a Lab<'a>,
+    pub checkout: Checkout,
+    pub layer: Layer,
+    /// An attempt's job, without its files and steps.
+    pub job: Job,
+    pub facts: SetupFacts,
+}
+
+/// What a program did. Nothing of it is in the bundle until [`Bench::file`] puts it there.
+pub struct Executed {
+    pub execution: Execution,
+    pub ran: Ran,
+    /// To the tree, without the program's own files.
+    pub changes: Vec<FileChange>,
+    pub seeds: Seeds,
+}
+
+/// Where the evidence of one program lies in the bundle.
+pub struct Filed {
+    pub logs: String,
+    pub patch: Option<String>,
+}
+
+impl Bench<'_> {
+    /// Writes the program's files, and runs its steps until one fails. Only the maintainer's own get `secrets`.
+    pub async fn run(&self, program: &Program, secrets: Secrets) -> Result<Executed, Halt> {
+        let (job, seeds) = self.job_of(program, secrets);
+        self.executed(program, self.lab.sandbox.run(&self.layer, &job).await?, seeds)
+    }
+
+    /// The same while no other container of this process runs.
+    pub async fn run_alone(&self, program: &Program, secrets: Secrets) -> Result<Executed, Halt> {
+        let (job, seeds) = self.job_of(program, secrets);
+        self.executed(program, self.lab.sandbox.run_alone(&self.layer, &job).await?, seeds)
+    }
+
+    /// A job's results, from the cache if it has run on this bench before, and whether it had.
+    pub async fn run_once(&self, job: &Job) -> Result<(Vec<StepResult>, bool), Halt> {
+        let Lab { sandbox, settings, .. } = self.lab;
+        let cache = &sandbox.engine.cache;
+        let key = Cache::key(&(&self.layer, &job.steps, job.limits, job.network, &job.gate, job.writable_root));
+        if let Some(steps) = cache.result(&key).filter(|_| job.secrets.is_empty()) {
+            return Ok((steps, true));
+        }
+        let steps = sandbox.run(&self.layer, job).await?.steps;
+        if !settings.no_cache && job.secrets.is_empty() {
+            cache.keep_result(&key, &steps).map_err(SandboxError::from)?;
+        }
+        Ok((steps, false))
+    }
+
+    /// Puts a program's logs and changes into the bundle, under the next label of `phase`.
+    pub fn file(&self, phase: &str, Executed { ran, changes, .. }: &Executed) -> Result<Filed, Halt> {
+        let recorder = &self.lab.recorder;
+        let label = recorder.label(phase);
+        recorder.commands(&label, &ran.steps)?;
+        if !ran.record.is_empty() {
+            recorder.draft.put(&format!("{}/driver.log", label.logs()), &ran.record)?;
+        }
+        Ok(Filed { logs: label.logs(), patch: recorder.changes(&label, changes)? })
+    }
+
+    fn job_of(&self, program: &Program, secrets: Secrets) -> (Job, Seeds) {
+        let (steps, seeds) = ([program.build.as_slice(), &program.run].concat(), draw_seeds(self.lab));
+        let mut job = Job { files: program.files.clone(), steps, secrets, collect: true, ..self.job.clone() };
+        job.environment.extend(seeds.clone());
+        (job, seeds)
+    }
+
+    fn executed(&self, program: &Program, ran: Ran, seeds: Seeds) -> Result<Executed, Halt> {
+        let changes = differences(&self.checkout.tree, &program.files, &ran.changes)?;
+        let (build, run) = ran.steps.split_at(program.build.len().min(ran.steps.len()));
+        let text_of =
+            |change: &FileChange| Some((change.path.clone(), String::from_utf8(change.after.clone()?.content).ok()?));
+        let execution = Execution {
+            build: build.iter().map(plain_output).collect(),
+            run: run.iter().map(plain_output).collect(),
+            record: ran.record.clone(),
+            written: changes.iter().filter_map(text_of).collect(),
+        };
+        Ok(Executed { execution, ran, changes, seeds })
+    }
+}
+
+pub fn plain_output(result: &StepResult) -> CommandOutput {
+    let plain = |text: &str| console::strip_ansi_codes(text).into_owned();
+    CommandOutput { ending: result.ending, stdout: plain(&result.stdout), stderr: plain(&result.stderr) }
+}

@@ -1,0 +1,149 @@
+//! Chooses the image, and has it pulled or built.
+
+use super::bake::Bake;
+use super::checkout::Checkout;
+use super::diagnosis::failed_dockerfile;
+use super::gates::with_refusals;
+use super::home::Home;
+use super::needs::Needs;
+use super::settings::Settings;
+use super::site::Site;
+use super::subject::Subject;
+use crate::bundle::Draft;
+use crate::issue::Ledger;
+use crate::language::Language;
+use crate::report::{DockerfileFacts, ImageFacts};
+use crate::request::{Halt, Partly, Progress, RunError};
+use crate::sandbox::{Cache, Engine, Image, Job, SandboxError};
+
+enum ImagePlan<'a> {
+    Named { name: String, reason: String },
+    Dockerfile(&'a Bake),
+}
+
+/// Where a run's image came from.
+#[derive(Default)]
+pub struct Provenance {
+    pub image: Option<ImageFacts>,
+    /// Known even if the build fails.
+    pub dockerfile: Option<DockerfileFacts>,
+}
+
+pub async fn obtain_image(site: &Site<'_>, subject: &Subject, needs: &Needs) -> Partly<Provenance, Image> {
+    let mut provenance = Provenance::default();
+    let image = async {
+        let plan = choose(subject, needs)?;
+        let (Site { home, draft, progress, .. }, engine) = (site, site.engine().await?);
+        let (languages, settings, progress) = (&needs.languages, &subject.settings, *progress);
+        let stage = ImageStage { engine, languages, home, settings, draft, progress };
+        stage.obtain(plan, &subject.checkout, &mut provenance).await
+    };
+    let image = image.await;
+    (provenance, image)
+}
+
+fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunError> {
+    let (Subject { request, settings, checkout, .. }, ledger) = (subject, needs.ledger.as_ref());
+    let named = |name: &str, reason: &str| Ok(ImagePlan::Named { name: name.into(), reason: reason.into() });
+    let sandbox = &settings.config.sandbox;
+    match (&request.options.image, &sandbox.image, &needs.bake, needs.languages.as_slice()) {
+        (Some(image), ..) => named(&image.0, "named by --image"),
+        (_, Some(image), ..) => named(&image.0, "named by the configuration"),
+        (_, _, Some(bake), _) => Ok(ImagePlan::Dockerfile(bake)),
+        (.., [language]) => {
+            let choice = language.image(&checkout.tree, ledger.and_then(|ledger| reported_version(ledger, *language)));
+            named(&choice.name, &choice.reason)
+        }
+        (.., []) => Err(RunError::NoImage("no Python, JavaScript, Rust or Go project is in this folder".into())),
+        (.., several) => {
+            let names: Vec<&str> = several.iter().map(|language| language.id()).collect();
+            Err(RunError::NoImage(format!("this project mixes {}", names.join(" and "))))
+        }
+    }
+}
+
+/// The ledger's runtime version, unless it is another runtime's, such as a browser's.
+fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&'a str> {
+    let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
+    let is_ours = runtime.is_empty()
+        || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
+        || runtime.contains(language.id());
+    ledger.runtime_version.as_deref().filter(|_| is_ours)
+}
+
+struct ImageStage<'a> {
+    engine: &'a Engine,
+    languages: &'a [&'static dyn Language],
+    home: &'a Home,
+    settings: &'a Settings,
+    draft: &'a Draft,
+    progress: &'a dyn Progress,
+}
+
+impl ImageStage<'_> {
+    async fn obtain(
+        &self,
+        plan: ImagePlan<'_>,
+        checkout: &Checkout,
+        provenance: &mut Provenance,
+    ) -> Result<Image, Halt> {
+        let (image, reason) = match plan {
+            ImagePlan::Named { name, reason } => {
+                self.progress.stage(&format!("Image {name}"));
+                (self.engine.image(&name, &|text| self.progress.detail(text)).await?, reason)
+            }
+            ImagePlan::Dockerfile(bake) => {
+                self.progress.stage(&format!("Building {}", bake.path));
+                let facts = provenance
+                    .dockerfile
+                    .insert(DockerfileFacts { arguments: bake.arguments.clone(), bases: Vec::new() });
+                let (id, log) = self.build(bake, checkout).await?;
+                // Under each FROM, the builder prints the id of the image that it means.
+                for found in pattern!(r"(?ms)^Step \d+/\d+ : (?i:FROM) .*?^ ---> ([0-9a-f]*)$").captures_iter(&log) {
+                    let base = if found[1].is_empty() { None } else { self.engine.local_image(&found[1]).await? };
+                    facts.bases.extend(base.and_then(|base| base.digest));
+                }
+                let built = self.engine.image(&id, &|_| ()).await?;
+                let reason = format!("built from the configuration's Dockerfile, with {}", bake.arguments_in_words());
+                (Image { name: bake.path.clone(), ..built }, reason)
+            }
+        };
+        let Image { name, id, digest, .. } = image.clone();
+        let facts = provenance.image.insert(ImageFacts { name, id, digest, reason });
+        self.draft.put("image-digest.txt", format!("{}\n", facts.pin()))?;
+        Ok(image)
+    }
+
+    /// The image's id and the builder's output, which the bundle gets too.
+    async fn build(&self, bake: &Bake, checkout: &Checkout) -> Result<(String, String), Halt> {
+        let (dockerfile, arguments) = (bake.path.as_str(), bake.arguments_in_words());
+        let Settings { setup_network, no_cache, limits, .. } = *self.settings;
+        if let Some(problem) = bake.refusal(setup_network) {
+            return Err(Halt::setup(problem));
+        }
+        let gate = self.settings.gates.for_setup(self.languages);
+        let key = Cache::key(&("dockerfile", dockerfile, &bake.arguments, &checkout.key, &gate, setup_network));
+        let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
+        if let Some(layer) = self.engine.cached(&key).await?.filter(|_| !no_cache)
+            && let Some(log) = self.engine.cache.result::<String>(&key)
+        {
+            self.draft.put("build.log", format!("An earlier run built {dockerfile} with {arguments}.\n{log}"))?;
+            return Ok((layer.image().into(), log));
+        }
+        let environment = bake.arguments.clone().into_iter().collect();
+        let job = Job { environment, network: setup_network, gate, limits: limits.for_setup(), ..Job::default() };
+        let context = checkout.pack(&self.home.archive)?;
+        let (built, traffic) =
+            self.engine.build_image(&context, dockerfile, &job, no_cache, &|text| self.progress.detail(text)).await?;
+        let ending = built.image.as_ref().err().map(|cause| format!("The build failed: {cause}\n")).unwrap_or_default();
+        self.draft.put("build.log", format!("Building {dockerfile} with {arguments}.\n{}{ending}", built.log))?;
+        let id = built.image.map_err(|cause| {
+            Halt::setup(with_refusals(bake.blame(failed_dockerfile(&cause, &built.log, setup_network)), &traffic))
+        })?;
+        if !no_cache {
+            self.engine.keep_image(&key, &id).await?;
+            self.engine.cache.keep_result(&key, &built.log).map_err(SandboxError::from)?;
+        }
+        Ok((id, built.log))
+    }
+}

@@ -1,0 +1,39 @@
+//! All that stays the same for every tree and attempt of one run.
+
+use super::home::Home;
+use super::needs::Needs;
+use super::recorder::Recorder;
+use super::settings::Settings;
+use super::site::Site;
+use super::subject::Subject;
+use crate::language::Language;
+use crate::request::{Halt, Progress};
+use crate::sandbox::{Image, Sandbox};
+
+pub struct Lab<'a> {
+    pub subject: &'a Subject,
+    pub settings: &'a Settings,
+    pub needs: &'a Needs,
+    pub languages: &'a [&'static dyn Language],
+    pub image: Image,
+    pub sandbox: Sandbox,
+    pub home: &'a Home,
+    pub recorder: Recorder<'a>,
+    pub progress: &'a dyn Progress,
+}
+
+impl<'a> Lab<'a> {
+    pub async fn open(site: &'a Site<'a>, subject: &'a Subject, needs: &'a Needs, image: Image) -> Result<Self, Halt> {
+        Ok(Self {
+            subject,
+            settings: &subject.settings,
+            needs,
+            languages: &needs.languages,
+            sandbox: Sandbox::open(site.engine().await?.clone(), &image.id).await?,
+            image,
+            home: &site.home,
+            recorder: Recorder::new(&site.draft),
+            progress: site.progress,
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! From a [`Subject`], which is a tree and its settings, to a [`Bench`], which runs steps in a fresh sandbox.
+//!
+//! A [`Lab`] stands between them. It holds the image, and makes a bench for the subject's tree or for any other.
+
+mod bake;
+mod bench;
+mod checkout;
+mod diagnosis;
+mod environment;
+mod failed_setups;
+mod gates;
+mod granted;
+mod home;
+mod image;
+mod lab;
+mod needs;
+mod other_trees;
+mod recorder;
+mod seeds;
+mod settings;
+mod setup;
+mod site;
+mod subject;
+
+pub use bake::Bake;
+pub use bench::{Bench, Executed, plain_output};
+pub use checkout::{Checkout, Configured, Contents, admit, project_folder};
+pub use diagnosis::obstructed;
+pub use environment::{Environment, meets};
+pub use gates::{Gates, record_traffic};
+pub use home::Home;
+pub use image::{Provenance, obtain_image};
+pub use lab::Lab;
+pub use needs::Needs;
+pub use other_trees::Versions;
+pub use recorder::differences;
+pub use seeds::seed_note;
+pub use settings::Settings;
+pub use site::Site;
+pub use subject::Subject;

@@ -1,0 +1,146 @@
+//! Makes a checkout ready to run, in two cached levels: its dependencies, and then its own code.
+
+use super::bench::Bench;
+use super::checkout::Checkout;
+use super::diagnosis::failed_setup;
+use super::gates::with_refusals;
+use super::lab::Lab;
+use crate::config::{Commands, Network, Step, quote};
+use crate::language::{Language, Setup, SetupRequest};
+use crate::report::{Level, SetupFacts};
+use crate::request::Halt;
+use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError};
+
+/// Cargo, make and Python trust file times, so the checkout must be newer than all that level one built. The time is
+/// the engine's own, and the same for every file.
+const TOUCH_ALL: &str = ": >/tmp/now; find . -name node_modules -prune -o -type f -exec touch -r /tmp/now {} +";
+
+impl Lab<'_> {
+    pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
+        let settings = self.settings;
+        let steps_of =
+            |commands: &Option<Commands>| commands.iter().flat_map(|given| given.0.clone()).collect::<Vec<_>>();
+        let (own_setup, own_build) = (steps_of(&settings.config.setup), steps_of(&settings.config.build));
+        let setup = self.language_setup(&checkout);
+        let written = settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone()));
+        let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
+        let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
+        let job = Job {
+            environment: configured.iter().cloned().chain(describe).collect(),
+            prelude: setup.prelude.clone(),
+            uses_cache: setup.uses_cache,
+            network: settings.network,
+            gate: settings.gates.attempt.clone(),
+            limits: settings.limits,
+            writable_root: settings.config.sandbox.read_only_root == Some(false),
+            ..Job::default()
+        };
+        let gate = settings.gates.for_setup(self.languages);
+        let setup_job = |steps: Vec<Step>, writable_root: bool| Job {
+            steps,
+            writable_root,
+            network: settings.setup_network,
+            gate: gate.clone(),
+            limits: settings.limits.for_setup(),
+            ..job.clone()
+        };
+        // One repository's set-up must not serve another.
+        let repository = self.subject.request.source.path.to_string_lossy();
+        let shared =
+            (&repository, &configured, &setup.prelude, settings.setup_network, &gate, self.sandbox.has_overlay());
+
+        let (mut layer, mut dependencies) = (Layer::of_image(&self.image.id), Level::NotNeeded);
+        if !setup.dependencies.is_empty() {
+            let job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
+            let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
+            (layer, dependencies) = self.level("dependencies", &key, &layer, &job, &checkout).await?;
+        }
+
+        let writes_root = !own_setup.is_empty() || !own_build.is_empty();
+        let touch = Step::new(TOUCH_ALL).purpose("give the checkout fresh file times");
+        let mut build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
+        if writes_root {
+            build_job.secrets = settings.granted.secrets_for_setup();
+        } else if setup.only_binds && build_job.network == Network::Allowlist {
+            build_job.network = Network::None;
+        }
+        let key = Cache::key(&(&shared, &layer, &build_job.steps, &checkout.key, &checkout.describe));
+        let (layer, own_code) = self.level("build", &key, &layer, &build_job, &checkout).await?;
+        Ok(Bench { lab: self, checkout, layer, job, facts: SetupFacts { dependencies, checkout: own_code } })
+    }
+
+    async fn level(
+        &self,
+        name: &str,
+        key: &str,
+        base: &Layer,
+        job: &Job,
+        checkout: &Checkout,
+    ) -> Result<(Layer, Level), Halt> {
+        let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
+        let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
+        if use_cache && let Some(layer) = engine.cached(key).await? {
+            return Ok((layer, Level::Cached));
+        }
+        let on_this_tree = format!("{key} {}", checkout.key);
+        if let Some(problem) = self.home.failed_setups.given_up(&on_this_tree) {
+            return Err(Halt::setup(problem));
+        }
+        self.progress.stage(&format!("Setting up: {name}"));
+        let upload = checkout.pack(&self.home.archive)?;
+        let growth = Growth { upload: Some(&upload), on_step: &|step| self.progress.detail(step.title()) };
+        let (layer, ran) = self.sandbox.grow(base, job, growth).await?;
+        self.recorder.commands(&self.recorder.label(name), &ran.steps)?;
+        let layer = layer.ok_or_else(|| {
+            let problem = with_refusals(failed_setup(&ran, job.network), &ran.traffic);
+            self.home.failed_setups.note(on_this_tree, &problem);
+            Halt::setup(problem)
+        })?;
+        if use_cache {
+            engine.cache.keep_layer(key, &layer).map_err(SandboxError::from)?;
+        }
+        Ok((layer, Level::Ran))
+    }
+
+    /// The set-ups of the run's languages, as one.
+    fn language_setup(&self, checkout: &Checkout) -> Setup {
+        let request = SetupRequest {
+            online: self.settings.setup_network != Network::None,
+            configured: self.settings.config.setup.is_some(),
+            configured_build: self.settings.config.build.is_some(),
+            installs: self.needs.installs.clone(),
+        };
+        let mut all = Setup { only_binds: true, ..Setup::default() };
+        for &language in self.languages {
+            let setup = language.setup(&checkout.tree, &request);
+            all.prelude += &format!("{}\n", setup.prelude);
+            all.uses_cache |= setup.uses_cache;
+            if !request.configured {
+                let guarded =
+                    |step: Step| if self.languages.len() > 1 { only_where_installed(language, step) } else { step };
+                all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
+                all.build.extend(setup.build.into_iter().map(guarded));
+                all.only_binds &= setup.only_binds;
+                all.manifests.extend(setup.manifests);
+                all.kept.extend(setup.kept);
+            }
+        }
+        all
+    }
+}
+
+/// The image that was named for a mixed project need not have all of its languages.
+fn only_where_installed(language: &dyn Language, step: Step) -> Step {
+    let probe = language.tools().versions.first().map_or("true", |(_, line)| line);
+    let line = format!("({probe}) >/dev/null 2>&1 || exit 0\n{}", step.line);
+    Step { purpose: Some(step.title().into()), line, ..step }
+}
+
+/// Leaves only the `kept` folders, so that level one can serve any tree.
+fn drop_checkout(kept: &[String]) -> Step {
+    let spare: String = kept.iter().map(|name| format!("-type d -name {} -prune -o ", quote(name))).collect();
+    let outside: String = kept.iter().map(|name| format!("! -path {} ", quote(&format!("*/{name}/*")))).collect();
+    let files = format!("find . {spare}! -type d -exec rm -f {{}} +");
+    Step::new(format!("{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete"))
+        .purpose("keep only the dependencies")
+}
