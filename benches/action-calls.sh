@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-cargo test --locked --quiet --test action a_run_makes_at_most_ten_rest_calls -- --nocapture | grep 'REST calls'
+cargo test --locked --quiet --test integration a_run_makes_at_most_ten_rest_calls -- --nocapture | grep 'REST calls'

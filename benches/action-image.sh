@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the compressed size of the Action's image, and fails above 40 MB. .ci/checks.d/image.sh builds the image.
+# Prints the compressed size of the Action's image, and fails above 40 MB. .ci/image.sh builds the image.
 set -euo pipefail
 
 image=${1:-reproforge-test/action-release}

@@ -1,12 +1,10 @@
 //! The commands as far as they go with no Docker engine.
 
-mod support;
-
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use support::{Project, Ran, assert_status, output_of};
+use crate::support::{Project, Ran, assert_status, output_of};
 
 const LIBRARY: [(&str, &str); 2] = [("pyproject.toml", "[project]\nname = 'shop'\n"), ("shop.py", "")];
 

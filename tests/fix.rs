@@ -1,13 +1,10 @@
 //! The fix check, through the real binary and Docker.
 
-#![allow(clippy::unwrap_used)]
-
-mod support;
-
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{PYTHON, Project, assert_status};
+
+use crate::support::{PYTHON, Project, assert_status};
 
 const BUGGY: &str = "def first(items):\n    return items[0]\n\n\ndef size(items):\n    return len(items)\n";
 const SCRIPT: &str = "import shop\nshop.first([])\n";
@@ -20,6 +17,7 @@ fn shop() -> Project {
         ("check.py", SCRIPT),
         ("tests/test_size.py", TEST),
     ])
+    .warm()
 }
 
 fn cured() -> String {
@@ -37,7 +35,7 @@ fn check(project: &Project, base: &str, command: &str, files: &[(&str, &str)]) -
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_patch_saved_on_windows_cures_a_folder_without_history() {
-    let project = Project::copy_of("fixture_repos/python");
+    let project = Project::copy_of("fixture_repos/python").warm();
     let patch = project.outside("cure.patch");
     fs::write(&patch, format!("\u{feff}{}", project.read("fix.patch").replace('\n', "\r\n"))).unwrap();
     let report = project.reproduce(PYTHON, &project.read("issue.md"), &["--fix", patch.to_str().unwrap()]);

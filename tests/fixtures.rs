@@ -1,10 +1,8 @@
 //! Each fixture project, from its configuration and from its report, in real containers.
 
-mod support;
-
 use std::process::Command;
 
-use support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
+use crate::support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
 
 const OFFLINE: [&str; 2] = ["--setup-network", "none"];
 
@@ -21,7 +19,7 @@ struct Fixture {
 
 impl Fixture {
     fn goes_from_report_to_verified_fix(&self) {
-        let project = Project::copy_of(&format!("fixture_repos/{}", self.folder));
+        let project = Project::copy_of(&format!("fixture_repos/{}", self.folder)).warm();
         let local =
             |arguments: &[&str]| project.local(self.image, &[&OFFLINE, arguments, &["--attempts", "1"]].concat());
         let report = local(&[]);

@@ -1,11 +1,8 @@
 //! The reporter's version and bisection, on small repositories.
 
-#![allow(clippy::unwrap_used)]
-
-mod support;
-
 use serde_json::{Value, json};
-use support::{PYTHON, Project, Ran, assert_status};
+
+use crate::support::{PYTHON, Project, Ran, assert_status};
 
 const GOOD: &str = "def price(item):\n    return {}.get(item, 0)\n";
 const BAD: &str = "def price(item):\n    return {}[item]\n";
@@ -19,7 +16,7 @@ fn issue(facts: &str) -> String {
 
 /// A commit for each source, with its tag unless that is empty.
 fn shop(history: &[(&str, &str)]) -> (Project, Vec<String>) {
-    let project = Project::new(&[("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1\"\n")]);
+    let project = Project::new(&[("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1\"\n")]).warm();
     let commit = |(number, (source, tag)): (usize, &(&str, &str))| {
         project.write("shop/__init__.py", source);
         project.write("CHANGES", &number.to_string());

@@ -1,9 +1,8 @@
 //! Minimising and the proposed regression test, in real containers.
 
-mod support;
-
 use serde_json::{Value, json};
-use support::{PYTHON, Project, assert_status};
+
+use crate::support::{PYTHON, Project, assert_status};
 
 const SHOP: &str = "\
 def total(prices, rounded=False):
@@ -30,7 +29,7 @@ prices = shop.cheapest_first(prices)\nprint(prices)\n```\n\n## Actual output\n\n
 
 fn shop(more: &[(&str, &str)]) -> Project {
     let files = [("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1.0\"\n"), ("shop/__init__.py", SHOP)];
-    Project::new(&[&files, more].concat())
+    Project::new(&[&files, more].concat()).warm()
 }
 
 fn crash_report(code: &str, error: &str) -> String {

@@ -1,12 +1,11 @@
 //! The sandbox's walls, limits and clean-up, on the real engine.
 
-mod support;
-
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
-use support::{PYTHON, Project, Ran, assert_status, output_of};
+
+use crate::support::{PYTHON, Project, Ran, assert_status, output_of};
 
 fn once(project: &Project, line: &str) -> Value {
     project.local(PYTHON, &["--attempts", "1", "--command", line])
@@ -19,7 +18,7 @@ fn docker(arguments: &[&str]) -> String {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn an_attempt_is_locked_down() {
-    let project = Project::new(&[("a.txt", ""), (".gitignore", "ignored\n"), ("ignored", "")]);
+    let project = Project::new(&[("a.txt", ""), (".gitignore", "ignored\n"), ("ignored", "")]).warm();
     std::fs::write(project.outside("host-file"), "private").unwrap();
     std::os::unix::fs::symlink(project.outside("host-file"), project.path().join("link")).unwrap();
     project.commit();
@@ -78,7 +77,7 @@ fn attempts_share_nothing_and_their_changes_are_a_patch_with_overlays_and_withou
 #[ignore = "needs Docker: run tests/run.sh"]
 fn signals_and_limits_end_an_attempt_and_are_named() {
     let project =
-        Project::new(&[(".reproforge.yml", "sandbox: {limits: {memory_mb: 64, pids: 32, timeout_seconds: 5}}")]);
+        Project::new(&[(".reproforge.yml", "sandbox: {limits: {memory_mb: 64, pids: 32, timeout_seconds: 5}}")]).warm();
     for (line, kind, code) in [
         ("kill -ABRT $$", "crash", 134),
         ("echo begun >begun.txt; sleep 600", "timeout", 124),
@@ -99,7 +98,8 @@ fn signals_and_limits_end_an_attempt_and_are_named() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_flood_of_output_is_cut_and_the_failure_at_its_end_is_seen() {
-    let project = Project::new(&[("shop.py", "import sys\nsys.stderr.write('noise\\n' * 3_000_000)\n{}['a']\n")]);
+    let project =
+        Project::new(&[("shop.py", "import sys\nsys.stderr.write('noise\\n' * 3_000_000)\n{}['a']\n")]).warm();
     assert_eq!(once(&project, "python shop.py")["failure"]["type"], "KeyError");
     assert!(project.read(".reproforge/logs/attempt-1/1.stderr.log").len() < 600_000);
 }

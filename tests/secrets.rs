@@ -1,14 +1,12 @@
 //! Grants and redaction: who gets a secret, and that nothing that is kept holds one.
-#![allow(clippy::unwrap_used, reason = "a failure here is a failure of the test")]
-
-mod support;
 
 use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use support::{PYTHON, Project, Ran, assert_status, output_of};
+
+use crate::support::{PYTHON, Project, Ran, assert_status, output_of};
 
 const SECRET: &str = "c0rrect/horse+battery=staple, which is long enough for base64 to wrap its line";
 const ASKS: &str = "security: {allowed_environment: [REGION], allowed_secrets: [API_KEY]}\n";

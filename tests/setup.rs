@@ -1,11 +1,10 @@
 //! Set-up and its cache, in every language: paid once, and never stale.
 
-mod support;
-
 use std::process::Command;
 
 use serde_json::{Value, json};
-use support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
+
+use crate::support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
 
 const ONCE: [&str; 2] = ["--attempts", "1"];
 

@@ -1,7 +1,4 @@
 //! `sweep` on a folder of reports, and a run against an engine that is reached over TCP.
-#![allow(clippy::unwrap_used, reason = "a failure here is a failure of the test")]
-
-mod support;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -10,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
-use support::{PYTHON, Project, Ran, assert_status, in_repository, output_of};
 use tokio::io::copy_bidirectional;
 use tokio::net::{TcpListener, TcpStream, UnixStream};
+
+use crate::support::{PYTHON, Project, Ran, assert_status, in_repository, output_of};
 
 /// Gets its verdict with no sandbox.
 const VAGUE: &str = "# Crash\n\nIt crashes with an error whenever I format a span.";

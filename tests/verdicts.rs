@@ -1,11 +1,10 @@
 //! From a report or a command to a verdict and a bundle, in real containers.
 
-mod support;
-
 use std::process::Command;
 
 use serde_json::{Value, json};
-use support::{PYTHON, Project, assert_status, in_repository, output_of};
+
+use crate::support::{PYTHON, Project, assert_status, in_repository, output_of};
 
 const SHOP: &str = "def price(item):\n    return {}[item]\n\n\ndef count():\n    return int('many')\n";
 const TRACE: &str = "Traceback (most recent call last):\n  File \"mine.py\", line 2, in <module>\n    shop.price('a')\n  \
@@ -31,7 +30,7 @@ fn assert_whole_bundle(project: &Project, report: &Value) {
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_real_bug_is_reproduced_in_marshmallow_3_0_0_and_not_in_3_0_1() {
     let issue = std::fs::read_to_string(in_repository("tests/reports/marshmallow-1357.md")).unwrap();
-    let broken = Project::copy_of("target/test-data/marshmallow-3.0.0");
+    let broken = Project::copy_of("target/test-data/marshmallow-3.0.0").warm();
     let report = broken.reproduce(PYTHON, &issue, &[]);
     assert_status(&report, "reproduced");
     assert_eq!(report["failure"]["message"], "'List' object has no attribute 'opts'");
@@ -47,14 +46,14 @@ fn a_real_bug_is_reproduced_in_marshmallow_3_0_0_and_not_in_3_0_1() {
             .contains("AccountSchema")
     );
 
-    let fixed = Project::copy_of("target/test-data/marshmallow-3.0.1");
+    let fixed = Project::copy_of("target/test-data/marshmallow-3.0.1").warm();
     assert_status(&fixed.reproduce(PYTHON, &issue, &[]), "not-reproduced");
 }
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn only_the_reported_failure_is_reproduced() {
-    let project = Project::new(&[("shop.py", SHOP)]);
+    let project = Project::new(&[("shop.py", SHOP)]).warm();
     for (code, status) in [
         ("import shop\nshop.price('a')", "reproduced"),
         ("import shop\nshop.count()", "inconclusive"),
@@ -78,7 +77,8 @@ fn only_the_reported_failure_is_reproduced() {
 fn a_red_test_counts_only_when_it_fails_as_reported_and_a_configured_reproducer_never_answers_a_report() {
     let config = "tests: pytest -q\nreproduction: python -c 'import shop; shop.price(\"a\")'\n";
     let test = |call: &str| format!("import shop\n\n\ndef test_it():\n    shop.{call}\n");
-    let project = Project::new(&[("shop.py", SHOP), ("test_shop.py", &test("count()")), (".reproforge.yml", config)]);
+    let project =
+        Project::new(&[("shop.py", SHOP), ("test_shop.py", &test("count()")), (".reproforge.yml", config)]).warm();
     let issue = format!("# price crashes\n\nI get this error:\n\n```\n{TRACE}\n```\n");
     assert_status(&project.reproduce(PYTHON, &issue, &[]), "insufficient-information");
 
@@ -93,7 +93,7 @@ fn a_red_test_counts_only_when_it_fails_as_reported_and_a_configured_reproducer_
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_mixed_result_is_extended_and_gets_an_interval() {
-    let project = Project::new(&[]);
+    let project = Project::new(&[]).warm();
     let coin = ["--attempts", "4", "--command", "exit $(($(od -An -N1 -tu1 /dev/urandom) % 2))"];
     // Four tosses come out alike one time in eight.
     let report = (0..12).map(|_| project.local(PYTHON, &coin)).find(|report| report["status"] == "flaky").unwrap();
@@ -127,7 +127,8 @@ fn the_work_tree_a_revision_and_a_resumed_run_each_test_their_own_files() {
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_set_up_that_wants_a_network_says_so_and_leaves_a_bundle() {
     let project =
-        Project::new(&[(".reproforge.yml", "setup: pip install --retries 0 --index-url http://index.invalid/ tiny")]);
+        Project::new(&[(".reproforge.yml", "setup: pip install --retries 0 --index-url http://index.invalid/ tiny")])
+            .warm();
     let report = project.local(PYTHON, &["--command", "true"]);
     assert_status(&report, "setup-failure");
     assert!(report["problem"]["next_step"].as_str().unwrap().contains("--setup-network allowlist"));

@@ -9,11 +9,11 @@ use std::process::Command;
 use axum::routing::get;
 use serde_json::{Value, json};
 
-use crate::container::{action_image, succeed};
+use super::container::{action_image, succeed};
+use super::follow_ups::{PULL, pull_request};
+use super::scene::{IMAGE, NUMBER, Scene, Step, VAGUE, fixture, project_path, report_in};
+use super::sweep::column;
 use crate::fake_github::{BOT, MAINTAINER, TOKEN};
-use crate::follow_ups::{PULL, pull_request};
-use crate::scene::{IMAGE, NUMBER, Scene, Step, VAGUE, fixture, project_path, report_in};
-use crate::sweep::column;
 
 const WHEEL: &str = "plurals-1.0-py3-none-any.whl";
 

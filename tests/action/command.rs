@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use super::scene::{IMAGE, NUMBER, Scene, VAGUE};
 use crate::fake_github::{FakeGitHub, Fault, MAINTAINER, USER_TOKEN, files_holding};
-use crate::scene::{IMAGE, NUMBER, Scene, VAGUE};
 
 fn issue(scene: &Scene, address: &str) -> Command {
     let mut command = scene.binary();

@@ -1,13 +1,14 @@
 //! The image, started as the runner starts it, so that the sandboxes are its siblings.
 
+use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use super::scene::{Ended, Scene, Step, project_path, report_in};
 use crate::fake_github::Fault;
-use crate::scene::{Ended, Scene, Step, project_path, report_in};
 
 #[track_caller]
 pub fn succeed(command: &mut Command) -> String {
@@ -17,14 +18,23 @@ pub fn succeed(command: &mut Command) -> String {
     stdout.trim().into()
 }
 
-/// The Dockerfile's `prebuilt` stage around the binary under test.
+/// The Dockerfile's `prebuilt` stage around the binary under test. Each test is a process, and the first one builds it.
 pub fn action_image() -> &'static str {
-    static BUILT: OnceLock<String> = OnceLock::new();
     const NAME: &str = "reproforge-test/action";
-    BUILT.get_or_init(|| {
-        let mut build = Command::new(project_path(".github/image/prebuilt.sh"));
-        succeed(build.args([env!("CARGO_BIN_EXE_reproforge"), "--tag", NAME]))
-    });
+    let binary = env!("CARGO_BIN_EXE_reproforge");
+    let inputs = [binary, "Dockerfile", ".github/image/prebuilt.sh", ".github/image/rootfs.sh"].map(project_path);
+    let stamp = inputs.map(|path| path.metadata().map(|file| (file.mtime(), file.mtime_nsec())).unwrap());
+    let label = format!("dev.reproforge.test-recipe={:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(stamp));
+    let built =
+        || succeed(Command::new("docker").args(["images", "--quiet", "--filter", &format!("label={label}"), NAME]));
+
+    let turn = File::create(Path::new(env!("CARGO_TARGET_TMPDIR")).join("action-image.lock")).unwrap();
+    turn.lock().unwrap();
+    if built().is_empty() {
+        succeed(
+            Command::new(project_path(".github/image/prebuilt.sh")).args([binary, "--tag", NAME, "--label", &label]),
+        );
+    }
     NAME
 }
 

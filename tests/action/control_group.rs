@@ -3,9 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::act::{Index, run_workflow};
-use crate::container::succeed;
-use crate::scene::{IMAGE, Scene, Step, project_path};
+use super::act::{Index, run_workflow};
+use super::container::succeed;
+use super::scene::{IMAGE, Scene, Step, project_path};
 
 const KIT: &str = "repro/issue-42";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::scene::{NUMBER, Scene, Step, VAGUE, fixture, report_in};
 use crate::fake_github::{BOT, MAINTAINER};
-use crate::scene::{NUMBER, Scene, Step, VAGUE, fixture, report_in};
 
 pub const PULL: u64 = 43;
 const REQUIRED: &str = "not-fixed, fails-differently, not-reproduced-before, breaks-tests";
@@ -52,7 +52,7 @@ fn a_required_check_is_green_when_there_is_nothing_to_check() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn each_closed_issue_is_checked_and_an_edited_reproducer_is_flagged() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     scene.labeled().input("attempts", "1").run().gave("reproduced");
     let ended = idle(&scene, "Fixes #42").run();
     assert_eq!((ended.code, ended.outputs["fix-status"].as_str()), (Some(1), "not-fixed"), "{ended:#?}");
@@ -72,7 +72,7 @@ fn each_closed_issue_is_checked_and_an_edited_reproducer_is_flagged() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_pull_request_gets_no_credit_for_a_fix_that_its_base_gained_since() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     let fixed = scene.fix();
     let ended = idle(&scene, "Fixes #42").run();
     assert_eq!((ended.code, ended.outputs["fix-status"].as_str()), (Some(1), "not-reproduced-before"), "{ended:#?}");
@@ -82,7 +82,7 @@ fn a_pull_request_gets_no_credit_for_a_fix_that_its_base_gained_since() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn the_fix_input_is_fetched_and_shows_in_the_comment() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     scene.repo.git(&["checkout", "-q", "--detach"]);
     let fix = scene.fix();
     scene.repo.git(&["update-ref", "refs/pull/43/head", &fix]);
@@ -98,7 +98,7 @@ fn the_fix_input_is_fetched_and_shows_in_the_comment() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn bisection_gets_the_history_of_a_shallow_fetch() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     scene.fix();
     scene.repo.git(&["tag", "good"]);
     scene.repo.git(&["revert", "--no-edit", "HEAD"]);

@@ -8,8 +8,8 @@ use std::thread;
 
 use serde_json::Value;
 
+use super::scene::{Scene, report_in};
 use crate::fake_github::{Fault, USER_TOKEN};
-use crate::scene::{Scene, report_in};
 
 #[test]
 fn a_failure_before_the_run_still_leaves_a_bundle() {

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::scene::{NUMBER, Scene, VAGUE, manifest, report_in};
 use crate::fake_github::{BOT, Fault, MAINTAINER, REPORTER, SIGNATURE, TOKEN, USER_TOKEN, files_holding};
-use crate::scene::{NUMBER, Scene, VAGUE, manifest, report_in};
 
 const UNCLEAR: &str = "insufficient-information";
 
@@ -142,7 +142,7 @@ fn a_run_makes_at_most_ten_rest_calls() {
     for _ in 0..96 {
         scene.repo.comment(NUMBER, "example-stranger", "Same here");
     }
-    let count = |name: &str, step: crate::scene::Step| {
+    let count = |name: &str, step: super::scene::Step| {
         let before = scene.github.rest_calls().len();
         step.input("github-token", USER_TOKEN).input("status-labels", "true").run().gave(UNCLEAR);
         let calls = scene.github.rest_calls().split_off(before);
@@ -160,7 +160,7 @@ fn a_run_makes_at_most_ten_rest_calls() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn hostile_text_stays_text() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     let hostile = "@example-victim #7 ``` ```` | </details><img src=x> ##[error]forged";
     let raise = format!("def fail():\n    raise ValueError('{hostile}\\n::error::forged\\r::error::forged' * 3000)\n");
     scene.repo.commit(&[("src/timespans/trap.py", &raise)]);

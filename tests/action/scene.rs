@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::fake_github::{BOT, FakeGitHub, MAINTAINER, Repo, TOKEN, runtime_token, user};
+use crate::support::{has_own_cache, share_cache};
 
 pub const NUMBER: u64 = 42;
 pub const IMAGE: &str = "reproforge-test/python";
 /// A report with nothing to run, which gets its verdict with no sandbox.
 pub const VAGUE: &str = "It crashes with an error whenever I format a span.";
+const HOME: &str = "home/.reproforge";
 
 pub fn project_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -51,6 +53,13 @@ impl Scene {
             fs::create_dir(folder.path().join(name)).unwrap();
         }
         Self { github, repo, commit, folder }
+    }
+
+    /// For a test that does not care whether set-up ran or was cached.
+    pub fn warm() -> Self {
+        let scene = Self::new();
+        share_cache(&scene.path(HOME));
+        scene
     }
 
     pub fn vague() -> Self {
@@ -118,6 +127,14 @@ impl Scene {
         command.env_clear().envs(std::env::vars().filter(|(name, _)| name.starts_with("DOCKER_")));
         command.env("HOME", self.path("home")).current_dir(self.path("workspace"));
         command
+    }
+}
+
+impl Drop for Scene {
+    fn drop(&mut self) {
+        if has_own_cache(&self.path(HOME)) {
+            let _ = self.binary().arg("clean").output();
+        }
     }
 }
 

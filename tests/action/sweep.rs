@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::scene::{IMAGE, NUMBER, Scene, Step, VAGUE};
 use crate::fake_github::{Fault, MAINTAINER, REPORTER, USER_TOKEN, files_holding};
-use crate::scene::{IMAGE, NUMBER, Scene, Step, VAGUE};
 
 const SECRET: &str = "The key leaks through the error page";
 

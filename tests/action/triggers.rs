@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::scene::{NUMBER, Scene, fixture, report_in};
 use crate::fake_github::{BOT, Fault, MAINTAINER, REPORTER, user};
-use crate::scene::{NUMBER, Scene, fixture, report_in};
 
 const UNCLEAR: &str = "insufficient-information";
 
@@ -101,7 +101,7 @@ fn bad_inputs_are_refused_by_name() {
 fn every_run_option_is_an_input() {
     let help = Scene::vague().binary().args(["issue", "--help"]).output().unwrap().stdout;
     let flags = regex::Regex::new(r"(?m)^ {2,6}(?:-\w, )?--([a-z-]+)").unwrap();
-    let (manifest, help) = (crate::scene::manifest(), String::from_utf8(help).unwrap());
+    let (manifest, help) = (super::scene::manifest(), String::from_utf8(help).unwrap());
     let mut others: Vec<_> = flags.captures_iter(&help).map(|flag| flag[1].to_owned()).collect();
     others.retain(|flag| manifest["inputs"].get(flag).is_none());
     others.sort();
@@ -111,7 +111,7 @@ fn every_run_option_is_an_input() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_maintainer_gives_a_revision_and_a_snippet() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     scene.repo.git(&["tag", "v1.2.0"]);
     scene.fix();
     scene.set_body("It dies with `IndexError: list index out of range`.");
@@ -124,7 +124,7 @@ fn a_maintainer_gives_a_revision_and_a_snippet() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_push_runs_the_command_on_its_commit_with_submodules() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     let library = scene.github.repo("octo-org/library");
     let pushed = scene.repo.add_submodule("library", "../library.git", &library.commit(&[("check.sh", "exit 3")]));
     scene.repo.commit(&[("library.txt", "later")]);
@@ -138,7 +138,7 @@ fn a_push_runs_the_command_on_its_commit_with_submodules() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_pull_request_is_run_by_its_bases_configuration() {
-    let scene = Scene::new();
+    let scene = Scene::warm();
     let base = scene.repo.commit(&[(".reproforge.yml", &fixture(".reproforge.yml"))]);
     let head = scene.repo.commit(&[(".reproforge.yml", "reproduction: ['true']\n")]);
     scene.repo.git(&["update-ref", "refs/pull/43/head", &head]);

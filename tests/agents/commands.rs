@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::scene::{KEY, assert_left_alone, report_of};
+use super::scene::{KEY, assert_left_alone, report_of};
 use crate::support::Project;
 
 const VAGUE: &str = "# Short spans are broken\n\nThe page does not work for quick jobs.\n";

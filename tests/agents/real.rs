@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scene::{AGENTS, KEY, REPORT, RUNS_CLEAN, SHOWS_THE_BUG, Scene, assert_left_alone, proposal, report_of};
+use super::scene::{AGENTS, KEY, REPORT, RUNS_CLEAN, SHOWS_THE_BUG, Scene, assert_left_alone, proposal, report_of};
 use crate::support::{PYTHON, Project, Ran, assert_status};
 
 const TEST: &str = "import unittest\nfrom timespans import format_span\n\n\nclass Zero(unittest.TestCase):\n    \

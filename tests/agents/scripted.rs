@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::scene::{KEY, REPORT, RUNS_CLEAN, SHOWS_THE_BUG, Scene, assert_left_alone, proposal, report_of};
+use super::scene::{KEY, REPORT, RUNS_CLEAN, SHOWS_THE_BUG, Scene, assert_left_alone, proposal, report_of};
 use crate::support::assert_status;
 
 const DONE: &str = r#"echo '{"type":"item.completed","item":{"type":"agent_message","text":"Reproduced, for certain."}}'

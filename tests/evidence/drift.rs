@@ -6,6 +6,7 @@ use crate::support::{PYTHON, Project, assert_status};
 
 fn shop(source: &str) -> Project {
     Project::new(&[("pyproject.toml", "[project]\nname = 'shop'\nversion = '1.3.0'\n"), ("shop/__init__.py", source)])
+        .warm()
 }
 
 fn seeds(report: &Value) -> Vec<&str> {
@@ -39,7 +40,7 @@ fn a_bug_that_does_not_reproduce_gets_the_differences_from_the_reporters_machine
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn each_attempt_draws_a_seed_with_which_it_runs_again() {
-    let project = Project::new(&[("run.py", "import os\nprint(os.environ['PYTHONHASHSEED'], hash('a'))\n")]);
+    let project = Project::new(&[("run.py", "import os\nprint(os.environ['PYTHONHASHSEED'], hash('a'))\n")]).warm();
     let printed =
         |attempt: &Value| project.read(&format!(".reproforge/{}/1.stdout.log", attempt["logs"].as_str().unwrap()));
     let first = project.local(PYTHON, &["--command", "python3 run.py"]);

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::traces::{attempt, leftovers};
 use crate::support::{Project, Ran, assert_status};
-use crate::traces::{attempt, leftovers};
 
 /// The report of a run that must leave nothing on the engine.
 fn run(project: &Project, line: &str, more: &[&str]) -> Value {

@@ -2,8 +2,8 @@
 
 use std::process::Child;
 
+use super::traces::{Started, assert_bundles_whole, attempt, docker, entries, leftovers, running, wait_until};
 use crate::support::{PYTHON, Project, Ran, assert_status};
-use crate::traces::{Started, assert_bundles_whole, attempt, docker, entries, leftovers, running, wait_until};
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
@@ -26,7 +26,7 @@ fn eight_runs_on_one_cold_cache_set_up_once() {
     assert_eq!(leftovers(&project, &pids), [""; 0]);
 }
 
-/// A container and a volume that are named as ours are, and belong to no run.
+/// A container and a volume that are named as ours are, and belong to no run of this home.
 struct Bystander(String);
 
 impl Drop for Bystander {
@@ -54,6 +54,11 @@ fn a_sweep_takes_what_a_dead_run_left_and_nothing_else() {
     assert_status(&Ran::from(attempt(&project, "true").output().unwrap()).json(), "not-reproduced");
     let (live, dead) = (sleeping(), sleeping());
     let (live_pid, dead_pid) = (live.0.id(), dead.0.id());
+    // Another home keeps this from an earlier process with the same id.
+    let elsewhere = Bystander(format!("{}-elsewhere", bystander.0));
+    let (owner, created) = (format!("owner=elsewhere {live_pid} x"), format!("created={}", project.created - 1));
+    let [store, owner, created] = ["store=other", &owner, &created].map(|label| format!("--label=reproforge.{label}"));
+    docker(&["volume", "create", &store, &owner, &created, &elsewhere.0]);
     let before = leftovers(&project, &[live_pid]);
     drop(dead);
 
@@ -69,7 +74,7 @@ fn a_sweep_takes_what_a_dead_run_left_and_nothing_else() {
     drop(live);
     wait_until("all is clean", || project.run(&["clean"]).code == 0 && leftovers(&project, &[live_pid]).is_empty());
     docker(&["container", "inspect", &bystander.0]);
-    docker(&["volume", "inspect", &bystander.0]);
+    docker(&["volume", "inspect", &bystander.0, &elsewhere.0]);
 }
 
 #[test]

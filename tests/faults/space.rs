@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use super::traces::{Started, assert_bundles_whole, attempt, entries, leftovers};
 use crate::support::{PYTHON, Project, Ran, assert_status};
-use crate::traces::{Started, assert_bundles_whole, attempt, entries, leftovers};
 
 /// A tmpfs of 2 MiB for the archive, which only this test's processes can see.
 struct SmallDisk<'a> {

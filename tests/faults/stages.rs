@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustix::process::Signal;
 
-use crate::forwarder::{Forwarder, Then};
+use super::forwarder::{Forwarder, Then};
+use super::traces::{assert_bundles_whole, attempt, entries, leftovers, running, signal, wait_until};
 use crate::support::{Project, Ran, assert_status};
-use crate::traces::{assert_bundles_whole, attempt, entries, leftovers, running, signal, wait_until};
 
 /// The sums keep what a command prints apart from the command itself, which passes the forwarder too.
 const CONFIG: &str = "

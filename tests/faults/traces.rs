@@ -47,22 +47,28 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// The names of what one of the engine's lists holds of these processes.
-fn owned(list: &[&str], name: &str, pids: &[u32]) -> Vec<String> {
-    let format = format!("{{{{.{name}}}}} {{{{.Label \"reproforge.owner\"}}}}");
+/// The names of what one of the engine's lists holds of these processes. The system gives an id out again, so what was
+/// made before `since` is an earlier process's.
+fn owned(list: &[&str], name: &str, pids: &[u32], since: i64) -> Vec<String> {
+    let format = format!("{{{{.{name}}}}} {{{{.Label \"reproforge.created\"}}}} {{{{.Label \"reproforge.owner\"}}}}");
     let listed = docker(&[list, &["--filter", "label=reproforge.owner", "--format", &format]].concat());
-    let ours = listed.lines().filter(|line| pids.iter().any(|pid| line.contains(&format!(" {pid} "))));
-    ours.filter_map(|line| line.split(' ').next()).map(Into::into).collect()
+    let name_if_ours = |line: &str| {
+        let (name, labels) = line.split_once(' ')?;
+        let is_recent = labels.split(' ').next()?.parse::<i64>().ok()? >= since;
+        (is_recent && pids.iter().any(|pid| labels.contains(&format!(" {pid} ")))).then(|| name.to_owned())
+    };
+    listed.lines().filter_map(name_if_ours).collect()
 }
 
 pub fn running(pid: u32) -> Vec<String> {
-    owned(&["ps"], "Names", &[pid])
+    owned(&["ps"], "Names", &[pid], 0)
 }
 
 /// The containers and volumes of these processes that the project's cache does not name.
 pub fn leftovers(project: &Project, pids: &[u32]) -> Vec<String> {
     let index: String = entries(&project.outside("home/cache/layers")).iter().flat_map(fs::read_to_string).collect();
-    let mut all = [owned(&["ps", "-a"], "Names", pids), owned(&["volume", "ls"], "Name", pids)].concat();
+    let lists = [(["ps", "-a"], "Names"), (["volume", "ls"], "Name")];
+    let mut all = lists.map(|(list, name)| owned(&list, name, pids, project.created)).concat();
     all.retain(|name| !index.contains(name));
     all
 }

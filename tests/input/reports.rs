@@ -5,7 +5,7 @@ use crate::support::{GO, NODE, PYTHON, Project, assert_status};
 /// `fix` replaces one text with another in the first file.
 #[track_caller]
 fn assert_caught_and_cleared(image: &str, files: &[(&str, &str)], fix: (&str, &str), issue: &str) {
-    let project = Project::new(files);
+    let project = Project::new(files).warm();
     assert_status(&project.reproduce(image, issue, &["--attempts", "1"]), "reproduced");
     project.write(files[0].0, &files[0].1.replace(fix.0, fix.1));
     assert_status(&project.reproduce(image, issue, &["--attempts", "1"]), "not-reproduced");

@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
+use super::{KIT, export};
 use crate::support::{GO, NODE, PYTHON, Project, RUST, assert_status, in_repository, output_of};
-use crate::{KIT, export};
 
 /// The test images have no git, so they borrow this machine's, with its libraries and its loader.
 fn pack_git(folder: &Path) {
@@ -35,7 +35,7 @@ pub fn assert_passes_shellcheck(script: &Path) {
 }
 
 fn tells_the_bug_from_its_fix(fixture: &str, image: &str, present: i32) {
-    let project = Project::copy_of(&format!("fixture_repos/{fixture}"));
+    let project = Project::copy_of(&format!("fixture_repos/{fixture}")).warm();
     fs::remove_file(project.path().join(".reproforge.yml")).unwrap();
     project.commit();
     assert_status(&project.local(image, &["--issue", "issue.md", "--attempts", "1"]), "reproduced");

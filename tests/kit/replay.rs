@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use super::{FIXED_SHOP, ISSUE, KIT, OTHERWISE_BROKEN_SHOP, commit_shop, export, shop};
 use crate::support::{PYTHON, Project, assert_status};
-use crate::{FIXED_SHOP, ISSUE, KIT, OTHERWISE_BROKEN_SHOP, commit_shop, export, shop};
 
 fn replay(project: &Project, arguments: &[&str]) -> Value {
     project.run(&[&["replay", "--json", "--attempts", "1", "--output", "../replayed"], arguments].concat()).json()

@@ -3,9 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use crate::bare::assert_passes_shellcheck;
+use super::bare::assert_passes_shellcheck;
+use super::{FIXED_SHOP, ISSUE, KIT, OTHERWISE_BROKEN_SHOP, commit_shop, export, shop};
 use crate::support::{PYTHON, Project, Ran, assert_status};
-use crate::{FIXED_SHOP, ISSUE, KIT, OTHERWISE_BROKEN_SHOP, commit_shop, export, shop};
 
 /// Runs the script, and saves all that it prints beside the project.
 fn script(project: &Project, log: &str, variables: &[(&str, &str)]) -> i32 {
@@ -61,7 +61,7 @@ fn the_script_says_125_whenever_it_cannot_tell_and_so_bisects() {
     let other = commit_shop(&project, OTHERWISE_BROKEN_SHOP);
     let early_exit = commit_shop(&project, "import os\nos._exit(0)\n");
     commit_shop(&project, FIXED_SHOP);
-    let first_bad = commit_shop(&project, crate::SHOP);
+    let first_bad = commit_shop(&project, super::SHOP);
     project.commit();
     assert_status(&project.reproduce(PYTHON, ISSUE, &["--attempts", "1"]), "reproduced");
     export(&project);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::outside::{Outside, decisions, docker};
+use super::outside::{Outside, decisions, docker};
 use crate::support::{PYTHON, Project, Ran, assert_status, output_of};
 
 const CONFIG: (&str, &str) =

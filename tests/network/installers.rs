@@ -1,6 +1,6 @@
 //! Set-up through the proxy.
 
-use crate::outside::{Outside, decisions};
+use super::outside::{Outside, decisions};
 use crate::support::{GO, NODE, PYTHON, Project, RUST, Ran, assert_status};
 
 const PYPROJECT: (&str, &str) =

@@ -1,7 +1,5 @@
-//! Runs the real binary on a project in a temporary folder, with an archive and a cache of its own.
-
-// Each test binary uses its own part of this module.
-#![allow(dead_code, clippy::unwrap_used)]
+//! Runs the real binary on a project in a temporary folder, with an archive of its own. Its cache is its own too,
+//! unless it is made `warm`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +14,8 @@ pub const GO: &str = "reproforge-test/go";
 
 pub struct Project {
     root: tempfile::TempDir,
+    /// In seconds since 1970, as the labels on the engine count.
+    pub created: i64,
 }
 
 pub struct Ran {
@@ -36,9 +36,21 @@ pub fn output_of(command: &mut Command) -> String {
     ran.stdout.trim().into()
 }
 
+/// Gives `home` the cache that tests share. `tests/run.sh` empties it before and after them.
+pub fn share_cache(home: &Path) {
+    let shared = in_repository("target/test-home/cache");
+    fs::create_dir_all(&shared).and_then(|()| fs::create_dir_all(home)).unwrap();
+    std::os::unix::fs::symlink(shared, home.join("cache")).unwrap();
+}
+
+/// Whether `home` has something on the engine that nothing else will clean.
+pub fn has_own_cache(home: &Path) -> bool {
+    home.join("cache").symlink_metadata().is_ok_and(|cache| cache.is_dir())
+}
+
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self { root: tempfile::tempdir().unwrap() };
+        let project = Self { root: tempfile::tempdir().unwrap(), created: jiff::Timestamp::now().as_second() };
         fs::create_dir(project.path()).unwrap();
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
@@ -49,6 +61,12 @@ impl Project {
         let project = Self::new(&[]);
         output_of(Command::new("cp").arg("-R").arg(in_repository(folder).join(".")).arg(project.path()));
         project
+    }
+
+    /// For a test that does not care whether set-up ran or was cached, and neither reads nor cleans the cache.
+    pub fn warm(self) -> Self {
+        share_cache(&self.outside("home"));
+        self
     }
 
     /// A path beside the project.
@@ -119,7 +137,7 @@ impl Project {
 
 impl Drop for Project {
     fn drop(&mut self) {
-        if self.outside("home/cache").exists() {
+        if has_own_cache(&self.outside("home")) {
             let _ = self.command().arg("clean").output();
         }
     }

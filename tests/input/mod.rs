@@ -3,5 +3,3 @@
 mod bundles;
 mod limits;
 mod reports;
-#[path = "../support/mod.rs"]
-mod support;

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds the whole Dockerfile as reproforge-test/action-release, and starts it.
+# Builds the whole Dockerfile as reproforge-test/action-release, starts it and weighs it. It compiles everything for
+# release, so it is a job of its own beside .ci/run.
 #
 # Where the build image cannot be pulled, one is made from Debian's packages, and the crates are vendored.
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 image=reproforge-test/action-release
 scratch=$(mktemp -d)
@@ -17,7 +18,7 @@ ensure_stand_in() {
     docker image inspect "$1" >/dev/null 2>&1 && return
     # This also installs mmdebstrap.
     tests/images/ensure.sh rust
-    as_root env RUST_SYSROOT="$(rustc --print sysroot)" tests/images/bootstrap.sh "$PWD/.ci/checks.d/builder" \
+    as_root env RUST_SYSROOT="$(rustc --print sysroot)" tests/images/bootstrap.sh "$PWD/.ci/builder" \
         >"$scratch/root.tar"
     docker import --change "ENV $(paste -s -d ' ' tests/images/rust/environment)" "$scratch/root.tar" "$1" >/dev/null
 }

@@ -1,14 +1,10 @@
 //! The clean room: a kit's script in a bare container, `export --kit`, `replay` and `compare`.
-#![allow(clippy::unwrap_used, reason = "a failure here is a failure of the test")]
-
-#[path = "../support/mod.rs"]
-mod support;
 
 mod bare;
 mod replay;
 mod script;
 
-use support::Project;
+use crate::support::Project;
 
 const KIT: &str = "repro/issue-1";
 const SHOP: &str = "def price(item):\n    return {}[item]\n";
@@ -18,7 +14,7 @@ const ISSUE: &str = "# price crashes\n\n```python\nimport shop\nshop.price('a')\
 
 /// A committed project with a bug.
 fn shop() -> Project {
-    let project = Project::new(&[("shop.py", SHOP), ("requirements.txt", "")]);
+    let project = Project::new(&[("shop.py", SHOP), ("requirements.txt", "")]).warm();
     project.commit();
     project.git(&["remote", "add", "origin", "git@example.com:acme/shop.git"]);
     project
