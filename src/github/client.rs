@@ -1,5 +1,6 @@
 //! Issues, permissions, comments, reactions and labels.
 
+use backon::BackoffBuilder;
 use http::{Method, StatusCode};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
@@ -144,7 +145,7 @@ impl GitHub {
     pub async fn add_comment(&self, at: &IssueRef, body: &str) -> Result<Comment, GitHubError> {
         let task = format!("comment on {at}");
         let call = Call::new(&task, Method::POST, route(at, "/comments")).json(&json!({"body": body}));
-        let mut pauses = PAUSES.into_iter();
+        let mut pauses = PAUSES.build();
         loop {
             let error = match self.connection.send_once(&call).await {
                 Ok(reply) if reply.status == StatusCode::CREATED => return reply.json(),

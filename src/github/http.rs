@@ -3,6 +3,7 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use backon::{ConstantBuilder, ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use http::{HeaderMap, Method, Request, StatusCode, header};
 use http_body_util::{BodyExt, Limited};
@@ -14,8 +15,10 @@ use serde_json::Value;
 use super::pace::Pace;
 use super::{GitHubError, transport};
 
-/// The pauses before a call that failed is sent again.
-pub const PAUSES: [Duration; 3] = [Duration::from_secs(1), Duration::from_secs(2), Duration::from_secs(4)];
+/// The pauses before a call that failed is sent again: 1, 2 and 4 seconds.
+pub const PAUSES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_secs(1)).with_max_times(3);
+const RATE_LIMIT_WAITS: usize = 3;
 const LONGEST_RATE_LIMIT_WAIT: u64 = 120;
 /// GitHub renews a limit within the hour.
 const LONGEST_UNATTENDED_WAIT: u64 = 3700;
@@ -132,37 +135,41 @@ impl Connection {
 
     /// For a call that does no harm when it is carried out twice.
     pub async fn send(&self, call: &Call) -> Result<Reply, GitHubError> {
-        for pause in PAUSES {
-            match self.send_once(call).await {
-                Err(GitHubError::Unavailable { task, reason }) => {
+        (|| self.send_once(call))
+            .retry(PAUSES)
+            .when(|error| matches!(error, GitHubError::Unavailable { .. }))
+            .notify(|error, _| {
+                if let GitHubError::Unavailable { task, reason } = error {
                     tracing::warn!("GitHub failed to {task}: {reason}. Trying again.");
-                    tokio::time::sleep(pause).await;
                 }
-                result => return result,
-            }
-        }
-        self.send_once(call).await
+            })
+            .await
     }
 
     /// Sends it again only after a rate limit's refusal, which has no effect.
     pub async fn send_once(&self, call: &Call) -> Result<Reply, GitHubError> {
-        let mut waits_left = 3;
         let longest_wait = if self.pace.get().is_some() { LONGEST_UNATTENDED_WAIT } else { LONGEST_RATE_LIMIT_WAIT };
-        loop {
-            if let Some(pace) = self.pace.get().filter(|_| call.method != Method::GET) {
-                let turn = pace.lock().unwrap_or_else(PoisonError::into_inner).book(tokio::time::Instant::now());
-                tokio::time::sleep_until(turn).await;
-            }
-            let reply = self.exchange(call).await?;
-            let Some(seconds) = reply.rate_limit(jiff::Timestamp::now().as_second()) else {
-                return reply.into_result();
-            };
-            if seconds > longest_wait || waits_left == 0 {
-                return Err(GitHubError::RateLimited { task: reply.task, seconds });
-            }
-            waits_left -= 1;
-            tracing::warn!("GitHub's rate limit was reached. Waiting {seconds} s.");
-            tokio::time::sleep(Duration::from_secs(seconds)).await;
+        (|| self.send_in_turn(call))
+            .retry(ConstantBuilder::new().with_max_times(RATE_LIMIT_WAITS))
+            .adjust(|error, next| match error {
+                GitHubError::RateLimited { seconds, .. } if *seconds <= longest_wait => {
+                    next.and(Some(Duration::from_secs(*seconds)))
+                }
+                _ => None,
+            })
+            .notify(|_, wait| tracing::warn!("GitHub's rate limit was reached. Waiting {} s.", wait.as_secs()))
+            .await
+    }
+
+    async fn send_in_turn(&self, call: &Call) -> Result<Reply, GitHubError> {
+        if let Some(pace) = self.pace.get().filter(|_| call.method != Method::GET) {
+            let turn = pace.lock().unwrap_or_else(PoisonError::into_inner).book(tokio::time::Instant::now());
+            tokio::time::sleep_until(turn).await;
+        }
+        let reply = self.exchange(call).await?;
+        match reply.rate_limit(jiff::Timestamp::now().as_second()) {
+            Some(seconds) => Err(GitHubError::RateLimited { task: reply.task, seconds }),
+            None => reply.into_result(),
         }
     }
 

@@ -1,11 +1,17 @@
 //! The crates of a checkout, as their `Cargo.toml` files describe them, and the manifest of the crate for snippets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::Path;
 
+use cargo_toml::{AbstractFilesystem, Dependency, DepsSet};
 use ignore::overrides::OverrideBuilder;
-use toml::{Table, Value};
+use toml::Value;
 
 use crate::language::{Files, REPRODUCER_DIR, WORKSPACE};
+
+/// With metadata that has a default, so that there is an empty manifest.
+type Manifest = cargo_toml::Manifest<Option<Value>>;
 
 pub struct Crate {
     /// Empty for the root, else with a `/` at its end.
@@ -14,11 +20,12 @@ pub struct Crate {
     /// The name by which code imports it, when it has a library.
     pub library: Option<String>,
     pub binaries: Vec<String>,
-    manifest: Value,
+    manifest: Manifest,
 }
 
 pub struct Checkout {
-    root: Value,
+    root: Manifest,
+    settings: Vec<Value>,
     /// The root's package first, then the workspace's members.
     pub crates: Vec<Crate>,
 }
@@ -37,53 +44,72 @@ pub fn at<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
     keys.iter().try_fold(value, |value, key| value.get(key))
 }
 
-fn entries<'a>(value: &'a Value, keys: &[&str]) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-    at(value, keys).and_then(Value::as_table).into_iter().flatten()
+/// `None` for a manifest that Cargo would refuse too.
+fn read_manifest(files: &dyn Files, folder: &str) -> Option<Manifest> {
+    Manifest::from_slice_with_metadata(files.read(&format!("{folder}Cargo.toml"))?.as_bytes()).ok()
 }
 
-fn list<'a>(value: &'a Value, keys: &[&str]) -> impl Iterator<Item = &'a Value> + use<'a> {
-    at(value, keys).and_then(Value::as_array).into_iter().flatten()
+/// A dependency as a line of a manifest.
+fn line(name: &str, dependency: &Dependency) -> Option<String> {
+    let table = Value::try_from(dependency.clone().try_detail_mut().ok()?).ok()?;
+    Some(format!("{name} = {table}"))
+}
+
+/// A crate's folder, in which its library and its binaries are looked for.
+struct Folder<'a> {
+    files: &'a dyn Files,
+    path: &'a str,
+}
+
+impl AbstractFilesystem for Folder<'_> {
+    fn file_names_in(&self, inner: &str) -> io::Result<HashSet<Box<str>>> {
+        let prefix = if inner.is_empty() { self.path.into() } else { format!("{}{inner}/", self.path) };
+        let paths = self.files.paths();
+        let from_prefix = &paths[paths.partition_point(|path| *path < prefix)..];
+        let inside = from_prefix.iter().map_while(|path| path.strip_prefix(&prefix));
+        Ok(inside.filter_map(|path| path.split('/').next()).map(Into::into).collect())
+    }
 }
 
 impl Crate {
-    fn read(files: &dyn Files, folder: &str) -> Option<Self> {
-        let manifest = read_toml(files, &format!("{folder}Cargo.toml"));
-        let name = at(&manifest, &["package", "name"])?.as_str().filter(|name| is_name(name))?.to_owned();
-        let has_library = manifest.get("lib").is_some() || files.has(&format!("{folder}src/lib.rs"));
-        let library = at(&manifest, &["lib", "name"]).and_then(Value::as_str).unwrap_or(&name).replace('-', "_");
-        let declared: Vec<&Value> = list(&manifest, &["bin"]).collect();
-        let main_is_declared =
-            declared.iter().any(|bin| bin.get("path").and_then(Value::as_str) == Some("src/main.rs"));
-        let main = (files.has(&format!("{folder}src/main.rs")) && !main_is_declared).then_some(name.as_str());
-        let bin_folder = format!("{folder}src/bin/");
-        let found = files.paths().iter().filter_map(|path| path.strip_prefix(&bin_folder));
-        let found = found.filter_map(|path| path.strip_suffix("/main.rs").or(path.strip_suffix(".rs")));
-        let named = declared.iter().filter_map(|bin| bin.get("name")?.as_str());
-        let mut binaries: Vec<String> =
-            named.chain(main).chain(found).filter(|name| is_name(name)).map(Into::into).collect();
-        binaries.sort();
+    fn read(files: &dyn Files, folder: &str, root: &Manifest) -> Option<Self> {
+        let mut manifest = read_manifest(files, folder)?;
+        manifest.complete_from_abstract_filesystem(Folder { files, path: folder }, Some((root, Path::new("")))).ok()?;
+        let name = Some(manifest.package.as_ref()?.name.clone()).filter(|name| is_name(name))?;
+        let library = manifest.lib.as_ref().and_then(|library| Some(library.name.as_ref()?.replace('-', "_")));
+        let binaries = manifest.bin.iter().filter_map(|binary| binary.name.clone());
+        let mut binaries: Vec<String> = binaries.filter(|name| is_name(name)).collect();
         binaries.dedup();
-        Some(Self { folder: folder.into(), name, library: has_library.then_some(library), binaries, manifest })
+        Some(Self { folder: folder.into(), name, library, binaries, manifest })
     }
 
     /// Its library's top file, from the root of the checkout.
     pub fn root_file(&self) -> String {
-        let inside = at(&self.manifest, &["lib", "path"]).and_then(Value::as_str).unwrap_or("src/lib.rs");
+        let inside = self.manifest.lib.as_ref().and_then(|library| library.path.as_deref()).unwrap_or("src/lib.rs");
         format!("{}{}", self.folder, inside.trim_start_matches("./"))
     }
 
     pub fn has_feature(&self, feature: &str) -> bool {
-        let is_optional = at(&self.manifest, &["dependencies", feature, "optional"]).is_some();
-        is_name(feature) && (is_optional || at(&self.manifest, &["features", feature]).is_some())
+        let is_optional = self.manifest.dependencies.get(feature).is_some_and(Dependency::optional);
+        is_name(feature) && (is_optional || self.manifest.features.contains_key(feature))
+    }
+
+    /// Of every kind, and for every target.
+    fn dependencies(&self) -> impl Iterator<Item = &String> {
+        let Manifest { dependencies, dev_dependencies, build_dependencies, target, .. } = &self.manifest;
+        let of_targets =
+            target.values().flat_map(|of| [&of.dependencies, &of.dev_dependencies, &of.build_dependencies]);
+        [dependencies, dev_dependencies, build_dependencies].into_iter().chain(of_targets).flat_map(DepsSet::keys)
     }
 }
 
 impl Checkout {
     pub fn read(files: &dyn Files) -> Self {
-        let root = read_toml(files, "Cargo.toml");
+        let root = read_manifest(files, "").unwrap_or_default();
+        let workspace = root.workspace.iter().flat_map(|of| [(&of.members, ""), (&of.exclude, "!")]);
         let mut patterns = OverrideBuilder::new("");
-        for (key, negation) in [("members", ""), ("exclude", "!")] {
-            for folder in list(&root, &["workspace", key]).filter_map(Value::as_str) {
+        for (folders, negation) in workspace {
+            for folder in folders {
                 // A pattern that is no glob names no crate.
                 patterns
                     .add(&format!("{negation}/{}/Cargo.toml", folder.trim_start_matches("./").trim_end_matches('/')))
@@ -94,7 +120,10 @@ impl Checkout {
         let is_member = |path: &&String| patterns.as_ref().is_some_and(|all| all.matched(path, false).is_whitelist());
         let members = files.paths().iter().filter(|path| path.ends_with("/Cargo.toml")).filter(is_member);
         let folders = std::iter::once("").chain(members.map(|path| path.trim_end_matches("Cargo.toml")));
-        Self { crates: folders.filter_map(|folder| Crate::read(files, folder)).collect(), root }
+        let crates: Vec<Crate> = folders.filter_map(|folder| Crate::read(files, folder, &root)).collect();
+        let own = crates.first().map(|first| Value::try_from(&first.manifest.package));
+        let shared = root.workspace.as_ref().map(|workspace| Value::try_from(&workspace.package));
+        Self { settings: own.into_iter().chain(shared).flatten().collect(), crates, root }
     }
 
     pub fn libraries(&self) -> impl Iterator<Item = (&str, &Crate)> {
@@ -105,40 +134,25 @@ impl Checkout {
         self.crates.iter().any(|owner| owner.name.replace('_', "-") == name.replace('_', "-"))
     }
 
-    /// A key of `[package]`, or of the `[workspace.package]` that it inherits from.
+    /// A key of the first crate's `[package]`, or else of `[workspace.package]`.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        let own = self.crates.first().and_then(|first| at(&first.manifest, &["package", key])?.as_str());
-        own.or_else(|| at(&self.root, &["workspace", "package", key])?.as_str())
+        self.settings.iter().find_map(|table| table.get(key)?.as_str())
     }
 
     /// Whether any crate needs another from outside the checkout.
     pub fn has_dependencies(&self) -> bool {
-        let kinds = ["dependencies", "dev-dependencies", "build-dependencies", "target"];
-        let mut declared =
-            self.crates.iter().flat_map(|owner| kinds.iter().flat_map(|kind| entries(&owner.manifest, &[kind])));
-        declared.any(|(name, _)| !self.owns(name))
+        self.crates.iter().flat_map(Crate::dependencies).any(|name| !self.owns(name))
     }
 
     /// The other crates that the project and its tests use, which a snippet may use too, as lines of a manifest.
     pub fn companions(&self) -> BTreeMap<String, String> {
+        let manifests = self.crates.iter().map(|owner| &owner.manifest);
         let mut lines = BTreeMap::new();
-        for (owner, kind) in self.crates.iter().flat_map(|owner| [(owner, "dev-dependencies"), (owner, "dependencies")])
-        {
-            for (name, declared) in
-                entries(&owner.manifest, &[kind]).filter(|(name, _)| is_name(name) && !self.owns(name))
+        for (name, dependency) in manifests.flat_map(|of| of.dev_dependencies.iter().chain(&of.dependencies)) {
+            let is_local = self.owns(name) || dependency.detail().is_some_and(|detail| detail.path.is_some());
+            if let Some(line) = line(name, dependency).filter(|_| is_name(name) && !is_local && !dependency.optional())
             {
-                let inherited = declared.get("workspace").and(at(&self.root, &["workspace", "dependencies", name]));
-                let source = inherited.unwrap_or(declared);
-                if declared.get("optional").is_none() && source.get("path").is_none() {
-                    let mut table = source
-                        .as_table()
-                        .cloned()
-                        .unwrap_or_else(|| Table::from_iter([("version".into(), source.clone())]));
-                    let features: Vec<Value> =
-                        list(source, &["features"]).chain(list(declared, &["features"])).cloned().collect();
-                    table.insert("features".into(), features.into());
-                    lines.entry(name.clone()).or_insert(format!("{name} = {}", Value::Table(table)));
-                }
+                lines.entry(name.clone()).or_insert(line);
             }
         }
         lines
@@ -154,14 +168,13 @@ impl Checkout {
              [[bin]]\nname = \"reproforge_snippet\"\npath = \"{WORKSPACE}/{REPRODUCER_DIR}/marked.rs\"\n\n[patch.crates-io]\n"
         );
         let path = |folder: &str| Value::from(format!("{WORKSPACE}/{folder}"));
-        for (name, patch) in
-            entries(&self.root, &["patch", "crates-io"]).filter(|(name, _)| is_name(name) && !self.owns(name))
-        {
+        let patches = self.root.patch.get("crates-io").into_iter().flatten();
+        for (name, patch) in patches.filter(|(name, _)| is_name(name) && !self.owns(name)) {
             let mut patch = patch.clone();
-            if let Some(folder) = patch.get_mut("path") {
-                *folder = path(folder.as_str().unwrap_or_default());
+            if let Some(folder) = patch.try_detail_mut().ok().and_then(|detail| detail.path.as_mut()) {
+                *folder = format!("{WORKSPACE}/{folder}");
             }
-            text += &format!("{name} = {patch}\n");
+            text.extend(line(name, &patch).map(|line| line + "\n"));
         }
         // A crate that depends on a release of the project gets the checkout.
         for (_, owner) in self.libraries() {
@@ -174,5 +187,39 @@ impl Checkout {
             text += &format!("{} = {{ path = {}, features = {features} }}\n", owner.name, path(&owner.folder));
         }
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::MemoryFiles;
+
+    #[test]
+    fn a_member_inherits_from_its_workspace_and_has_the_targets_that_cargo_builds() {
+        let root = "[workspace]\nmembers = ['shop']\npackage = { edition = '2024', rust-version = '1.88' }\n\
+                    dependencies = { serde = { version = '1', features = ['rc'] } }\n\
+                    [patch.crates-io]\nlog = { path = 'forks/log' }\n";
+        let member = "[package]\nname = 'shop'\nedition.workspace = true\nautobins = false\n\
+                      [[bin]]\nname = 'till'\npath = 'src/bin/till.rs'\n\
+                      [dependencies]\nserde = { workspace = true, features = ['derive'] }\n\
+                      hex = { version = '0.4', optional = false }\nrand = { version = '0.8', optional = true }\n";
+        let checkout = Checkout::read(&MemoryFiles::new(&[
+            ("Cargo.toml", root),
+            ("shop/Cargo.toml", member),
+            ("shop/src/lib.rs", ""),
+            ("shop/src/bin/till.rs", ""),
+            ("shop/src/bin/shared.rs", ""),
+        ]));
+        let shop = &checkout.crates[0];
+        assert_eq!((shop.library.as_deref(), &shop.binaries), (Some("shop"), &vec!["till".to_owned()]));
+        assert_eq!(["edition", "rust-version"].map(|key| checkout.setting(key)), [Some("2024"), Some("1.88")]);
+        assert_eq!(["rand", "hex"].map(|name| shop.has_feature(name)), [true, false]);
+        let lines: Vec<String> = checkout.companions().into_values().collect();
+        assert_eq!(
+            lines,
+            [r#"hex = { version = "^0.4" }"#, r#"serde = { features = ["rc", "derive"], version = "^1" }"#]
+        );
+        assert!(checkout.snippet_manifest(&[]).contains("\nlog = { path = \"/workspace/forks/log\" }\n"));
     }
 }
