@@ -11,8 +11,8 @@ mod check;
 mod cli;
 mod config;
 mod followup;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod git;
 mod github;
 mod harness;
