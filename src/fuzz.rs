@@ -8,7 +8,7 @@ use crate::git::{self, FileMode, FileVersion};
 use crate::harness::{HARNESSES, Proposal, Transcript};
 use crate::issue::{self, Code, IssueText};
 use crate::kit::Expect;
-use crate::language::{self, CommandOutput, Drive, Execution, Files, LANGUAGES, Project, SetupRequest};
+use crate::language::{self, CommandOutput, Drive, Execution, Files, LANGUAGES, LanguageId, Project, SetupRequest};
 use crate::verdict::{Claim, ClaimedFailure, Ending, Witness, WrongOutput, judge};
 
 /// By the name of its folder of seeds.
@@ -63,8 +63,8 @@ fn read_report(text: &str) {
     let mut comments = text.split("----- reply\n").map(String::from);
     let text =
         IssueText { body: comments.next().unwrap_or_default(), replies: comments.collect(), ..IssueText::default() };
-    let project = |id: &str| Project {
-        language: id.into(),
+    let project = |id: LanguageId| Project {
+        language: id,
         packages: names.clone(),
         commands: names.clone(),
         ..Project::default()
@@ -77,7 +77,7 @@ fn read_report(text: &str) {
         assert!(candidate.inputs.iter().all(|file| is_inside(&file.path)));
         candidate.claim.describe();
         if let Code::Snippet(snippet) = &candidate.code {
-            language::by_id(&snippet.language).expect("a known language").program(&files, snippet, &Drive::default());
+            snippet.language.get().program(&files, snippet, &Drive::default());
         }
     }
 }
@@ -136,7 +136,7 @@ fn read_agent(bytes: &[u8]) {
         transcript.end_line();
         transcript.summary.failure(0, text);
     }
-    if let Ok(proposal) = Proposal::parse(text, &checkout(), &["python"]) {
+    if let Ok(proposal) = Proposal::parse(text, &checkout(), &[LanguageId::Python]) {
         assert!(proposal.files.keys().all(|path| path.split('/').all(|part| !["", ".."].contains(&part))));
     }
 }

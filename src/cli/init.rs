@@ -57,6 +57,6 @@ pub fn detect(path: &Path) -> Result<Starter, CliError> {
     let Some(first) = projects.first() else { return Ok(Starter::default()) };
     let names: Vec<String> =
         projects.iter().map(|project| format!("{} ({})", project.language, project.tools.join(", "))).collect();
-    let image = language::by_id(&first.language).map(|language| language.image(&tree, None).name);
+    let image = Some(first.language.get().image(&tree, None).name);
     Ok(Starter { detected: Some(names.join(" and ")), image, tests: first.tests.clone() })
 }

@@ -96,7 +96,7 @@ impl Author<'_> {
                     };
                     let proposed = ProposedTest {
                         framework: draft.framework.into(),
-                        language: project.language,
+                        language: project.language.to_string(),
                         path: draft.file.path,
                         source: draft.file.text,
                         command: draft.command,
@@ -137,7 +137,7 @@ impl Author<'_> {
         let code = match &reproducer.body {
             Body::Shell(steps) => {
                 let lines: Vec<&str> = steps.iter().map(|step| step.line.as_str()).collect();
-                regression::of_commands(files, project, &lines, claimed.is_none())
+                Some(regression::of_commands(files, project, &lines, claimed.is_none()))
             }
             Body::Snippet(snippet) => {
                 let completed = |one: &Reproducer| self.program(self.case.bench, one).files.into_iter().next();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::language::{Cell, Files, Snippet, TextFile};
+use crate::language::{Cell, Files, LanguageId, Snippet, TextFile, any_has};
 
 pub const PROPOSAL_FILE: &str = "reproforge-proposal.json";
 /// All of a proposal's files are here, where none takes the place of a module or a configuration of the project.
@@ -14,14 +14,6 @@ const MAX_FILES: usize = 20;
 const MAX_COMMANDS: usize = 10;
 const MAX_COMMAND_BYTES: usize = 4 << 10;
 const MAX_PATH_BYTES: usize = 200;
-
-const ENDINGS: [(&str, &[&str]); 4] = [
-    ("python", &["py"]),
-    ("javascript", &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]),
-    ("rust", &["rs"]),
-    ("go", &["go"]),
-];
-const INTERPRETERS: [&str; 6] = ["python", "python3", "node", "tsx", "npx tsx", "go run"];
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an object with keys such as `files` and `script`")]
@@ -54,7 +46,7 @@ fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializ
 
 impl Proposal {
     /// `languages` are those that the sandbox is set up for. The error says what to mend.
-    pub fn parse(text: &str, checkout: &dyn Files, languages: &[&str]) -> Result<Self, String> {
+    pub fn parse(text: &str, checkout: &dyn Files, languages: &[LanguageId]) -> Result<Self, String> {
         if text.len() > MAX_PROPOSAL_BYTES {
             return Err(format!("it is larger than {} KiB", MAX_PROPOSAL_BYTES >> 10));
         }
@@ -65,7 +57,7 @@ impl Proposal {
         proposal.commands.retain(|line| !line.trim().is_empty());
         if let [line] = proposal.commands.as_slice()
             && let Some((program, path)) = line.trim().rsplit_once(' ')
-            && INTERPRETERS.contains(&program)
+            && any_has(|one| one.interpreters, program)
             && proposal.files.contains_key(path)
             && proposal.script.as_ref().is_none_or(|script| script == path)
         {
@@ -75,7 +67,7 @@ impl Proposal {
         proposal.check(checkout, languages).map(|()| proposal)
     }
 
-    fn check(&self, checkout: &dyn Files, languages: &[&str]) -> Result<(), String> {
+    fn check(&self, checkout: &dyn Files, languages: &[LanguageId]) -> Result<(), String> {
         if self.files.len() > MAX_FILES || self.commands.len() > MAX_COMMANDS {
             return Err(format!("it has more than {MAX_FILES} files or {MAX_COMMANDS} commands"));
         }
@@ -106,8 +98,9 @@ impl Proposal {
             (None, true) => Err("it has neither `script` nor `commands`".into()),
             (Some(_), false) => Err("it has both `script` and `commands`".into()),
             (Some(path), _) if !self.files.contains_key(path) => Err(format!("the script `{path}` is not in `files`")),
-            (Some(path), _) if language_of(path).is_none_or(|language| !languages.contains(&language)) => {
-                Err(format!("the script `{path}` is not in the project's language ({})", languages.join(", ")))
+            (Some(path), _) if LanguageId::of_path(path).is_none_or(|language| !languages.contains(&language)) => {
+                let names: Vec<&str> = languages.iter().map(|language| language.name()).collect();
+                Err(format!("the script `{path}` is not in the project's language ({})", names.join(", ")))
             }
             _ => Ok(()),
         }
@@ -116,7 +109,7 @@ impl Proposal {
     pub fn snippet(&self) -> Option<Snippet> {
         let path = self.script.as_ref()?;
         Some(Snippet {
-            language: language_of(path)?.into(),
+            language: LanguageId::of_path(path)?,
             dialect: path.rsplit('.').next().map(Into::into),
             cells: vec![Cell { code: self.files.get(path)?.clone(), echo: false }],
             ..Snippet::default()
@@ -130,11 +123,6 @@ impl Proposal {
     }
 }
 
-pub(super) fn language_of(path: &str) -> Option<&'static str> {
-    let (_, ending) = path.rsplit_once('.')?;
-    ENDINGS.iter().find(|(_, endings)| endings.contains(&ending)).map(|(language, _)| *language)
-}
-
 pub fn is_source(path: &str) -> bool {
-    language_of(path).is_some()
+    LanguageId::of_path(path).is_some()
 }

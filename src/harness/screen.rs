@@ -4,9 +4,8 @@
 
 use regex::{Captures, Regex};
 
-use super::proposal::language_of;
 use super::{FOLDER, Proposal, Test};
-use crate::language::{Files, Project};
+use crate::language::{self, Files, LANGUAGES, LanguageId, Project};
 use crate::verdict::Claim;
 
 /// A shorter message may well be the input that causes it, so it counts only beside the error's type.
@@ -19,7 +18,8 @@ pub fn objection(proposal: &Proposal, claim: &Claim, checkout: &dyn Files, proje
             "`{line}` is no plain call of one of the project's programs, so it could print anything."
         ));
     }
-    let script = proposal.script.as_ref().and_then(|path| Some((language_of(path)?, proposal.files.get(path)?)));
+    let script =
+        proposal.script.as_ref().and_then(|path| Some((LanguageId::of_path(path)?, proposal.files.get(path)?)));
     if let Some((language, source)) = script {
         let code = without_comments(source);
         let packages: Vec<&str> = projects.iter().flat_map(|project| &project.packages).map(String::as_str).collect();
@@ -28,8 +28,7 @@ pub fn objection(proposal: &Proposal, claim: &Claim, checkout: &dyn Files, proje
             return Some(format!("The script has `{found}`, with which it could make the failure itself."));
         }
         let is_named = |package: &&str| code.contains(package) || code.contains(&package.replace('-', "_"));
-        let imports_by_path = language == "javascript" && (code.contains("'./") || code.contains("\"./"));
-        if !imports_by_path && !packages.iter().any(is_named) {
+        if !language.get().imports_by_path(&code) && !packages.iter().any(is_named) {
             return Some("The script does not use the project.".into());
         }
     }
@@ -41,28 +40,11 @@ pub fn objection(proposal: &Proposal, claim: &Claim, checkout: &dyn Files, proje
 }
 
 /// What can replace the project's code, run other code, or forge a stack.
-fn tampering(language: &str, source: &str) -> Option<String> {
-    let rule: &Regex = match language {
-        "python" => pattern!(
-            r"(?:^|[^.\w])(?:exec|eval|compile|[gs]etattr|delattr|globals|locals|vars)\b|\bwith_traceback\b",
-            r"|\b(?:builtins|ctypes|faulthandler|gc|importlib|inspect|marshal|mock|monkeypatch|pkgutil|py_compile)\b",
-            r"|\b(?:runpy|subprocess)\b|\bsys\.(?:modules|path|meta_path|set\w+)|\bos\.(?:system|popen|exec|spawn|fork)",
-            r"|\bfrom (?:sys|os) import|\bimport (?:sys|os) as",
-            r"|\b__(?:import|code|dict|globals|defaults|kwdefaults|closure|setattr|builtins|bases|class|traceback)__\b"
-        ),
-        "javascript" => pattern!(
-            r"\b(?:eval|Function|Reflect|child_process|createRequire|definePropert\w+|setPrototypeOf|__proto__)\b",
-            r"|\b(?:\w+StackTrace|source(?:Mapping)?URL|mock\w*|spyOn)\b|\.stack\b|\brequire\.(?:cache|extensions)",
-            r#"|\b(?:require|import)\s*\(\s*[^"'\s]|["'](?:node:)?(?:vm|module|inspector|worker_threads)["']"#,
-            r"|\b(?:require|import|from)\W+agent-repro"
-        ),
-        "rust" => pattern!(r"\b(?:unsafe|set_hook|no_mangle|export_name)\b|\binclude!|process::Command|#\[path\b"),
-        _ => pattern!(r#"(?://|/\*)line |go:linkname|"(?:unsafe|os/exec|syscall|plugin|C)""#),
-    };
+fn tampering(language: LanguageId, source: &str) -> Option<String> {
     let ours: &Regex = pattern!(r"(?i)[_.]reproforge|reproforge[_-]|/proc/|__pycache__|node_modules");
-    // Go and JavaScript have comments that change what a stack says.
-    let code = if language == "python" { without_comments(source) } else { source.into() };
-    rule.find(&code).or_else(|| ours.find(&code)).map(|found| found.as_str().into())
+    let language = language.get();
+    let code = if language.comments_can_forge() { source.into() } else { without_comments(source) };
+    language.forgery().find(&code).or_else(|| ours.find(&code)).map(|found| found.as_str().into())
 }
 
 /// A private member, or an assignment that replaces something of a module's or gives an object new code.
@@ -136,30 +118,21 @@ fn plain_words(line: &str) -> Vec<String> {
 
 /// Whether a source file is given with a plain call of a test runner. A maintainer is invited to run that line.
 pub fn runs_a_test(test: &Test) -> bool {
-    let runner: &Regex = pattern!(
-        r"^(?:(?:python3? -m )?pytest|python3? -m unittest|node --test|(?:npm|yarn|pnpm|cargo|go) test",
-        r"|npx (?:jest|vitest|mocha))(?: |$)"
-    );
-    language_of(&test.path).is_some() && runner.is_match(&plain_words(&test.command).join(" "))
+    LanguageId::of_path(&test.path).is_some() && language::calls_test_runner(&plain_words(&test.command).join(" "))
 }
 
 fn runs_the_project(line: &str, checkout: &dyn Files, projects: &[Project]) -> bool {
     let words = plain_words(line);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_file = |path: &str| checkout.has(path.trim_start_matches("./"));
-    let is_package = |name: &str| projects.iter().flat_map(|project| &project.packages).any(|own| own == name);
+    let is_interpreter =
+        |program: &str| ["sh", "bash"].contains(&program) || language::any_has(|one| one.script_programs, program);
+    let by_its_language =
+        LANGUAGES.iter().find_map(|language| language.runs_the_project(&words, projects, FOLDER.trim_end_matches('/')));
     match words.as_slice() {
         [program, ..] if projects.iter().any(|project| project.commands.iter().any(|own| own == program)) => true,
-        ["python" | "python3", "-m", module, ..] => module.split('.').next().is_some_and(is_package),
-        ["python" | "python3" | "node" | "sh" | "bash", path, ..] => is_file(path),
-        ["go", "run", package, ..] => {
-            let is_here = *package == "." || (package.starts_with("./") && !package.ends_with(".go"));
-            is_here && !package.contains("..") && !package.contains(FOLDER.trim_end_matches('/'))
-        }
-        ["cargo", "run", rest @ ..] => {
-            let flags = ["-q", "--quiet", "--offline", "--release", "--bin", "--example", "-p", "--features"];
-            rest.iter().take_while(|word| **word != "--").all(|word| !word.starts_with('-') || flags.contains(word))
-        }
+        _ if let Some(does) = by_its_language => does,
+        [program, path, ..] if is_interpreter(program) => is_file(path),
         [path, ..] => path.contains('/') && is_file(path),
         [] => false,
     }

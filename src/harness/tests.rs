@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::prompt::{Brief, Miss};
 use super::*;
-use crate::language::{MemoryFiles, Project};
+use crate::language::{LanguageId, MemoryFiles, Project};
 use crate::verdict::{Claim, ClaimedFailure, WrongOutput};
 
 fn adapter(id: &str) -> &'static Adapter {
@@ -145,11 +145,11 @@ fn checkout() -> MemoryFiles {
 
 fn projects() -> [Project; 1] {
     let (packages, commands) = (vec!["shop".into()], vec!["shop".into()]);
-    [Project { language: "python".into(), packages, commands, ..Project::default() }]
+    [Project { language: LanguageId::Python, packages, commands, ..Project::default() }]
 }
 
 fn parse(text: &str) -> Result<Proposal, String> {
-    Proposal::parse(text, &checkout(), &["python"])
+    Proposal::parse(text, &checkout(), &[LanguageId::Python])
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use super::reproducer::Reproducer;
 use crate::config::{Step, quote};
-use crate::language::{Files, WORKSPACE};
+use crate::language::{Files, WORKSPACE, any_has};
 use crate::prepare::Bake;
 use crate::report::ReproducerOrigin;
 use crate::sandbox::ImageDefaults;
 use crate::verdict::{Claim, Failure, Origin};
 
 /// With no script, these read the closed stdin and exit with 0, which would pass for an absent bug.
-const PROMPTS: [&str; 9] = ["sh", "bash", "ash", "zsh", "python", "python3", "node", "deno", "irb"];
+const PROMPTS: [&str; 5] = ["sh", "bash", "ash", "zsh", "irb"];
 
 /// Whether the `ENTRYPOINT` goes before these. The project's tests give way to one that the Dockerfile itself sets.
 pub fn may_replace(bake: &Bake, reproducers: &[Reproducer]) -> bool {
@@ -22,7 +22,7 @@ pub fn entrypoint(bake: &Bake, image: &ImageDefaults, claim: Claim) -> Option<(R
     let last = words.iter().rfind(|word| !word.starts_with('-'))?.rsplit('/').next().unwrap_or_default();
     let is_wrapper =
         !bake.file.sets_entrypoint && (last.contains("entrypoint") || last.contains("init") || last == "tini");
-    if image.entrypoint.is_empty() || PROMPTS.contains(&last) || is_wrapper {
+    if image.entrypoint.is_empty() || PROMPTS.contains(&last) || any_has(|one| one.prompts, last) || is_wrapper {
         return None;
     }
     // The workspace stands in for a plain copy of the project, so that follow-ups can change its files.

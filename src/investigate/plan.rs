@@ -5,7 +5,7 @@ use super::entrypoint::{entrypoint, may_replace};
 use super::reproducer::{Body, Reproducer};
 use crate::config::{Config, Grants, Step};
 use crate::issue::Reading;
-use crate::language::{self, Language, Project};
+use crate::language::{Language, Project};
 use crate::prepare::{Bake, Lab, Needs, Subject};
 use crate::report::{Problem, ReproducerOrigin};
 use crate::request::{RunError, RunOptions};
@@ -79,7 +79,7 @@ fn candidates(options: &RunOptions, config: &Config, reading: Option<&Reading>, 
     });
     let languages = match chosen {
         Some(language) => vec![language],
-        None => projects.iter().filter_map(|project| language::by_id(&project.language)).collect(),
+        None => projects.iter().map(|project| project.language.get()).collect(),
     };
     let can_run = |snippet: &dyn Language| languages.iter().any(|language| language.id() == snippet.id());
     reproducers.retain(|reproducer| {
@@ -140,5 +140,5 @@ fn language_of(reproducer: &Reproducer, projects: &[Project]) -> Option<&'static
                 && programs.any(|program| project.commands.iter().any(|own| own == program))
         }
     });
-    language::by_id(&project?.language)
+    Some(project?.language.get())
 }

@@ -1,9 +1,6 @@
 //! Something to run, with the claim that it is judged against.
 
-use std::sync::LazyLock;
 use std::time::Duration;
-
-use regex::Regex;
 
 use crate::config::{Step, quote};
 use crate::issue::{Candidate, Code};
@@ -16,9 +13,6 @@ const HANG_LIMIT: Duration = Duration::from_secs(10);
 const COMPILING: &str = "compile, so that the build is not taken for the hang";
 /// Where a regression test and its logs go in the bundle.
 pub const TEST_FOLDER: &str = "regression-test";
-
-static CHECKS_TYPES: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(?:tsc|tsd|ts-node|type-?check)\b").expect("a valid pattern"));
 
 #[derive(Debug, Clone)]
 pub enum Body {
@@ -67,7 +61,7 @@ impl Reproducer {
 
     pub fn snippet(&self) -> Option<(&'static dyn Language, &Snippet)> {
         match &self.body {
-            Body::Snippet(snippet) => Some((language::by_id(&snippet.language)?, snippet)),
+            Body::Snippet(snippet) => Some((snippet.language.get(), snippet)),
             Body::Shell(_) => None,
         }
     }
@@ -75,8 +69,9 @@ impl Reproducer {
     /// Whether it is a shell command that starts a test runner. `failure` is what it showed.
     pub fn is_a_test_run(&self, failure: &Failure) -> bool {
         let Body::Shell(steps) = &self.body else { return false };
-        let runners = ["pytest", "unittest", "tox", "jest", "vitest", "mocha", "test", "--test"];
-        let names_runner = |step: &Step| step.line.split_whitespace().take(4).any(|word| runners.contains(&word));
+        let is_runner =
+            |word: &str| ["test", "--test"].contains(&word) || language::any_has(|one| one.test_runners, word);
+        let names_runner = |step: &Step| step.line.split_whitespace().take(4).any(is_runner);
         let is_shell_test = |step: &&Step| step.line.starts_with("test ");
         self.origin == ReproducerOrigin::ProjectTests
             || failure.test.is_some()
@@ -91,11 +86,11 @@ impl Reproducer {
             return program.clone();
         }
         let hang_after = (self.claim == Claim::Hang).then(|| HANG_LIMIT.min(timeout / 2).max(Duration::from_secs(1)));
-        let mut program = match (&self.body, self.snippet()) {
-            (_, Some((language, snippet))) => {
-                snippet.surroundings.around(language.program(files, snippet, &Drive { hang_after }))
+        let mut program = match &self.body {
+            Body::Snippet(snippet) => {
+                snippet.surroundings.around(snippet.language.get().program(files, snippet, &Drive { hang_after }))
             }
-            (Body::Shell(steps), _) => {
+            Body::Shell(steps) => {
                 let limited = |step: &Step| match hang_after {
                     Some(limit) if step.timeout_seconds.is_none() && !is_build(step) => {
                         compiling(step).into_iter().chain([step.clone().timeout(limit * 2)]).collect()
@@ -104,7 +99,6 @@ impl Reproducer {
                 };
                 Program { run: steps.iter().flat_map(limited).collect(), ..Program::default() }
             }
-            (Body::Snippet(_), None) => Program::default(),
         };
         program.files.extend(self.inputs.iter().cloned());
         program
@@ -116,7 +110,7 @@ impl Reproducer {
             None => observe_shell(files, if self.is_aimed { Witness::Shell } else { Witness::ProjectTests }, execution),
         };
         seen.is_type_checked |=
-            self.snippet().is_none() && program.run.iter().any(|step| CHECKS_TYPES.is_match(&step.line));
+            self.snippet().is_none() && program.run.iter().any(|step| language::checks_types(&step.line));
         let was_building = program.run.iter().take(execution.run.len()).next_back().is_none_or(is_build);
         if self.claim == Claim::Hang && was_building && !matches!(execution.ending(), Ending::Exited(_)) {
             seen.obstacle.get_or_insert(Obstacle::IncompleteSnippet("its build did not end within the limits".into()));
@@ -134,29 +128,12 @@ impl Reproducer {
 
 /// Whether a step ends in a build or an install.
 fn is_build(step: &Step) -> bool {
-    static BUILD: LazyLock<Regex> = LazyLock::new(|| {
-        let builds =
-            r"(?:cargo|go) (?:build|check|install)|(?:npm|yarn|pnpm)(?: run)? (?:build|install|ci)|pip3? install|tsc";
-        Regex::new(&format!(r"(?:^|&& )(?:\w+=\S+ )*(?:(?:{builds})(?: [^&;|]*)?|make(?: all| build| -\S+)*)$"))
-            .expect("a valid pattern")
-    });
-    step.purpose.as_deref() == Some(COMPILING) || BUILD.is_match(&step.line)
+    step.purpose.as_deref() == Some(COMPILING) || language::only_builds(&step.line)
 }
 
 /// For a command that compiles and then runs, the same with `true` run in place of what it builds.
 fn compiling(step: &Step) -> Option<Step> {
-    static BUILDS_AND_RUNS: LazyLock<Regex> = LazyLock::new(|| {
-        let before = r"(?:(?:cd|export) [^&;|]+&& )*(?:\w+=\S+ )*";
-        Regex::new(&format!(r"(?:^|\| *)({before})(?:cargo (run|test)|go (run|test))\b([^|;&<>\n]*)"))
-            .expect("a valid pattern")
-    });
-    let found = BUILDS_AND_RUNS.captures(&step.line)?;
-    let command = match (found.get(2), found.get(3)) {
-        (Some(verb), _) if verb.as_str() == "test" => "cargo test --no-run".into(),
-        (_, Some(verb)) => format!("go {} -exec true", verb.as_str()),
-        _ => r#"cargo run --config 'target."cfg(all())".runner="true"'"#.into(),
-    };
-    let line = format!("{}{command}{}", &found[1], found[4].trim_end());
+    let line = language::compiling(&step.line)?;
     Some(Step::new(format!("sh -c {} >/dev/null 2>&1 || true", quote(&line))).purpose(COMPILING))
 }
 

@@ -49,7 +49,7 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn languages(&self) -> impl Iterator<Item = &str> {
-        self.projects.iter().map(|project| project.language.as_str())
+        self.projects.iter().map(|project| project.language.name())
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -94,7 +94,7 @@ impl<'a> Checkout<'a> {
 
     /// The project's table tests that these rows fit, and their language.
     pub fn table_tests(&self, rows: &str) -> Option<(&str, Vec<TableTest>)> {
-        let fitting = |id| Some((id, language::fitting_tables(self.files?, id, rows)));
+        let fitting = |id| Some((id, language::fitting_tables(self.files?, language::LanguageId::named(id)?, rows)));
         self.languages().filter_map(fitting).find(|(_, tests)| !tests.is_empty())
     }
 

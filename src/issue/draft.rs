@@ -98,7 +98,7 @@ pub fn draft(program: &Program, outputs: &Outputs) -> Option<Draft> {
             let dialect = Some(classified.block.tag.clone()).filter(|tag| code::language_of_tag(tag).is_some());
             let (cells, claim, is_own) = snippet_claim(report, language, steps, &all);
             let snippet = Snippet {
-                language: (*language).into(),
+                language: crate::language::LanguageId::named(language).unwrap_or_default(),
                 dialect,
                 cells,
                 repairs: Vec::new(),

@@ -116,5 +116,9 @@ fn read_call(report: &Report, span: &str, after: &str, outputs: &[(Role, &str)])
         cells.iter_mut().for_each(|cell| cell.echo = echo);
         claim = Claim::WrongOutput(WrongOutput { cell: echo.then_some(0), ..output });
     }
-    Some((Code::Snippet(Snippet { language: language.into(), cells, ..Snippet::default() }), claim, is_said))
+    Some((
+        Code::Snippet(Snippet { language: crate::language::LanguageId::named(language)?, cells, ..Snippet::default() }),
+        claim,
+        is_said,
+    ))
 }

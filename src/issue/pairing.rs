@@ -142,7 +142,7 @@ pub fn together(mut first: Candidate, second: Candidate) -> Candidate {
     let (Claim::WrongOutput(ours), Claim::WrongOutput(theirs)) = (&mut first.claim, second.claim) else { return first };
     match (&mut first.code, second.code, theirs.actual) {
         (Code::Snippet(snippet), Code::Snippet(next), Some(text))
-            if snippet.language == "python" && next.language == "python" =>
+            if snippet.language.name() == "python" && next.language.name() == "python" =>
         {
             let count = snippet.cells.len();
             if ours.cell.is_none() {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Expect;
 use crate::config::{Commands, Config, Network, Step};
 use crate::issue::Ledger;
-use crate::language::{Installs, Snippet, TextFile};
+use crate::language::{Installs, LanguageId, Snippet, TextFile};
 use crate::report::{ImageFacts, Report, ReproducerOrigin};
 use crate::verdict::{Claim, Origin, Outcome, Status};
 
@@ -28,7 +28,7 @@ pub struct Recipe {
     pub inputs: Vec<TextFile>,
     /// False for the project's tests, tried on a report.
     pub is_aimed: bool,
-    pub languages: Vec<String>,
+    pub languages: Vec<LanguageId>,
     pub installs: Installs,
     /// The one that every attempt was given.
     pub seed: Option<u32>,

@@ -1,7 +1,10 @@
 //! What ReproForge knows about each language: how to find a project, set it up, run a snippet and read a failure.
 
+mod commands;
+mod customs;
 mod files;
 mod go;
+mod id;
 mod javascript;
 mod node;
 mod observe;
@@ -16,9 +19,12 @@ mod snippet;
 mod tables;
 mod version;
 
+pub use commands::{calls_test_runner, checks_types, compiling, only_builds};
+pub use customs::{Customs, FixedFile, any_has, any_of, of_all};
 pub use files::Files;
 #[cfg(test)]
 pub use files::MemoryFiles;
+pub use id::{LANGUAGES, LanguageId};
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
@@ -37,21 +43,13 @@ pub const REPRODUCER_DIR: &str = "_reproforge";
 /// The variable that names the file in which a driver records what it saw.
 pub const RECORD_VARIABLE: &str = "REPROFORGE_RECORD";
 
-pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
-
-/// The language with this [`Language::id`].
-pub fn by_id(id: &str) -> Option<&'static dyn Language> {
-    LANGUAGES.iter().copied().find(|language| language.id() == id)
-}
-
 /// The projects at the root of the tree, one for each language found.
 pub fn detect(files: &dyn Files) -> Vec<Project> {
     LANGUAGES.iter().filter_map(|language| language.detect(files)).collect()
 }
 
-pub trait Language: Sync {
-    /// `python`, `javascript` (TypeScript too), `rust` or `go`.
-    fn id(&self) -> &'static str;
+pub trait Language: Customs + regression::WritesTests + Sync {
+    fn id(&self) -> LanguageId;
 
     fn detect(&self, files: &dyn Files) -> Option<Project>;
 

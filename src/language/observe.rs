@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::customs::any_of;
 use super::{Files, LANGUAGES, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Observation, Obstacle, Witness};
 
@@ -114,7 +115,9 @@ fn missing_command(command: &CommandOutput) -> Option<Obstacle> {
     let not_found = pattern!(
         r"(?m)^\S+: (?:(?:line )?\d+: )?(?:exec: )?(\S+): (?:command )?not found$",
         r"|^make(?:\[\d+\])?: (\S+): No such file or directory$",
-        r"|^\S*(?:sh|python[\d.]*): (?:\d+: )?(?:cannot open|can't open file) '?([^':]+)'?:.*No such file"
+        r"|^\S*(?:sh|",
+        &any_of(|one| one.missing_script_programs),
+        r"): (?:\d+: )?(?:cannot open|can't open file) '?([^':]+)'?:.*No such file"
     );
     if command.ending.is_success() {
         return None;

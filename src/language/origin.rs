@@ -1,9 +1,9 @@
 //! Decides whose code each frame of a trace is in.
 
+use super::customs::{any_has, of_all};
 use super::{Files, REPRODUCER_DIR, WORKSPACE};
 use crate::verdict::{Frame, Origin};
 
-const DEPENDENCY_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "vendor"];
 const BUILD_FOLDERS: [&str; 6] = ["dist", "lib", "build", "out", "esm", "cjs"];
 
 /// For a trace from our sandbox, where the project is exactly what lies in the workspace.
@@ -21,7 +21,7 @@ pub fn locate_observed(frames: &mut [Frame], files: &dyn Files) {
             frame.origin = Origin::Reproducer;
         } else if files.has(&path) && top != "vendor" {
             frame.origin = Origin::Project;
-        } else if in_workspace.is_some() && !parts.any(|part| DEPENDENCY_FOLDERS.contains(&part)) {
+        } else if in_workspace.is_some() && !parts.any(is_dependency_folder) {
             // Not in the checkout: either its build made the file, or the reproducer brought it.
             let built = path.split('/').rev().skip(1).any(|part| BUILD_FOLDERS.contains(&part));
             frame.origin = if built { Origin::Project } else { Origin::Reproducer };
@@ -45,7 +45,7 @@ pub fn locate_reported(frames: &mut [Frame], files: &dyn Files, packages: &[Stri
 fn reported_path(printed: &str, files: &dyn Files, packages: &[String]) -> Option<String> {
     let parts: Vec<&str> = printed.split('/').filter(|part| !part.is_empty() && *part != ".").collect();
     // A reporter's own folder may bear the package's name too, so only what follows an install folder counts.
-    let installed = parts.iter().rposition(|part| DEPENDENCY_FOLDERS.contains(part));
+    let installed = parts.iter().rposition(|part| is_dependency_folder(part));
     let parts = &parts[installed.map_or(0, |at| at + 1)..];
     let ending_in = |tail: &str| {
         let suffix = format!("/{tail}");
@@ -62,12 +62,10 @@ fn reported_path(printed: &str, files: &dyn Files, packages: &[String]) -> Optio
         }
     }
     // In the reporter's own clone. Bare and conventional names could as well be files of their program.
-    let common = ["src/main.rs", "src/lib.rs", "src/index.js", "src/index.ts"];
-    let foreign =
-        installed.is_some() || ["/registry/src/", "/pkg/mod/", "/rustc/"].iter().any(|at| printed.contains(at));
+    let foreign = installed.is_some() || of_all(|one| one.foreign_paths).any(|at| printed.contains(at));
     (0..parts.len().saturating_sub(1))
         .map(|at| parts[at..].join("/"))
-        .find(|tail| !foreign && files.has(tail) && !common.contains(&tail.as_str()))
+        .find(|tail| !foreign && files.has(tail) && !any_has(|one| one.usual_paths, tail))
 }
 
 /// Whether a part of a path is the package, as in `chrono-0.4.28`, `goldmark@v1.4.8` or `six.py`.
@@ -76,8 +74,12 @@ fn names_package(part: &str, package: &str) -> bool {
     let name = package.rsplit('/').find(|name| !is_major_version(name)).unwrap_or(package).replace('-', "_");
     part.replace('-', "_").strip_prefix(&name).is_some_and(|rest| {
         let versioned = rest.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        rest.is_empty() || rest == ".py" || rest.starts_with('@') || versioned
+        rest.is_empty() || any_has(|one| one.one_file_packages, rest) || rest.starts_with('@') || versioned
     })
+}
+
+fn is_dependency_folder(name: &str) -> bool {
+    any_has(|one| one.dependency_folders, name)
 }
 
 fn normalized(path: &str) -> String {

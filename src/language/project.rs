@@ -1,14 +1,13 @@
 //! A detected project, and how it is made ready to run.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::LanguageId;
 use crate::config::Step;
 
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Project {
-    /// `python`, `javascript`, `rust` or `go`.
-    pub language: String,
+    pub language: LanguageId,
     /// As its manifest has it.
     pub name: Option<String>,
     /// The package manager first, then such tools as `typescript` and `pytest`.

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::LanguageId;
 use crate::config::{Step, quote};
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Snippet {
-    /// A [`super::Language::id`].
-    pub language: String,
+    pub language: LanguageId,
     /// The fence's tag in lower case, such as `ts` or `jsx`, when it had one.
     pub dialect: Option<String>,
     /// They run in order, in one scope.
@@ -49,14 +49,9 @@ impl Surroundings {
 impl Snippet {
     /// The same with the arguments that the reporter ran it with, as a repair that shows among the added lines.
     pub fn with_arguments(mut self, arguments: &[String]) -> Self {
-        let list = serde_json::json!(arguments);
-        self.repairs.extend(match self.language.as_str() {
-            _ if arguments.is_empty() => None,
-            "python" => Some(format!("import sys; sys.argv[1:] = {list}")),
-            "javascript" => Some(format!("process.argv.push(...{list});")),
-            "go" => Some(serde_json::json!({ "arguments": list }).to_string()),
-            _ => None,
-        });
+        if !arguments.is_empty() {
+            self.repairs.extend(self.language.get().arguments_repair(&serde_json::json!(arguments)));
+        }
         self
     }
 }

@@ -1,13 +1,23 @@
-//! Table tests in Go and Python: finds those that some rows would fit, and makes a test of those rows alone.
+//! Table tests: finds those that some rows would fit, and makes a test of those rows alone.
 
 use tree_sitter::Node;
 
-use super::Files;
 use super::node::{field, text};
-use super::parts::{Grammar, children, is_import, nodes};
+use super::parts::{Grammar, children, nodes};
+use super::{Files, LanguageId};
 
 /// It bounds the work in a large project.
 const MOST_FILES: usize = 300;
+
+/// How a language writes its table tests.
+pub struct TableForm {
+    pub grammar: Grammar,
+    /// What makes a table of bare rows.
+    pub around: (&'static str, &'static str),
+    pub is_test_file: fn(&str) -> bool,
+    /// Whether a statement of a source must stand above the test that is taken from it.
+    pub is_needed: fn(statement: Node, source: &str, test: &str) -> bool,
+}
 
 /// One of the project's tests, with other rows in its table.
 #[derive(Debug)]
@@ -20,18 +30,17 @@ pub struct TableTest {
 }
 
 /// The tests whose table has a row with the same kinds of value as each of `rows`.
-pub fn fitting(files: &dyn Files, language: &str, rows: &str) -> Vec<TableTest> {
-    let (grammar, listed, is_test_file): (_, _, fn(&&String) -> bool) = match language {
-        "go" => (Grammar::Go, format!("var _ = []T{{\n{rows}\n}}\n"), |path| path.ends_with("_test.go")),
-        "python" => (Grammar::Python, format!("[\n{rows}\n]\n"), |path| path.contains("test") && path.ends_with(".py")),
-        _ => return Vec::new(),
+pub fn fitting(files: &dyn Files, language: LanguageId, rows: &str) -> Vec<TableTest> {
+    let Some(TableForm { grammar, around, is_test_file, is_needed }) = &language.get().conventions().tables else {
+        return Vec::new();
     };
+    let listed = format!("{}\n{rows}\n{}\n", around.0, around.1);
     let tree = grammar.parse(&listed).filter(|tree| !tree.root_node().has_error());
     let Some(wanted) = tree.as_ref().and_then(|tree| tables(tree.root_node(), &listed).into_iter().next()) else {
         return Vec::new();
     };
     let mut found = Vec::new();
-    for path in files.paths().iter().filter(is_test_file).take(MOST_FILES) {
+    for path in files.paths().iter().filter(|path| is_test_file(path)).take(MOST_FILES) {
         let Some(source) = files.read(path) else { continue };
         let Some(tree) = grammar.parse(&source) else { continue };
         let statements = children(tree.root_node());
@@ -42,7 +51,9 @@ pub fn fitting(files: &dyn Files, language: &str, rows: &str) -> Vec<TableTest> 
             let Some(Table { node, .. }) = table.flatten() else { continue };
             let (opening, closing) = (test.start_byte()..node.start_byte() + 1, node.end_byte() - 1..test.end_byte());
             let body = format!("{}\n{rows}\n{}", &source[opening], &source[closing]);
-            let code = format!("{}\n{body}", header(&statements, &source, &body));
+            let needed = statements.iter().filter(|node| is_needed(**node, &source, &body));
+            let header: String = needed.map(|node| format!("{}\n", text(*node, &source))).collect();
+            let code = format!("{header}\n{body}");
             found.push(TableTest { path: path.clone(), name: name.into(), own_rows: text(node, &source).into(), code });
         }
     }
@@ -75,18 +86,4 @@ fn shape<'a>(row: Node<'a>, source: &'a str) -> Option<Vec<&'a str>> {
         _ => "other",
     };
     matches!(inner(row).kind(), "literal_value" | "tuple").then(|| children(inner(row)).into_iter().map(kind).collect())
-}
-
-/// Go's package clause, from which its imports are completed, or the imports of Python that `body` needs.
-fn header(statements: &[Node], source: &str, body: &str) -> String {
-    let is_used = |import: &str| {
-        let names = import.split_once("import ").map_or("", |(_, names)| names);
-        pattern!(r"\w+").find_iter(names).any(|name| body.contains(name.as_str()))
-    };
-    let is_kept = |node: &&Node| match node.kind() {
-        "package_clause" => true,
-        "import_declaration" => false,
-        _ => is_import(**node, source) && !text(**node, source).starts_with("from .") && is_used(text(**node, source)),
-    };
-    statements.iter().filter(is_kept).map(|node| format!("{}\n", text(*node, source))).collect()
 }

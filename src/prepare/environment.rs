@@ -10,7 +10,7 @@ use super::bench::Bench;
 use super::lab::Lab;
 use super::seeds::{Seeds, fixed_seeds, seed_variables};
 use crate::config::{Network, Step, quote};
-use crate::language::LANGUAGES;
+use crate::language::{LANGUAGES, LanguageId};
 use crate::report::Problem;
 use crate::request::Halt;
 use crate::sandbox::{Image, Job, Limits};
@@ -37,7 +37,7 @@ pub struct Environment {
     pub locale: Option<String>,
     pub tools: BTreeMap<String, String>,
     /// For each language, each package's version.
-    pub packages: BTreeMap<String, BTreeMap<String, String>>,
+    pub packages: BTreeMap<LanguageId, BTreeMap<String, String>>,
     /// Those that were the same in every attempt.
     pub seeds: Seeds,
     /// The variables that each attempt drew anew. `attempts.jsonl` has their values.
@@ -109,11 +109,8 @@ impl Environment {
                 .map(|(name, version)| (name.into(), version.trim().into()))
                 .collect()
         };
-        let packages = lab
-            .languages
-            .iter()
-            .zip(outputs)
-            .map(|(language, text)| (language.id().into(), listed(text.unwrap_or_default())));
+        let packages =
+            lab.languages.iter().zip(outputs).map(|(language, text)| (language.id(), listed(text.unwrap_or_default())));
         Ok(Environment { os, cpu, time_zone, locale, tools, packages: packages.collect(), ..Self::bare(lab) })
     }
 
@@ -138,7 +135,7 @@ fn version_line(name: &str) -> String {
         versions
             .iter()
             .find(|(tool, _)| *tool == name)
-            .or(versions.first().filter(|_| language.id() == name))
+            .or(versions.first().filter(|_| LanguageId::named(&name) == Some(language.id())))
             .map(|(_, line)| *line)
     });
     known.map_or_else(|| format!("{} --version", quote(&name)), Into::into)

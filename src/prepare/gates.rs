@@ -187,7 +187,7 @@ mod tests {
             _ => None,
         };
         let gates = Gates::new(&config, (Network::Allowlist, Network::Allowlist), variable).unwrap();
-        let setup = gates.for_setup(&[crate::language::by_id("python").unwrap()]);
+        let setup = gates.for_setup(&[crate::language::LanguageId::Python.get()]);
         assert_eq!(listed(&setup.rules.public), "data.example pypi.org files.pythonhosted.org");
         assert_eq!(listed(&setup.rules.trusted), "10.0.0.1 mirror.example:443");
         assert_eq!(listed(&gates.attempt.rules.public), "data.example");

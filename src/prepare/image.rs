@@ -11,7 +11,7 @@ use super::site::Site;
 use super::subject::Subject;
 use crate::bundle::Draft;
 use crate::issue::Ledger;
-use crate::language::Language;
+use crate::language::{LANGUAGES, Language};
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
 use crate::sandbox::{Cache, Engine, Image, Job, SandboxError};
@@ -54,9 +54,13 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
             let choice = language.image(&checkout.tree, ledger.and_then(|ledger| reported_version(ledger, *language)));
             named(&choice.name, &choice.reason)
         }
-        (.., []) => Err(RunError::NoImage("no Python, JavaScript, Rust or Go project is in this folder".into())),
+        (.., []) => {
+            let mut titles: Vec<&str> = LANGUAGES.iter().map(|language| language.conventions().title).collect();
+            let last = titles.pop().unwrap_or_default();
+            Err(RunError::NoImage(format!("no {} or {last} project is in this folder", titles.join(", "))))
+        }
         (.., several) => {
-            let names: Vec<&str> = several.iter().map(|language| language.id()).collect();
+            let names: Vec<&str> = several.iter().map(|language| language.id().name()).collect();
             Err(RunError::NoImage(format!("this project mixes {}", names.join(" and "))))
         }
     }
@@ -67,7 +71,7 @@ fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&
     let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
     let is_ours = runtime.is_empty()
         || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
-        || runtime.contains(language.id());
+        || runtime.contains(language.id().name());
     ledger.runtime_version.as_deref().filter(|_| is_ours)
 }
 

@@ -6,14 +6,10 @@ use super::diagnosis::failed_setup;
 use super::gates::with_refusals;
 use super::lab::Lab;
 use crate::config::{Commands, Network, Step, quote};
-use crate::language::{Language, Setup, SetupRequest};
+use crate::language::{Language, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
 use crate::request::Halt;
 use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError};
-
-/// Cargo, make and Python trust file times, so the checkout must be newer than all that level one built. The time is
-/// the engine's own, and the same for every file.
-const TOUCH_ALL: &str = ": >/tmp/now; find . -name node_modules -prune -o -type f -exec touch -r /tmp/now {} +";
 
 impl Lab<'_> {
     pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
@@ -57,7 +53,7 @@ impl Lab<'_> {
         }
 
         let writes_root = !own_setup.is_empty() || !own_build.is_empty();
-        let touch = Step::new(TOUCH_ALL).purpose("give the checkout fresh file times");
+        let touch = touch_all();
         let mut build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
         if writes_root {
             build_job.secrets = settings.granted.secrets_for_setup();
@@ -143,4 +139,13 @@ fn drop_checkout(kept: &[String]) -> Step {
     let files = format!("find . {spare}! -type d -exec rm -f {{}} +");
     Step::new(format!("{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete"))
         .purpose("keep only the dependencies")
+}
+
+/// Builds trust file times, so the checkout must be newer than all that level one built. The time is the engine's own,
+/// and the same for every file.
+fn touch_all() -> Step {
+    let spare: String =
+        of_all(|one| one.installed_in_checkout).map(|name| format!("-name {name} -prune -o ")).collect();
+    Step::new(format!(": >/tmp/now; find . {spare}-type f -exec touch -r /tmp/now {{}} +"))
+        .purpose("give the checkout fresh file times")
 }

@@ -201,7 +201,7 @@ fn write_reproducer(bench: &Bench<'_>, reproducer: &Reproducer) -> Result<Reprod
     for file in &program.files {
         files.push(draft.put(&format!("reproduction/files/{}", file.path), &file.text)?);
     }
-    let language = reproducer.snippet().map(|(language, _)| language.id().to_owned());
+    let language = reproducer.snippet().map(|(language, _)| language.id().to_string());
     let source =
         program.files.first().filter(|_| language.is_some()).map_or(commands.join("\n"), |file| file.text.clone());
     let (origin, place) = (reproducer.origin, reproducer.place.clone());

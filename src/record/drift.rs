@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::issue::{Ledger, system_name};
+use crate::language::LanguageId;
 use crate::prepare::{Environment, meets};
 use crate::report::drift::{Difference, Drift};
 use crate::report::fix::listed;
@@ -111,7 +112,7 @@ impl Sides<'_> {
             match self.installed(name) {
                 Some((_, installed)) if meets(installed, version) => same += 1,
                 Some((language, installed)) => {
-                    let advice = format!("Try `{}` in `setup`.", pin_line(language, name, version));
+                    let advice = format!("Try `{}` in `setup`.", language.get().pin_line(name, version));
                     rows.push(likeness(&format!("package {name}"), false, version, installed, advice));
                 }
                 None => lacking.push(format!("{name} {version}")),
@@ -131,10 +132,10 @@ impl Sides<'_> {
     }
 
     /// The language and the version of a package in the sandbox.
-    fn installed(&self, name: &str) -> Option<(&str, &String)> {
+    fn installed(&self, name: &str) -> Option<(LanguageId, &String)> {
         let name = plain(name);
         self.environment.packages.iter().find_map(|(language, packages)| {
-            Some((language.as_str(), packages.iter().find(|(other, _)| plain(other) == name)?.1))
+            Some((*language, packages.iter().find(|(other, _)| plain(other) == name)?.1))
         })
     }
 
@@ -173,15 +174,6 @@ fn plain(package: &str) -> String {
     package.to_lowercase().replace(['_', '.'], "-")
 }
 
-fn pin_line(language: &str, name: &str, version: &str) -> String {
-    match language {
-        "python" => format!("pip install {name}=={version}"),
-        "rust" => format!("cargo update {name} --precise {version}"),
-        "go" => format!("go get {name}@v{version}"),
-        _ => format!("npm install {name}@{version}"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,7 +188,8 @@ mod tests {
             os: Some("Debian GNU/Linux 12 (bookworm)".into()),
             architecture: Some("amd64".into()),
             tools: [("python".into(), "3.11.2".into())].into(),
-            packages: [("python".into(), installed.map(|(name, version)| (name.into(), version.into())).into())].into(),
+            packages: [(LanguageId::Python, installed.map(|(name, version)| (name.into(), version.into())).into())]
+                .into(),
             ..Environment::default()
         };
         let comparison = Sides {

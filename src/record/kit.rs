@@ -6,7 +6,7 @@ use crate::kit::{
     self, EXPECT_FILE, Expect, FILES_FOLDER, KIT_FOLDER, Preparation, RECIPE_FILE, Recipe, Recorded, SCRIPT_FILE,
     Sample, Script,
 };
-use crate::language::{Portable, PortableRequest, Program, REPRODUCER_DIR, SetupRequest, TextFile};
+use crate::language::{Portable, PortableRequest, Program, REPRODUCER_DIR, SetupRequest, TextFile, of_all};
 use crate::prepare::{Bench, Environment};
 use crate::report::{Report, SCHEMA_VERSION};
 use crate::request::Halt;
@@ -96,7 +96,7 @@ pub fn write_kit(bench: &Bench, finding: &Finding, environment: &Environment, re
         commands: if let Body::Shell(steps) = &reproducer.body { steps.clone() } else { Vec::new() },
         inputs: reproducer.inputs.clone(),
         is_aimed: reproducer.is_aimed,
-        languages: lab.languages.iter().map(|language| language.id().into()).collect(),
+        languages: lab.languages.iter().map(|language| language.id()).collect(),
         installs: lab.needs.installs.clone(),
         seed: lab.settings.seed,
         ledger: lab.needs.ledger.clone(),
@@ -126,7 +126,7 @@ fn portable(bench: &Bench, reproducer: &Reproducer, environment: &Environment) -
     let snippet = reproducer.snippet().map(|(_, snippet)| snippet);
     let mut all = Vec::new();
     for language in lab.languages {
-        let installed = environment.packages.get(language.id()).cloned().unwrap_or_default();
+        let installed = environment.packages.get(&language.id()).cloned().unwrap_or_default();
         let request = PortableRequest { setup: &setup, snippet, installed: &installed };
         let probe = language.tools().versions.first().map_or("true", |(_, line)| *line);
         all.push((probe, language.portable(&bench.checkout.tree, &request)));
@@ -134,9 +134,8 @@ fn portable(bench: &Bench, reproducer: &Reproducer, environment: &Environment) -
     all
 }
 
-/// These drivers print no runner's summary, and record their end only after the tests.
 fn counts_tests_itself(file: &TextFile) -> bool {
-    file.path.ends_with("/driver.py") || file.path.ends_with("_driver.rs")
+    of_all(|one| one.counting_drivers).any(|ending| file.path.ends_with(ending))
 }
 
 /// Takes the sandbox's paths out of a snippet's steps.

@@ -309,7 +309,7 @@ impl ReproducerOrigin {
 
 impl ProjectFacts {
     pub fn describe(&mut self, projects: &[Project]) {
-        self.languages = projects.iter().map(|project| project.language.clone()).collect();
+        self.languages = projects.iter().map(|project| project.language.to_string()).collect();
         self.tools = projects.iter().flat_map(|project| project.tools.clone()).collect();
         if let Some(name) = projects.iter().find_map(|project| project.name.clone()) {
             self.name = name;

@@ -12,7 +12,7 @@ use crate::language::TextFile;
 use crate::request::Halt;
 use crate::workspace::Tree;
 pub use names::Named;
-pub use roles::{Roles, is_start_up_hook};
+pub use roles::Roles;
 
 /// Inputs travel in each attempt's script.
 const MAX_INPUT_BYTES: usize = 512 << 10;

@@ -5,15 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::roles::{Roles, ancestors, imports, join, pattern, split};
+use super::roles::{Roles, imports, join, pattern, split};
 use crate::investigate::{Body, Reproducer};
-use crate::language::WORKSPACE;
+use crate::language::{LANGUAGES, WORKSPACE, any_has, of_all};
 
 const KIT_FOLDER: &str = "repro";
-const MODULE_ENDINGS: [&str; 9] = ["", ".py", ".js", ".mjs", ".cjs", ".ts", ".rs", "/__init__.py", "/mod.rs"];
-const RUNNERS: [&str; 9] = ["pytest", "py.test", "unittest", "tox", "jest", "vitest", "mocha", "ava", "nextest"];
-const SCRIPT_RUNNERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
-/// Commands within commands, as in `sh -c` or a script of `package.json`.
+/// Commands within commands, as in `sh -c` or a manifest's script.
 const MAX_DEPTH: usize = 4;
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`"#));
@@ -24,7 +21,7 @@ pub struct Named {
     pub frozen: BTreeSet<String>,
     /// Files of the project's own that a command names. A fix may change them.
     pub own: BTreeSet<String>,
-    /// The scripts of `package.json` that it runs.
+    /// The manifest's scripts that it runs.
     pub scripts: BTreeSet<String>,
     pub runs_tests: bool,
 }
@@ -76,45 +73,22 @@ impl Search<'_> {
                     self.code(word, "");
                 }
             }
-            match words[..] {
-                ["make", ..] => self.word("Makefile", ""),
-                [program, ref rest @ ..] if SCRIPT_RUNNERS.contains(&program) && depth < MAX_DEPTH => {
-                    self.script(rest, depth);
-                }
-                _ => {}
+            if words.first() == Some(&"make") {
+                self.word("Makefile", "");
             }
-        }
-    }
-
-    fn script(&mut self, arguments: &[&str], depth: usize) {
-        let Some(name) = arguments.iter().find(|word| !word.starts_with('-') && !word.starts_with("run")) else {
-            return;
-        };
-        let manifest = self.roles.files.read("package.json").and_then(|text| text.parse::<serde_json::Value>().ok());
-        if let Some(line) = manifest.as_ref().and_then(|manifest| manifest["scripts"][name].as_str()) {
-            self.named.scripts.insert((*name).into());
-            self.line(line, depth + 1);
+            let script = LANGUAGES.iter().find_map(|language| language.named_script(self.roles.files, &words));
+            if let Some((name, line)) = script.filter(|_| depth < MAX_DEPTH) {
+                self.named.scripts.insert(name);
+                self.line(&line, depth + 1);
+            }
         }
     }
 
     fn word(&mut self, word: &str, before: &str) {
         let (before, word) = word.split_once('=').unwrap_or((before, word));
         let word = word.split("::").next().unwrap_or(word).trim_start_matches('@').trim_end_matches("/...");
-        let cargo_folder = match before {
-            "--example" => Some("examples"),
-            "--test" => Some("tests"),
-            "--bench" => Some("benches"),
-            "--bin" => Some("src/bin"),
-            _ => None,
-        };
-        let mut spellings = vec![word.to_owned()];
-        spellings.extend(cargo_folder.iter().flat_map(|at| [format!("{at}/{word}.rs"), format!("{at}/{word}")]));
-        if matches!(before, "-m" | "unittest") || (self.named.runs_tests && word.contains('.')) {
-            spellings.extend(ancestors(&word.replace('.', "/")).map(|module| format!("{module}.py")));
-        }
-        if before == "node" {
-            spellings.push(format!("{word}.js"));
-        }
+        let others = LANGUAGES.iter().flat_map(|language| language.spellings(before, word, self.named.runs_tests));
+        let spellings: Vec<String> = [word.to_owned()].into_iter().chain(others).collect();
         let places = self.places.clone();
         for path in places.iter().flat_map(|place| spellings.iter().filter_map(|spelling| resolve(place, spelling))) {
             if self.roles.files.has(&path) {
@@ -160,12 +134,14 @@ impl Search<'_> {
         }
     }
 
-    /// A runner that is given no test finds them all, and pytest reads each `conftest.py` above those it is given.
+    /// A runner that is given no test finds them all, and reads the shared files above those that it is given.
     fn tests(&mut self) {
         let roles = self.roles;
         let given: Vec<String> = self.named.frozen.iter().filter(|path| roles.is_test(path)).cloned().collect();
         let applies = |path: &str| match split(path) {
-            (folder, "conftest.py") => given.iter().any(|test| test.starts_with(&join(folder, ""))),
+            (folder, name) if any_has(|one| one.shared_test_files, name) => {
+                given.iter().any(|test| test.starts_with(&join(folder, "")))
+            }
             _ => false,
         };
         for path in roles.files.paths().iter().filter(|path| roles.is_test(path) && (given.is_empty() || applies(path)))
@@ -208,9 +184,12 @@ impl Search<'_> {
             }
         }
         for module in imports(code).iter().flat_map(|module| from_here(module)) {
-            let spellings = MODULE_ENDINGS.map(|ending| format!("{module}{ending}"));
-            for path in spellings.iter().filter(|path| roles.files.has(path) && roles.is_scaffolding(path)) {
-                self.file(path);
+            let endings = [""].into_iter().chain(of_all(|one| one.module_endings));
+            for path in endings
+                .map(|ending| format!("{module}{ending}"))
+                .filter(|path| roles.files.has(path) && roles.is_scaffolding(path))
+            {
+                self.file(&path);
             }
         }
     }
@@ -227,9 +206,10 @@ pub(super) fn commands(line: &str) -> Vec<Vec<String>> {
 }
 
 fn runs_tests(words: &[&str]) -> bool {
-    let is_tool = |word: &str| SCRIPT_RUNNERS.contains(&word) || ["cargo", "go", "make", "node"].contains(&word);
+    let is_tool = |word: &str| word == "make" || any_has(|one| one.test_tools, word);
+    let is_runner = |name: &str| any_has(|one| one.test_runners, name) || any_has(|one| one.other_test_runners, name);
     let from_tool = words.iter().skip_while(|word| !is_tool(word));
-    words.iter().any(|word| RUNNERS.contains(&split(word).1))
+    words.iter().any(|word| is_runner(split(word).1))
         || from_tool.take_while(|word| **word != "--").any(|word| ["test", "--test"].contains(word))
 }
 

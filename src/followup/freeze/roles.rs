@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::language::{self, Files, Project};
+use crate::language::{self, Files, LANGUAGES, Project, any_has, any_of, of_all};
 
 const SOURCE_FOLDERS: [&str; 10] = ["src", "lib", "bin", "cmd", "internal", "pkg", "app", "source", "include", "dist"];
 const TEST_FOLDERS: [&str; 9] =
@@ -17,29 +17,17 @@ const TEST_FOLDERS: [&str; 9] =
 const EXAMPLE_FOLDERS: [&str; 3] = ["examples", "example", "benches"];
 const REPRODUCER_WORDS: [&str; 6] = ["repro", "repros", "reproduce", "reproducer", "reproduction", "mre"];
 const ENTRY_POINTS: [&str; 7] = ["main", "__main__", "cli", "app", "index", "server", "manage"];
-const CODE_ENDINGS: [&str; 19] = [
-    "py", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "rs", "go", "sh", "c", "h", "cc", "cpp", "rb", "pl",
-    "java",
-];
-const MANIFESTS: [&str; 6] = ["pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "go.mod"];
+/// Besides those of the languages that are built in.
+const CODE_ENDINGS: [&str; 8] = ["sh", "c", "h", "cc", "cpp", "rb", "pl", "java"];
 /// How many files are read to learn what the project imports.
 const MAX_IMPORTERS: usize = 2000;
 
 static BUILD_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:(?:GNU)?[Mm]akefile|CMakeLists\.txt|build\.rs|go\.sum|.*[.-]lock(?:\.\w+)?|requirements.*\.txt|tsconfig.*\.json)$",
-    )
+    let others = any_of(|one| one.build_files);
+    pattern(&format!(r"^(?:(?:GNU)?[Mm]akefile|CMakeLists\.txt|.*[.-]lock(?:\.\w+)?|{others})$"))
 });
 static TEST_FILE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:test_.*\.py|.*_test\.\w+|.*\.(?:test|spec)\.\w+|tests?\.(?:py|rs|[cm]?[jt]s))$"));
-static RUNNER_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+|\.mocharc\.\w+)$",
-    )
-});
-static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?m)(?:require|from|import)\s*\(?\s*["'](\.[^"'\n]*)["']|^\s*(?:from|import|mod)\s+([\w.]+)"#)
-});
+    LazyLock::new(|| pattern(&format!(r"^(?:.*_test\.\w+|.*\.(?:test|spec)\.\w+|{})$", any_of(|one| one.test_files))));
 
 pub struct Roles<'a> {
     pub(super) files: &'a dyn Files,
@@ -57,13 +45,13 @@ impl<'a> Roles<'a> {
         if self.is_scaffolding(path) {
             return false;
         }
-        MANIFESTS.contains(&name)
+        let is_entry_point = |name: &str| self.is_entry_point(name);
+        let by_its_language =
+            || LANGUAGES.iter().find_map(|language| language.is_own_source(self.files, path, &is_entry_point));
+        any_has(|one| one.manifests, name)
             || BUILD_FILE.is_match(name)
             || self.is_in_package(folder)
-            || match ending(name) {
-                "go" => self.is_own_go(path),
-                _ => self.is_code(path) && self.is_own_script(path),
-            }
+            || by_its_language().unwrap_or_else(|| self.is_code(path) && self.is_own_script(path))
     }
 
     /// Whether it is a test, serves tests, or tells a runner what to do with them.
@@ -72,10 +60,10 @@ impl<'a> Roles<'a> {
         // A package may ship a `test` or `fixtures` module for its users.
         let holds_tests = |at: &str| {
             let (parent, name) = split(at);
-            let is_shipped = !name.contains("tests") && self.files.has(&join(parent, "__init__.py"));
+            let is_shipped = !name.contains("tests") && self.is_marked_package(parent);
             TEST_FOLDERS.contains(&name) && !is_shipped
         };
-        TEST_FILE.is_match(name) || RUNNER_FILE.is_match(name) || ancestors(folder).any(holds_tests)
+        TEST_FILE.is_match(name) || ancestors(folder).any(holds_tests)
     }
 
     /// Tests, examples and reproducers.
@@ -88,26 +76,21 @@ impl<'a> Roles<'a> {
         self.is_test(path) || path.split('/').any(|part| says_so(part) && !is_project(part))
     }
 
+    fn is_marked_package(&self, folder: &str) -> bool {
+        of_all(|one| one.package_markers).any(|marker| self.files.has(&join(folder, marker)))
+    }
+
     fn is_in_package(&self, folder: &str) -> bool {
         let is_package = |name: &str| self.projects.iter().flat_map(|project| &project.packages).any(|own| own == name);
         is_package(folder.split('/').next().unwrap_or_default())
-            || ancestors(folder)
-                .any(|at| SOURCE_FOLDERS.contains(&split(at).1) || self.files.has(&join(at, "__init__.py")))
+            || ancestors(folder).any(|at| SOURCE_FOLDERS.contains(&split(at).1) || self.is_marked_package(at))
     }
 
     pub(super) fn is_code(&self, path: &str) -> bool {
         match ending(split(path).1) {
             "" => self.files.read(path).is_some_and(|text| text.starts_with("#!")),
-            ending => CODE_ENDINGS.contains(&ending),
+            ending => is_code_ending(ending),
         }
-    }
-
-    fn is_own_go(&self, path: &str) -> bool {
-        let text = self.files.read(path).unwrap_or_default();
-        let has_line = |wanted: &str| text.lines().any(|line| line.trim() == wanted);
-        let folder = split(path).0;
-        let is_command = self.files.has(&join(folder, "go.mod")) || self.is_entry_point(split(folder).1);
-        !has_line("//go:build ignore") && (!has_line("package main") || is_command)
     }
 
     /// For code outside the source folders.
@@ -116,8 +99,8 @@ impl<'a> Roles<'a> {
         let is_other_source = |other: &String| {
             let name = split(other).1;
             other != path
-                && CODE_ENDINGS.contains(&ending(name))
-                && !MANIFESTS.contains(&name)
+                && is_code_ending(ending(name))
+                && !any_has(|one| one.manifests, name)
                 && !self.is_scaffolding(other)
         };
         self.is_entry_point(name)
@@ -132,35 +115,30 @@ impl<'a> Roles<'a> {
 
     /// Whether a manifest ships it.
     fn is_declared(&self, path: &str) -> bool {
-        let module = path.strip_suffix(".py").map(|module| module.replace('/', "."));
+        let module = LANGUAGES.iter().find_map(|language| language.module_name(path));
         let mut marks = vec![format!("\"{path}\""), format!("'{path}'"), format!("\"./{path}\"")];
         marks.extend(module.iter().flat_map(|name| [format!("\"{name}\""), format!("'{name}'"), format!("{name}:")]));
-        let mut manifests = MANIFESTS.iter().filter_map(|name| self.files.read(name));
+        let mut manifests = of_all(|one| one.manifests).filter_map(|name| self.files.read(name));
         manifests.any(|text| marks.iter().any(|mark| text.contains(mark)))
     }
 
     /// The names of the modules that the project's files import.
     fn imported(&self) -> &BTreeSet<String> {
         self.imported.get_or_init(|| {
-            let importers = self.files.paths().iter().filter(|path| CODE_ENDINGS.contains(&ending(split(path).1)));
+            let importers = self.files.paths().iter().filter(|path| is_code_ending(ending(split(path).1)));
             let texts = importers.take(MAX_IMPORTERS).filter_map(|path| self.files.read(path));
             texts.flat_map(|text| imports(&text)).map(|module| stem(split(&module).1).to_owned()).collect()
         })
     }
 }
 
-/// The modules that code imports, as paths that may lack their ending.
+/// The modules that code in any language imports, as paths that may lack their ending.
 pub(super) fn imports(code: &str) -> Vec<String> {
-    let path = |found: regex::Captures| match (found.get(1), found.get(2)) {
-        (Some(relative), _) => Some(relative.as_str().to_owned()),
-        (_, dotted) => Some(dotted?.as_str().trim_start_matches('.').replace('.', "/")),
-    };
-    IMPORT.captures_iter(code).filter_map(path).collect()
+    LANGUAGES.iter().flat_map(|language| language.imports(code)).collect()
 }
 
-/// Python runs these by itself before any program.
-pub fn is_start_up_hook(path: &str) -> bool {
-    path.ends_with(".pth") || path.split('/').any(|part| matches!(stem(part), "sitecustomize" | "usercustomize"))
+fn is_code_ending(ending: &str) -> bool {
+    CODE_ENDINGS.contains(&ending) || any_has(|one| one.endings, ending)
 }
 
 fn is_named(project: &Project, name: &str) -> bool {
@@ -182,7 +160,7 @@ pub(super) fn join(folder: &str, name: &str) -> String {
 }
 
 /// The folder and those above it, without the root.
-pub(super) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |at| Some(split(at).0)).take_while(|at| !at.is_empty())
 }
 

@@ -5,7 +5,7 @@ use super::*;
 use crate::config::Step;
 use crate::git::testing::Scratch;
 use crate::investigate::{Body, Reproducer};
-use crate::language::{Cell, MemoryFiles, Snippet};
+use crate::language::{Cell, LanguageId, MemoryFiles, Snippet};
 use crate::prepare::Checkout;
 use crate::report::ReproducerOrigin;
 use crate::verdict::Claim;
@@ -100,7 +100,8 @@ fn other_languages_keep_their_source_open() {
 fn a_snippet_freezes_the_files_in_its_strings_and_the_kit() {
     let files = MemoryFiles::new(&[PYTHON.as_slice(), &[("repro/repro_kit.expect", "")]].concat());
     let code = "import shop\ndata = shop.load('data/other.csv', 'shop/rates.json')".into();
-    let snippet = Snippet { language: "python".into(), cells: vec![Cell { code, echo: false }], ..Snippet::default() };
+    let snippet =
+        Snippet { language: LanguageId::Python, cells: vec![Cell { code, echo: false }], ..Snippet::default() };
     let named = Named::by(&Reproducer { body: Body::Snippet(snippet), ..shell("") }, &Roles::new(&files));
     assert_eq!(Vec::from_iter(named.frozen), ["data/other.csv", "repro/repro_kit.expect"]);
 }

@@ -80,7 +80,7 @@ pub async fn minimize(
         commands,
         source: goal.source(&smallest),
         trials,
-        language: smallest.snippet().map(|(language, _)| language.id().into()),
+        language: smallest.snippet().map(|(language, _)| language.id().to_string()),
         files,
         before: goal.size(original),
         after: goal.size(&smallest),

@@ -169,7 +169,7 @@ async fn try_answer(
         round.result = problem.unwrap_or_else(|| format!("The agent wrote no {PROPOSAL_FILE}."));
         return Ok(Ended::GaveUp);
     }
-    let languages: Vec<&str> = bench.lab.languages.iter().map(|language| language.id()).collect();
+    let languages: Vec<_> = bench.lab.languages.iter().map(|language| language.id()).collect();
     let proposal = match Proposal::parse(text, tree, &languages) {
         Ok(proposal) => proposal,
         Err(cause) => {

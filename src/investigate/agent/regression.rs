@@ -36,7 +36,7 @@ pub async fn try_test(bench: &Bench<'_>, finding: &Finding, test: Test) -> Resul
     let put = |file: &TextFile| bench.lab.recorder.draft.put(&format!("{TEST_FOLDER}/{}", file.path), &file.text);
     let test = ProposedTest {
         framework: "written by the agent".into(),
-        language: bench.lab.languages.first().map_or("text", |language| language.id()).into(),
+        language: bench.lab.languages.first().map_or("text", |language| language.id().name()).into(),
         path,
         source: text,
         command,

@@ -39,7 +39,12 @@ fn issue(body: &str) -> IssueText {
 /// Reads a report on a project named `shop`, with a command of that name.
 fn reading_of(language: &str, text: &IssueText) -> Reading {
     let names = vec!["shop".to_owned()];
-    let project = Project { language: language.into(), packages: names.clone(), commands: names, ..Project::default() };
+    let project = Project {
+        language: crate::language::LanguageId::named(language).unwrap(),
+        packages: names.clone(),
+        commands: names,
+        ..Project::default()
+    };
     let source = "class Cart:\n    pass\ndef total(prices):\n    rounded = round(sum(prices), 1)\n    return rounded\n";
     let files = [
         ("shop/cart.py", source),

@@ -3,7 +3,7 @@
 use crate::config::{Bounded, Config, Network, Step};
 use crate::investigate::{Body, Reproducer};
 use crate::kit::Preparation;
-use crate::language::{self, Language, Project};
+use crate::language::{Language, Project};
 use crate::request::{Replay, RunOptions};
 use crate::sandbox::Limits;
 use crate::verdict::Status;
@@ -65,5 +65,5 @@ pub fn reproducer(replay: &Replay, options: &RunOptions) -> Reproducer {
 
 pub fn languages(Replay { recipe, .. }: &Replay, projects: &[Project]) -> Vec<&'static dyn Language> {
     let detected = projects.iter().map(|project| &project.language).filter(|_| recipe.languages.is_empty());
-    recipe.languages.iter().chain(detected).filter_map(|id| language::by_id(id)).collect()
+    recipe.languages.iter().chain(detected).map(|id| id.get()).collect()
 }

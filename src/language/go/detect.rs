@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::syntax;
 use crate::config::quote;
 use crate::language::version::{Images, Pin, numbers};
-use crate::language::{Files, ImageChoice, Project};
+use crate::language::{Files, ImageChoice, LanguageId, Project};
 
 const IMAGES: Images = Images { runtime: "Go", template: "golang:{}", parts: 2, default: &[1, 25] };
 /// The driver needs `go test -overlay`, which came with 1.16.
@@ -32,7 +32,7 @@ pub fn project(files: &dyn Files) -> Option<Project> {
     let commands = packages(files).into_iter().filter(|package| package.name == "main");
     let has_tests = files.paths().iter().any(|path| path.ends_with("_test.go"));
     Some(Project {
-        language: "go".into(),
+        language: LanguageId::Go,
         name: Some(name),
         tools: vec!["go".into()],
         commands: commands.map(|package| last_name(&package.import).into()).collect(),

@@ -1,12 +1,14 @@
 //! Go: modules and workspaces, panics, `go test` and the compiler, and snippets under a driver.
 
 mod complete;
+mod customs;
 mod detect;
 mod imports;
 mod output;
 mod portable;
 mod program;
 mod record;
+mod regression;
 mod repair;
 mod setup;
 mod syntax;
@@ -14,15 +16,15 @@ mod syntax;
 mod tests;
 
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
-use super::{Portable, PortableRequest};
+use super::{LanguageId, Portable, PortableRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
 pub struct Go;
 
 impl Language for Go {
-    fn id(&self) -> &'static str {
-        "go"
+    fn id(&self) -> LanguageId {
+        LanguageId::Go
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use tree_sitter::{Node, Tree};
 
+use super::customs::GRAMMAR;
 pub use crate::language::node::{children, field, text};
-use crate::language::parts::Grammar;
 
 pub fn parse(source: &str) -> Option<Tree> {
-    Grammar::Go.parse(source)
+    GRAMMAR.parse(source)
 }
 
 /// The node and those below it for whose kind `enter` holds on the way down, in the order of the source.

@@ -4,19 +4,19 @@ use semver::{Version, VersionReq};
 
 use super::package::Checkout;
 use crate::language::version::{Images, Pin, numbers};
-use crate::language::{Files, ImageChoice, Project};
+use crate::language::{Files, ImageChoice, LanguageId, Project};
 
 const IMAGES: Images = Images { runtime: "Node", template: "node:{}-slim", parts: 1, default: &[22] };
 /// From the first that ends on an unhandled rejection and runs the driver. Higher numbers are a browser's or a typo.
 const MAJORS: std::ops::RangeInclusive<u32> = 16..=26;
 const TOOLS: [&str; 5] = ["typescript", "jest", "vitest", "mocha", "react"];
 
-pub fn project(language: &str, files: &dyn Files, checkout: &Checkout) -> Project {
+pub fn project(language: LanguageId, files: &dyn Files, checkout: &Checkout) -> Project {
     let dependencies = checkout.dependencies();
     let used = |tool: &&str| dependencies.contains(tool) || (*tool == "typescript" && files.has("tsconfig.json"));
     let has_tests = checkout.root.script("test").is_some_and(|script| !script.contains("no test specified"));
     Project {
-        language: language.into(),
+        language,
         name: checkout.root.name().map(Into::into),
         tools: [checkout.manager.name()].into_iter().chain(TOOLS.into_iter().filter(used)).map(Into::into).collect(),
         packages: checkout.importable().map(|(name, _)| name.into()).collect(),

@@ -1,28 +1,31 @@
 //! JavaScript and TypeScript projects, on Node.
 
+mod customs;
 mod detect;
 mod observe;
 mod output;
 mod package;
 mod portable;
 mod program;
+mod regression;
 mod setup;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod typescript;
 
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
-use super::{Portable, PortableRequest};
+use super::{LanguageId, Portable, PortableRequest};
 use crate::verdict::Observation;
 use package::Checkout;
 
 pub struct JavaScript;
 
 impl Language for JavaScript {
-    fn id(&self) -> &'static str {
-        "javascript"
+    fn id(&self) -> LanguageId {
+        LanguageId::JavaScript
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tree_sitter::{Node, Tree};
 
-use crate::language::parts::Grammar;
+use super::customs::{JAVASCRIPT, TSX, TYPESCRIPT};
 
 const FUNCTIONS: [&str; 7] = [
     "arrow_function",
@@ -46,10 +46,10 @@ pub struct Function<'a> {
 impl<'a> Source<'a> {
     /// Reads the text in the tagged dialect, or in the first that has no error.
     pub fn parse(text: &'a str, tagged_typescript: bool) -> Option<Self> {
-        let grammars = [Grammar::JavaScript, Grammar::TypeScript, Grammar::Tsx];
+        let grammars = [JAVASCRIPT, TYPESCRIPT, TSX];
         let mut first = None;
         for grammar in grammars.into_iter().skip(usize::from(tagged_typescript)) {
-            let source = Self { text, typescript: grammar != Grammar::JavaScript, tree: grammar.parse(text)? };
+            let source = Self { text, typescript: grammar != JAVASCRIPT, tree: grammar.parse(text)? };
             if !source.tree.root_node().has_error() {
                 return Some(source);
             }

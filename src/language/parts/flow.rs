@@ -68,7 +68,7 @@ fn summary(grammar: Grammar, texts: &[String]) -> (bool, Names<'_>, Names<'_>) {
     for (text, tree) in texts.iter().filter_map(|text| Some((text, grammar.parse(text)?))) {
         let all = nodes(tree.root_node());
         is_broken |= tree.root_node().has_error();
-        is_broken |= grammar == Grammar::Python
+        is_broken |= !grammar.has_empty_blocks
             && all.iter().any(|(node, _)| node.kind() == "block" && children(*node).is_empty());
         binds.extend(all.iter().flat_map(|(node, _)| statements(*node)).flat_map(|statement| bound(statement, text)));
         let parameters = all.iter().filter(|(node, _)| node.kind().contains("parameter"));

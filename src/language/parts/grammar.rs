@@ -2,43 +2,38 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::language::LanguageId;
+use crate::language::customs::{any_has, of_all};
+
 /// Deeper than code that people write, and a bound on the work for code that they do not.
 const DEEPEST: usize = 64;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Grammar {
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Rust,
-    Go,
+#[derive(Debug, Clone, Copy)]
+pub struct Grammar {
+    pub language: LanguageId,
+    /// Of the files that it reads. No two grammars share one.
+    pub(in crate::language) endings: &'static [&'static str],
+    pub(in crate::language) load: fn() -> tree_sitter::Language,
+    pub(in crate::language) has_empty_blocks: bool,
+    /// Without them, an assignment is what makes a variable.
+    pub(in crate::language) has_declarations: bool,
+}
+
+impl PartialEq for Grammar {
+    fn eq(&self, other: &Self) -> bool {
+        self.endings == other.endings
+    }
 }
 
 impl Grammar {
     pub fn of_path(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1 {
-            "py" | "pyi" => Self::Python,
-            "js" | "mjs" | "cjs" | "jsx" | "json" => Self::JavaScript,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "rs" => Self::Rust,
-            "go" => Self::Go,
-            _ => return None,
-        })
+        let (_, ending) = path.rsplit_once('.')?;
+        of_all(|one| one.grammars).find(|grammar| grammar.endings.contains(&ending))
     }
 
     pub(in crate::language) fn parse(self, text: &str) -> Option<Tree> {
-        let language = match self {
-            Self::Python => tree_sitter_python::LANGUAGE,
-            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Self::Rust => tree_sitter_rust::LANGUAGE,
-            Self::Go => tree_sitter_go::LANGUAGE,
-        };
         let mut parser = Parser::new();
-        parser.set_language(&language.into()).ok()?;
+        parser.set_language(&(self.load)()).ok()?;
         parser.parse(text, None)
     }
 }
@@ -62,18 +57,8 @@ pub fn nodes(root: Node) -> Vec<(Node, usize)> {
 
 /// The statements and comments that a node holds, if it is a file or a body.
 pub fn statements(node: Node) -> Vec<Node> {
-    const BODIES: [&str; 8] = [
-        "module",
-        "program",
-        "source_file",
-        "block",
-        "statement_block",
-        "statement_list",
-        "class_body",
-        "declaration_list",
-    ];
     const NO_STATEMENTS: [&str; 4] = ["attribute_item", "empty_statement", "package_clause", "statement_list"];
-    match BODIES.contains(&node.kind()) {
+    match any_has(|one| one.body_nodes, node.kind()) {
         true => node.named_children(&mut node.walk()).filter(|child| !NO_STATEMENTS.contains(&child.kind())).collect(),
         false => Vec::new(),
     }
@@ -87,7 +72,5 @@ pub fn is_import(statement: Node, text: &str) -> bool {
 }
 
 pub fn is_print(statement: &str) -> bool {
-    const STARTS: [&str; 9] =
-        ["print(", "pprint(", "pprint.pprint(", "console.", "print!", "println!", "dbg!", "fmt.Print", "log.Print"];
-    STARTS.iter().any(|start| statement.starts_with(start))
+    of_all(|one| one.prints).any(|start| statement.starts_with(start))
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::customs::any_has;
 pub use flow::{bystanders, is_sound};
 pub use grammar::Grammar;
 pub(super) use grammar::{children, is_import, is_print, nodes};
@@ -37,26 +38,6 @@ enum Pass {
     Unwrap(usize),
     StringLines,
 }
-
-const LISTS: [&str; 17] = [
-    "argument_list",
-    "arguments",
-    "array",
-    "array_expression",
-    "dictionary",
-    "field_declaration_list",
-    "field_initializer_list",
-    "import_spec_list",
-    "list",
-    "literal_value",
-    "named_imports",
-    "object",
-    "object_pattern",
-    "set",
-    "tuple",
-    "tuple_expression",
-    "use_list",
-];
 
 /// The texts with these cuts made. One that starts inside another is left out.
 pub fn cut(texts: &[String], cuts: &[Cut]) -> Vec<String> {
@@ -102,8 +83,7 @@ pub fn of_code(grammar: Grammar, first: usize, texts: &[String]) -> Vec<Vec<Cut>
         let Some(tree) = grammar.parse(text) else { continue };
         for (node, depth) in nodes(tree.root_node()) {
             let statements = grammar::statements(node);
-            // Python has no empty block.
-            if statements.len() > 1 || node.kind() != "block" || grammar != Grammar::Python {
+            if statements.len() > 1 || node.kind() != "block" || grammar.has_empty_blocks {
                 let cuts = statements.iter().map(|statement| Cut::out(index, with_its_lines(*statement, text)));
                 passes.entry(Pass::Statements(depth)).or_default().extend(cuts);
             }
@@ -158,7 +138,7 @@ fn elements(list: Node, text: &str) -> Vec<Range<usize>> {
         ("import_from_statement", _) => {
             list.children_by_field_name("name", &mut list.walk()).map(|name| name.byte_range()).collect()
         }
-        (kind, _) if LISTS.contains(&kind) => children(list).iter().map(Node::byte_range).collect(),
+        (kind, _) if any_has(|one| one.list_nodes, kind) => children(list).iter().map(Node::byte_range).collect(),
         _ => Vec::new(),
     };
     let is_bare = list.kind() == "import_from_statement" && tokens.last().is_some_and(|last| last.kind() != ")");
@@ -194,7 +174,7 @@ fn unwrapped(grammar: Grammar, node: Node, text: &str) -> Vec<String> {
         "binary_operator" | "boolean_operator" | "binary_expression" => {
             [field("left"), field("right")].into_iter().flatten().collect()
         }
-        "assignment" if grammar == Grammar::Python => field("right").into_iter().collect(),
+        "assignment" if !grammar.has_declarations => field("right").into_iter().collect(),
         _ => Vec::new(),
     };
     inner.iter().map(|inner| text[inner.byte_range()].to_owned()).collect()

@@ -25,34 +25,37 @@ fn with_care(grammar: Grammar, code: &str, needed: &[&str]) -> String {
 #[test]
 fn python_loses_statements_wrappers_arguments_and_elements() {
     let code = "import os\nfrom shop import total, tax\n# é\nitems = [1, 2, None, 4]  # mine\nif os.name:\n    print('hi')\n    print(total(items, round=True))\n";
-    let left = by_syntax(Grammar::Python, code, &["total(items", "None", "items ="]);
+    let left = by_syntax(Grammar::of_path("a.py").unwrap(), code, &["total(items", "None", "items ="]);
     assert_eq!(left, "from shop import total\nitems = [None]\ntotal(items)\n");
 }
 
 #[test]
 fn javascript_loses_properties_and_the_lines_of_a_string() {
     let code = "const { a, parse } = require('shop');\ntry {\n  parse(`x\nbad\ny`, {\n    deep: true,\n    loose: 1,\n  }).map(a);\n} catch {}\n";
-    let left = by_syntax(Grammar::JavaScript, code, &["parse(`", "bad", "loose", "'shop'"]);
+    let left = by_syntax(Grammar::of_path("a.js").unwrap(), code, &["parse(`", "bad", "loose", "'shop'"]);
     assert_eq!(left, "const { parse } = require('shop');\nparse(`bad\n`, {\n  loose: 1,\n});\n");
 }
 
 #[test]
 fn rust_loses_items_with_their_attributes_and_the_arguments_of_macros() {
     let code = "#[derive(Debug)]\nstruct A;\nfn main() {\n    let a = A;\n    shop::sum(vec![1, -2, 3]);\n    println!(\"{a:?}\");\n}\n";
-    assert_eq!(by_syntax(Grammar::Rust, code, &["sum(", "-2"]), "fn main() {\n    shop::sum(vec![-2]);\n}\n");
+    assert_eq!(
+        by_syntax(Grammar::of_path("a.rs").unwrap(), code, &["sum(", "-2"]),
+        "fn main() {\n    shop::sum(vec![-2]);\n}\n"
+    );
 }
 
 #[test]
 fn go_loses_a_loop_around_its_body() {
     let code = "package main\nfunc main() {\n\tx := 1\n\tfor {\n\t\tprintln(x)\n\t\tshop.Sum([]int{1, 0, 3})\n\t}\n}\n";
-    let left = by_syntax(Grammar::Go, code, &["Sum(", "0"]);
+    let left = by_syntax(Grammar::of_path("a.go").unwrap(), code, &["Sum(", "0"]);
     assert_eq!(left, "package main\nfunc main() {\n\tshop.Sum([]int{0})\n}\n");
 }
 
 #[test]
 fn what_has_no_part_in_a_wrong_result_goes() {
     let code = "import os\nimport shop\nother = shop.total([1])\nprint(other)\nprint('total:')\nitems = [2, 3]\nprint(shop.total(items))\n";
-    let left = with_care(Grammar::Python, code, &["print(shop.total(items))"]);
+    let left = with_care(Grammar::of_path("a.py").unwrap(), code, &["print(shop.total(items))"]);
     assert_eq!(left, "import shop\nitems = [2, 3]\nprint(shop.total(items))\n");
 }
 
@@ -65,6 +68,6 @@ fn a_wrong_result_never_becomes_a_literal() {
         "import shop\nitems = [3, 1]\nprint(items)\nprint(shop.sorted(items))\n",
         "import shop\nitems = shop.List()\nshop.configure(sort=True)\nlast = items.pop()\nprint(items)\n",
     ] {
-        assert_eq!(with_care(Grammar::Python, code, &["print(items)"]), code);
+        assert_eq!(with_care(Grammar::of_path("a.py").unwrap(), code, &["print(items)"]), code);
     }
 }

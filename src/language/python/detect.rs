@@ -3,7 +3,7 @@
 use super::manifest::Manifest;
 use super::requirement;
 use crate::language::version::{Images, Pin, numbers};
-use crate::language::{Files, ImageChoice, Project};
+use crate::language::{Files, ImageChoice, LanguageId, Project};
 
 const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"];
 const OTHER_MANIFESTS: [&str; 3] = ["package.json", "Cargo.toml", "go.mod"];
@@ -27,7 +27,7 @@ pub fn project(files: &dyn Files) -> Option<Project> {
     let scripts = manifest.scripts.iter().filter_map(|path| path.rsplit('/').next());
     let commands = manifest.entry_points.get("console_scripts").into_iter().flat_map(|points| points.keys());
     Some(Project {
-        language: "python".into(),
+        language: LanguageId::Python,
         name: manifest.name.clone(),
         tools: [Some(package_manager(files)), runner].into_iter().flatten().map(Into::into).collect(),
         packages,

@@ -1,6 +1,7 @@
 //! Python: projects of any packaging tool, tracebacks and test runners, and snippets under a driver.
 
 mod complete;
+mod customs;
 mod detect;
 mod imports;
 mod manifest;
@@ -9,6 +10,7 @@ mod output;
 mod portable;
 mod pyproject;
 mod record;
+mod regression;
 mod requirement;
 mod runners;
 mod setup;
@@ -18,15 +20,15 @@ mod syntax;
 mod tests;
 
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
-use super::{Portable, PortableRequest};
+use super::{LanguageId, Portable, PortableRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
 pub struct Python;
 
 impl Language for Python {
-    fn id(&self) -> &'static str {
-        "python"
+    fn id(&self) -> LanguageId {
+        LanguageId::Python
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {

@@ -2,11 +2,11 @@
 
 use tree_sitter::{Node, Tree};
 
+use super::customs::GRAMMAR;
 pub use crate::language::node::{children, field, text};
-use crate::language::parts::Grammar;
 
 pub fn parse(source: &str) -> Option<Tree> {
-    Grammar::Python.parse(source)
+    GRAMMAR.parse(source)
 }
 
 /// The node and all below it, in the order of the source.

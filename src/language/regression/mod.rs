@@ -1,23 +1,19 @@
 //! Writes a reproducer as a test for the project's own framework. A draft proves nothing until it has been run.
 
 mod check;
-mod go;
-mod javascript;
-mod python;
-mod rust;
 #[cfg(test)]
 mod tests;
-mod typescript;
 
 use tree_sitter::Node;
 
+use super::customs::Echo;
 use super::parts::{Grammar, children, edited, is_print, nodes};
 use super::{Files, Project, Snippet, TextFile};
 pub use check::{Check, WRONG_RESULT, checks};
 
 /// Starts the message of a test whose command did not exit with 0.
 pub const COMMAND_FAILED: &str = "the command failed: ";
-const NOTICE: &str = "Proposed by ReproForge from a reproduced bug. Review it before you commit it.";
+pub(super) const NOTICE: &str = "Proposed by ReproForge from a reproduced bug. Review it before you commit it.";
 
 pub struct TestRequest<'a> {
     pub files: &'a dyn Files,
@@ -40,20 +36,23 @@ pub struct TestDraft {
     pub folder: String,
 }
 
+/// The part of [`super::Language`] that writes tests.
+pub trait WritesTests {
+    /// Best first. `grammar` is that of the request's code.
+    fn test_drafts(&self, request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>>;
+
+    /// Code that runs a shell script from the root and prints its output.
+    fn running_script(&self, files: &dyn Files, script: &str, must_succeed: bool) -> TextFile;
+}
+
 /// The ways to write the test, best first.
 pub fn drafts(request: &TestRequest) -> Vec<TestDraft> {
-    let drafts = match Grammar::of_path(&request.code.path) {
-        Some(Grammar::Python) => python::drafts(request),
-        Some(Grammar::Rust) => rust::drafts(request),
-        Some(Grammar::Go) => go::drafts(request),
-        Some(grammar) => javascript::drafts(request, grammar),
-        None => None,
-    };
-    drafts.unwrap_or_default()
+    let grammar = Grammar::of_path(&request.code.path);
+    grammar.and_then(|grammar| grammar.language.get().test_drafts(request, grammar)).unwrap_or_default()
 }
 
 /// Code in the project's language that runs shell lines from the root and prints their output.
-pub fn of_commands(files: &dyn Files, project: &Project, lines: &[&str], must_succeed: bool) -> Option<TextFile> {
+pub fn of_commands(files: &dyn Files, project: &Project, lines: &[&str], must_succeed: bool) -> TextFile {
     let script = match lines {
         [only] => (*only).to_owned(),
         // Each has a shell of its own, as in an attempt. The line break ends a comment or a here-document.
@@ -62,14 +61,7 @@ pub fn of_commands(files: &dyn Files, project: &Project, lines: &[&str], must_su
             lines.iter().map(apart).collect::<Vec<_>>().join(" && ")
         }
     };
-    let (path, text) = match project.language.as_str() {
-        "python" => ("commands.py", python::of_script(&script, must_succeed)),
-        "javascript" => ("commands.cjs", javascript::of_script(&script, must_succeed)),
-        "rust" => ("commands.rs", rust::of_script(files, &script, must_succeed)),
-        "go" => ("commands.go", go::of_script(&script, must_succeed)),
-        _ => return None,
-    };
-    Some(TextFile { path: path.into(), text })
+    project.language.get().running_script(files, &script, must_succeed)
 }
 
 /// The snippet up to the cell with the `result`, printing by itself what a prompt would have shown there. With no
@@ -79,17 +71,11 @@ pub fn printing(snippet: &Snippet, grammar: Grammar, result: Option<usize>) -> S
     snippet.cells.truncate(result.map_or(usize::MAX, |index| index + 1));
     for (index, cell) in snippet.cells.iter_mut().enumerate() {
         let shows = std::mem::take(&mut cell.echo) && result.is_none_or(|result| result == index);
-        let (opening, closing) = match grammar {
-            // Its completion does this already.
-            Grammar::Go => {
-                cell.echo = shows;
-                continue;
-            }
-            Grammar::Python => ("print(repr(", "))"),
-            Grammar::Rust => ("println!(\"{:?}\", ", ")"),
-            _ => ("console.log(\"%O\", ", ")"),
+        let Some(Echo { opening, closing, terminator }) = &grammar.language.get().conventions().echo else {
+            cell.echo = shows;
+            continue;
         };
-        let text = format!("{}{}", cell.code.trim_end(), if grammar == Grammar::Rust { ";" } else { "" });
+        let text = format!("{}{terminator}", cell.code.trim_end());
         let tree = grammar.parse(&text).filter(|_| shows);
         let statements = tree.as_ref().map(|tree| children(tree.root_node())).unwrap_or_default();
         let last = statements.into_iter().rfind(|node| node.kind() != "empty_statement");
@@ -104,24 +90,24 @@ pub fn printing(snippet: &Snippet, grammar: Grammar, result: Option<usize>) -> S
     snippet
 }
 
-/// A string literal of Python, JavaScript or Go.
-fn literal(text: &str) -> String {
+/// A string literal in the form that most languages share with JSON.
+pub(super) fn literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
 /// The path that `named` gives with no suffix, or with the first number that no file of the project has.
-fn free_path(files: &dyn Files, named: impl Fn(&str) -> String) -> String {
+pub(super) fn free_path(files: &dyn Files, named: impl Fn(&str) -> String) -> String {
     let suffixes = [String::new()].into_iter().chain((2..files.paths().len() + 2).map(|number| number.to_string()));
     suffixes.map(|suffix| named(&suffix)).find(|path| !files.has(path)).unwrap_or_default()
 }
 
 /// Empty for the root, else with a `/` at its end.
-fn folder_of(path: &str) -> &str {
+pub(super) fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
 /// Code moved to the right, but for the lines that start inside a string.
-fn indented(grammar: Grammar, code: &str, margin: &str) -> String {
+pub(super) fn indented(grammar: Grammar, code: &str, margin: &str) -> String {
     let code = code.trim_matches('\n').trim_end();
     let tree = grammar.parse(code);
     let all = tree.as_ref().map(|tree| nodes(tree.root_node())).unwrap_or_default();
@@ -136,7 +122,7 @@ fn indented(grammar: Grammar, code: &str, margin: &str) -> String {
 }
 
 /// The function of this name at the top of a file.
-fn function<'a>(root: Node<'a>, name: &str, text: &str) -> Option<Node<'a>> {
+pub(super) fn function<'a>(root: Node<'a>, name: &str, text: &str) -> Option<Node<'a>> {
     let is_named = |node: &Node| node.child_by_field_name("name").is_some_and(|own| &text[own.byte_range()] == name);
     children(root).into_iter().find(|node| node.kind().starts_with("function") && is_named(node))
 }

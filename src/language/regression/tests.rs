@@ -65,9 +65,9 @@ fn a_check_tells_the_wrong_result_from_the_right_one() {
 #[test]
 fn only_the_cell_with_the_result_prints_its_value() {
     for (grammar, printed) in [
-        (Grammar::Python, "print(repr(f(2)))"),
-        (Grammar::JavaScript, "console.log(\"%O\", f(2))"),
-        (Grammar::Rust, "println!(\"{:?}\", f(2));"),
+        (Grammar::of_path("a.py").unwrap(), "print(repr(f(2)))"),
+        (Grammar::of_path("a.js").unwrap(), "console.log(\"%O\", f(2))"),
+        (Grammar::of_path("a.rs").unwrap(), "println!(\"{:?}\", f(2));"),
     ] {
         let cells = ["f(1)", "f(2)", "f(3)"].map(|code| Cell { code: code.into(), echo: true }).to_vec();
         let cells = printing(&Snippet { cells, ..Snippet::default() }, grammar, Some(1)).cells;

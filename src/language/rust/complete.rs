@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+use super::customs::GRAMMAR;
 use crate::language::Snippet;
-use crate::language::parts::Grammar;
 
 /// What the snippet's own `main` is called in the marked text.
 pub const MAIN: &str = "reproforge_main";
@@ -25,7 +25,7 @@ pub struct Completed {
 type Edit = (Range<usize>, String);
 
 pub fn parse(text: &str) -> Option<Tree> {
-    Grammar::Rust.parse(text)
+    GRAMMAR.parse(text)
 }
 
 pub fn parts(node: Node) -> Vec<Node> {

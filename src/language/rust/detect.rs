@@ -2,15 +2,15 @@
 
 use super::manifest::{Checkout, at, read_toml};
 use crate::language::version::{Images, Pin, numbers};
-use crate::language::{Files, ImageChoice, Project};
+use crate::language::{Files, ImageChoice, LanguageId, Project};
 
 const IMAGES: Images = Images { runtime: "Rust", template: "rust:{}-slim", parts: 2, default: &[1, 95] };
 /// The first whose Cargo fetches an index quickly, and so the oldest worth setting up.
 const OLDEST: [u32; 2] = [1, 70];
 
-pub fn project(language: &str, checkout: &Checkout) -> Project {
+pub fn project(language: LanguageId, checkout: &Checkout) -> Project {
     Project {
-        language: language.into(),
+        language,
         name: checkout.crates.first().filter(|first| first.folder.is_empty()).map(|root| root.name.clone()),
         tools: vec!["cargo".into()],
         packages: checkout.libraries().map(|(name, _)| name.into()).collect(),

@@ -1,6 +1,7 @@
 //! Rust projects, built by Cargo.
 
 mod complete;
+mod customs;
 mod detect;
 mod exports;
 mod manifest;
@@ -8,6 +9,7 @@ mod observe;
 mod output;
 mod portable;
 mod program;
+mod regression;
 mod repair;
 mod setup;
 #[cfg(test)]
@@ -16,15 +18,15 @@ mod tests;
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
-use super::{Portable, PortableRequest};
+use super::{LanguageId, Portable, PortableRequest};
 use crate::verdict::Observation;
 use manifest::Checkout;
 
 pub struct Rust;
 
 impl Language for Rust {
-    fn id(&self) -> &'static str {
-        "rust"
+    fn id(&self) -> LanguageId {
+        LanguageId::Rust
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {

@@ -8,7 +8,7 @@ use crate::config::{Step, quote};
 use crate::kit::{
     EXPECT_FILE, Exit, Expect, FILES_FOLDER, Matching, README_FILE, RECIPE_FILE, Recipe, Recorded, SCRIPT_FILE,
 };
-use crate::language::{Cell, Installs, Program, Snippet, TextFile};
+use crate::language::{Cell, Installs, LanguageId, Program, Snippet, TextFile};
 use crate::report::{Report, ReproducerOrigin, SCHEMA_VERSION};
 use crate::verdict::{Claim, Expectation, Held, Outcome, WrongOutput};
 
@@ -128,12 +128,15 @@ impl Replay {
         let mut recipe = Recipe { origin: ran.origin, ..bare_recipe(claim_of(report), Expect::default()) };
         let held = Held { fingerprints: Recorded::of(report).fingerprints, ..Held::default() };
         let mut kept = Kept { held, program: None };
-        if let Some(language) = ran.language.clone() {
+        if let Some(name) = &ran.language {
+            let unknown =
+                || ReplayError::unusable(&opened.path, "its snippet's language is not known; update ReproForge");
+            let language = LanguageId::named(name).ok_or_else(unknown)?;
             let snippet =
                 Snippet { language, cells: vec![Cell { code: ran.source.clone(), echo: false }], ..Snippet::default() };
             let run = commands.pop().into_iter().collect();
             let program = Program { files, build: commands, run, added_lines: ran.added_lines.clone() };
-            recipe.languages = vec![snippet.language.clone()];
+            recipe.languages = vec![language];
             (recipe.snippet, kept.program) = (Some(snippet.clone()), Some((snippet, program)));
         } else {
             (recipe.commands, recipe.inputs) = (commands, files);

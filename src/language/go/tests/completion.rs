@@ -1,7 +1,7 @@
 //! What is added to a snippet.
 
 use crate::language::go::Go;
-use crate::language::{Cell, CommandOutput, Drive, Execution, Language, MemoryFiles, Program, Snippet};
+use crate::language::{Cell, CommandOutput, Drive, Execution, Language, LanguageId, MemoryFiles, Program, Snippet};
 use crate::verdict::Ending;
 
 fn checkout() -> MemoryFiles {
@@ -93,7 +93,7 @@ fn the_compilers_errors_are_mended_once() {
 #[test]
 fn the_reporters_arguments_are_passed() {
     let launched =
-        Snippet { language: "go".into(), ..snippet("func main() {}") }.with_arguments(&["-n".into(), "a b".into()]);
+        Snippet { language: LanguageId::Go, ..snippet("func main() {}") }.with_arguments(&["-n".into(), "a b".into()]);
     let added = ["package main", "\"os\"", r#"func init() { os.Args = append(os.Args[:1], "-n", "a b") }"#];
     assert_eq!(program(&launched).added_lines, added);
 }

@@ -1,11 +1,25 @@
 //! An integration test for Cargo.
 
-use super::{COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, function};
+use super::Rust;
+use super::customs::GRAMMAR;
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited};
+use crate::language::regression::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, function,
+};
 use crate::language::{Files, TextFile};
 
-pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
+impl WritesTests for Rust {
+    fn test_drafts(&self, request: &TestRequest, _grammar: Grammar) -> Option<Vec<TestDraft>> {
+        drafts(request)
+    }
+
+    fn running_script(&self, files: &dyn Files, script: &str, must_succeed: bool) -> TextFile {
+        TextFile { path: "commands.rs".into(), text: of_script(files, script, must_succeed) }
+    }
+}
+
+fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let source = &request.code.text;
     let (folder, name) = home(request.files, source)?;
     let path = free_path(request.files, |suffix| format!("{folder}tests/reported_bug{suffix}.rs"));
@@ -19,7 +33,7 @@ pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     Some(vec![TestDraft { framework: "cargo test", file: TextFile { path, text }, command, folder }])
 }
 
-pub fn of_script(files: &dyn Files, script: &str, must_succeed: bool) -> String {
+fn of_script(files: &dyn Files, script: &str, must_succeed: bool) -> String {
     let depth = home(files, "").map_or(0, |(folder, _)| folder.matches('/').count());
     let from_root = if depth > 0 { format!(".current_dir({:?})", "../".repeat(depth)) } else { String::new() };
     let ending = match must_succeed {
@@ -50,7 +64,7 @@ fn home(files: &dyn Files, source: &str) -> Option<(String, String)> {
 }
 
 fn test(source: &str, check: Option<&Check>) -> Option<String> {
-    let tree = Grammar::Rust.parse(source)?;
+    let tree = GRAMMAR.parse(source)?;
     let has_tests = source.contains("#[test]") || source.contains("::test");
     let does_something =
         |main: &tree_sitter::Node| main.child_by_field_name("body").is_some_and(|body| !children(body).is_empty());

@@ -1,18 +1,31 @@
 //! A test for `go test`, beside the package that it is about or in a folder of its own.
 
-use super::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, function, literal,
-};
+use super::Go;
+use super::customs::GRAMMAR;
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited, nodes};
+use crate::language::regression::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, function,
+    literal,
+};
 use crate::language::{Files, TextFile};
 
 /// For a test whose names clash with those of the package's own tests, or that imports no package of the project.
 const OWN_FOLDER: &str = "regression";
 
-pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
+impl WritesTests for Go {
+    fn test_drafts(&self, request: &TestRequest, _grammar: Grammar) -> Option<Vec<TestDraft>> {
+        drafts(request)
+    }
+
+    fn running_script(&self, _files: &dyn Files, script: &str, must_succeed: bool) -> TextFile {
+        TextFile { path: "commands.go".into(), text: of_script(script, must_succeed) }
+    }
+}
+
+fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let (files, source) = (request.files, request.code.text.as_str());
-    let tree = Grammar::Go.parse(source)?;
+    let tree = GRAMMAR.parse(source)?;
     let top = children(tree.root_node());
     let start = top.iter().rfind(|node| ["package_clause", "import_declaration"].contains(&node.kind()))?.end_byte();
     let specs = nodes(tree.root_node()).into_iter().filter(|(node, _)| node.kind() == "import_spec");
@@ -49,7 +62,7 @@ pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     Some(home.into_iter().chain([(format!("{OWN_FOLDER}/"), format!("{OWN_FOLDER}_test"))]).map(draft).collect())
 }
 
-pub fn of_script(script: &str, must_succeed: bool) -> String {
+fn of_script(script: &str, must_succeed: bool) -> String {
     let ending = match must_succeed {
         true => format!(
             "if output, err := command.CombinedOutput(); err != nil {{\n\t\tpanic(fmt.Sprintf(\"{COMMAND_FAILED}%s\", output))\n\t}}"

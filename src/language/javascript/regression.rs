@@ -3,13 +3,16 @@
 use serde_json::Value;
 use tree_sitter::Node;
 
+use super::JavaScript;
+use super::customs::JAVASCRIPT;
 use super::typescript::{with_require, without_types};
-use super::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, indented, literal,
-};
 use crate::config::quote;
-use crate::language::TextFile;
 use crate::language::parts::{Grammar, children, edited, is_import, is_print, nodes, whole_lines};
+use crate::language::regression::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, indented,
+    literal,
+};
+use crate::language::{Files, LanguageId, TextFile};
 
 struct Runner {
     name: &'static str,
@@ -24,23 +27,32 @@ static RUNNERS: [Runner; 3] = [
     Runner { name: "mocha", command: "mocha", declares: ("it", None) },
 ];
 static NODE: Runner = Runner { name: "node:test", command: "node --test", declares: ("test", Some("node:test")) };
-const EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
-pub fn drafts(request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>> {
+impl WritesTests for JavaScript {
+    fn test_drafts(&self, request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>> {
+        drafts(request, grammar)
+    }
+
+    fn running_script(&self, _files: &dyn Files, script: &str, must_succeed: bool) -> TextFile {
+        TextFile { path: "commands.cjs".into(), text: of_script(script, must_succeed) }
+    }
+}
+
+fn drafts(request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>> {
     let (files, code) = (request.files, request.code);
     let manifest: Value =
         files.read("package.json").and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
     let in_folder = |path: &str| ["test/", "tests/", "__tests__/"].iter().any(|name| folder_of(path).ends_with(name));
     let is_named = |path: &str| path.contains(".test.") || path.contains(".spec.");
-    let is_code = |path: &&String| path.rsplit('.').next().is_some_and(|extension| EXTENSIONS.contains(&extension));
+    let is_code = |path: &&String| LanguageId::of_path(path) == Some(LanguageId::JavaScript);
     let tests = files.paths().iter().filter(is_code).filter(|path| is_named(path) || in_folder(path));
     let neighbour =
         tests.min_by_key(|path| (!is_named(path), path.matches('/').count())).map_or("test/a.test.js", String::as_str);
     let (folder, infix) = (folder_of(neighbour), if neighbour.contains(".spec.") { "spec" } else { "test" });
 
     let source = relocated(grammar, &code.text, folder, &manifest)?;
-    let plain = if grammar == Grammar::JavaScript { source.clone() } else { without_types(grammar, &source)? };
-    let required = with_require(Grammar::JavaScript, &plain)?;
+    let plain = if grammar == JAVASCRIPT { source.clone() } else { without_types(grammar, &source)? };
+    let required = with_require(JAVASCRIPT, &plain)?;
     let is_module = required != plain || code.path.ends_with(".mjs");
     let (module, script) = if manifest["type"] == "module" { ("js", "cjs") } else { ("mjs", "js") };
 
@@ -50,13 +62,13 @@ pub fn drafts(request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>>
         // The runner's settings take files like the project's own, and may compile them.
         let language = if neighbour.ends_with("ts") || neighbour.ends_with("tsx") { "ts" } else { "js" };
         let extension = format!("{language}{}", if code.path.ends_with('x') { "x" } else { "" });
-        let (text, grammar) = if language == "ts" { (&source, grammar) } else { (&plain, Grammar::JavaScript) };
+        let (text, grammar) = if language == "ts" { (&source, grammar) } else { (&plain, JAVASCRIPT) };
         forms.push((runner, grammar, text, extension, is_module || runner.name == "vitest"));
         let may_require = is_module && runner.name != "vitest";
-        forms.extend(may_require.then(|| (runner, Grammar::JavaScript, &required, script.into(), false)));
+        forms.extend(may_require.then(|| (runner, JAVASCRIPT, &required, script.into(), false)));
     }
-    forms.extend(is_module.then(|| (&NODE, Grammar::JavaScript, &plain, module.into(), true)));
-    forms.push((&NODE, Grammar::JavaScript, &required, script.into(), false));
+    forms.extend(is_module.then(|| (&NODE, JAVASCRIPT, &plain, module.into(), true)));
+    forms.push((&NODE, JAVASCRIPT, &required, script.into(), false));
 
     let draft = |(runner, grammar, text, extension, is_module): (&Runner, Grammar, &String, String, bool)| {
         let path = free_path(files, |suffix| format!("{folder}reported-bug{suffix}.{infix}.{extension}"));
@@ -67,7 +79,7 @@ pub fn drafts(request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>>
     Some(forms.into_iter().filter_map(draft).collect())
 }
 
-pub fn of_script(script: &str, must_succeed: bool) -> String {
+fn of_script(script: &str, must_succeed: bool) -> String {
     let ending = match must_succeed {
         true => format!("if (ran.status !== 0) throw new Error(\"{COMMAND_FAILED}\" + ran.stdout + ran.stderr);"),
         false => "console.log(ran.stdout);".into(),
@@ -150,7 +162,7 @@ fn test(grammar: Grammar, source: &str, check: Option<&Check>, runner: &Runner, 
             true => format!("printed {} {}", if *is_wanted { "!==" } else { "===" }, literal(text)),
             false => format!("{}printed.includes({})", if *is_wanted { "!" } else { "" }, literal(text)),
         };
-        let (lines, values) = if grammar == Grammar::JavaScript { ("", "") } else { (": string[]", ": unknown[]") };
+        let (lines, values) = if grammar == JAVASCRIPT { ("", "") } else { (": string[]", ": unknown[]") };
         body = format!(
             "const logged{lines} = [];\n\
              const console = {{ ...globalThis.console, log: (...values{values}) => logged.push(formatLog(...values)) }};\n\n\

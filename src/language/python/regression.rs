@@ -2,16 +2,29 @@
 
 use tree_sitter::Node;
 
-use super::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, folder_of, free_path, indented, literal,
-};
+use super::Python;
+use super::customs::GRAMMAR;
 use crate::config::quote;
-use crate::language::TextFile;
 use crate::language::parts::{Grammar, children, edited, is_import, outdented, whole_lines};
+use crate::language::regression::{
+    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, indented,
+    literal,
+};
+use crate::language::{Files, TextFile};
 
 const MARGIN: &str = "    ";
 
-pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
+impl WritesTests for Python {
+    fn test_drafts(&self, request: &TestRequest, _grammar: Grammar) -> Option<Vec<TestDraft>> {
+        drafts(request)
+    }
+
+    fn running_script(&self, _files: &dyn Files, script: &str, must_succeed: bool) -> TextFile {
+        TextFile { path: "commands.py".into(), text: of_script(script, must_succeed) }
+    }
+}
+
+fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let is_test = |path: &&String| path[folder_of(path).len()..].starts_with("test") && path.ends_with(".py");
     let tests = request.files.paths().iter().filter(|path| is_test(path) || path.ends_with("_test.py"));
     let folder = tests.map(|path| folder_of(path)).min_by_key(|folder| (!folder.contains("test"), folder.len()));
@@ -25,7 +38,7 @@ pub fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     Some([has_pytest.then(|| draft("pytest", " -q")).flatten(), draft("unittest", "")].into_iter().flatten().collect())
 }
 
-pub fn of_script(script: &str, must_succeed: bool) -> String {
+fn of_script(script: &str, must_succeed: bool) -> String {
     let run = format!("ran = subprocess.run({}, shell=True, capture_output=True, text=True)", literal(script));
     let ending = match must_succeed {
         true => format!("assert ran.returncode == 0, \"{COMMAND_FAILED}\" + ran.stdout + ran.stderr"),
@@ -49,7 +62,7 @@ fn test(source: &str, check: Option<&Check>, for_pytest: bool) -> Option<String>
             && (line.contains("await ") || line.starts_with("async with") || line.starts_with("async for"))
     }) {
         imports.push("import asyncio");
-        body = format!("async def run():\n{}\nasyncio.run(run())", indented(Grammar::Python, &body, MARGIN));
+        body = format!("async def run():\n{}\nasyncio.run(run())", indented(GRAMMAR, &body, MARGIN));
     }
     imports.extend((!for_pytest).then_some("import unittest"));
     if let Some(Check { text, is_whole, is_wanted }) = check {
@@ -61,14 +74,14 @@ fn test(source: &str, check: Option<&Check>, for_pytest: bool) -> Option<String>
         body = format!(
             "with redirect_stdout(StringIO()) as captured:\n{}printed = captured.getvalue().strip()\n\
              assert {holds}, \"{WRONG_RESULT}\" + printed",
-            indented(Grammar::Python, &body, MARGIN)
+            indented(GRAMMAR, &body, MARGIN)
         );
     }
     let opening = match for_pytest {
         true => "def test_reported_bug():",
         false => "class ReportedBug(unittest.TestCase):\n    def test_reported_bug(self):",
     };
-    let body = indented(Grammar::Python, &body, &MARGIN.repeat(opening.lines().count()));
+    let body = indented(GRAMMAR, &body, &MARGIN.repeat(opening.lines().count()));
     let (future, head): (Vec<&str>, Vec<&str>) = head.lines().partition(|line| line.starts_with("from __future__"));
     imports.retain(|line| !head.contains(line));
     Some(format!("{}\n\n\n{opening}\n{body}", [future, imports, head].concat().join("\n")))
@@ -76,7 +89,7 @@ fn test(source: &str, check: Option<&Check>, for_pytest: bool) -> Option<String>
 
 /// With the body of `if __name__ == "__main__"` in its place, since a test is not the main module.
 fn unguarded(source: &str) -> Option<String> {
-    let tree = Grammar::Python.parse(source)?;
+    let tree = GRAMMAR.parse(source)?;
     let opened = |statement: Node| {
         let condition = statement.child_by_field_name("condition")?;
         let body = statement
@@ -89,7 +102,7 @@ fn unguarded(source: &str) -> Option<String> {
 
 /// What stays at the top of the module, and what the test runs. Imports and definitions stay while nothing has run.
 fn split(source: &str) -> Option<(String, String)> {
-    let tree = Grammar::Python.parse(source)?;
+    let tree = GRAMMAR.parse(source)?;
     let statements = children(tree.root_node());
     let stays = |node: &Node| is_import(*node, source) || node.kind().ends_with("_definition");
     let first = statements.iter().find(|node| !stays(node)).or(statements.last())?.start_byte();

@@ -1,0 +1,69 @@
+//! The languages that are built in.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Language, go, javascript, python, rust};
+
+/// In the order in which their projects are listed.
+pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
+
+/// Sorted as its names are, which are part of the bundle's format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LanguageId {
+    Go,
+    /// TypeScript too.
+    JavaScript,
+    #[default]
+    Python,
+    Rust,
+}
+
+impl LanguageId {
+    pub fn get(self) -> &'static dyn Language {
+        match self {
+            Self::Go => &go::Go,
+            Self::JavaScript => &javascript::JavaScript,
+            Self::Python => &python::Python,
+            Self::Rust => &rust::Rust,
+        }
+    }
+
+    /// As it is written in a bundle and on a fence.
+    pub fn name(self) -> &'static str {
+        self.get().conventions().name
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        LANGUAGES.iter().map(|language| language.id()).find(|id| id.name() == name)
+    }
+
+    /// That of a source file.
+    pub fn of_path(path: &str) -> Option<Self> {
+        let (_, ending) = path.rsplit_once('.')?;
+        LANGUAGES.iter().find(|language| language.conventions().endings.contains(&ending)).map(|language| language.id())
+    }
+}
+
+impl fmt::Display for LanguageId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_language_has_one_name_and_keeps_it() {
+        let ids: Vec<LanguageId> = LANGUAGES.iter().map(|language| language.id()).collect();
+        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go"]"#);
+        for id in ids {
+            assert_eq!(serde_json::to_value(id).unwrap(), id.name());
+            assert_eq!((LanguageId::named(id.name()), id.get().id()), (Some(id), id));
+        }
+    }
+}
