@@ -38,6 +38,14 @@ inputs:
     description: A configuration file in the workspace, in place of the repository's .reproforge.yml.
   command:
     description: The reproducer, one shell command to a line, in place of the report's own code.
+  reported-at:
+    description: When the report was written, as a day or in RFC 3339. The default is the issue's own date.
+  actual:
+    description: The wrong result, where the report leaves a doubt.
+  expected:
+    description: The right result, where the report leaves a doubt.
+  dry-run:
+    description: true to write what would be run to the summary, and to run and post nothing.
   attempts:
     description: How many times to run the reproducer.
   jobs:

@@ -43,5 +43,8 @@ fn the_sweep_schema_takes_a_table() {
 fn the_report_schema_takes_a_report() {
     let report =
         crate::report::samples::report(crate::verdict::Status::Reproduced, &[crate::verdict::Outcome::Matched]);
-    published::<Report>("report").validate(&serde_json::to_value(report).unwrap()).unwrap();
+    let schema = published::<Report>("report");
+    for report in [report, crate::report::samples::grounded(), crate::report::samples::undecided()] {
+        schema.validate(&serde_json::to_value(report).unwrap()).unwrap();
+    }
 }

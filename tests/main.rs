@@ -9,6 +9,7 @@ mod support;
 mod action;
 mod agents;
 mod cli;
+mod dry_run;
 mod evidence;
 mod faults;
 mod fix;

@@ -41,6 +41,9 @@ pub struct Inputs {
     /// `true`, or a folder.
     pub merge: Option<String>,
     pub rerun: bool,
+    /// The run option of that name.
+    #[serde(skip)]
+    pub dry_run: bool,
 }
 
 impl Default for Inputs {
@@ -57,6 +60,7 @@ impl Default for Inputs {
             shard: None,
             merge: None,
             rerun: false,
+            dry_run: false,
         }
     }
 }
@@ -96,7 +100,7 @@ pub fn read(environment: &BTreeMap<String, String>) -> Result<(Inputs, RunOption
         let message = error.to_string();
         InputError(message.split(", expected").next().unwrap_or_default().replace("unknown field", "there is no input"))
     })?;
-    Ok((Inputs { mode, shard, ..inputs }, options))
+    Ok((Inputs { mode, shard, dry_run: options.dry_run, ..inputs }, options))
 }
 
 fn mode(name: &str) -> Result<Mode, InputError> {

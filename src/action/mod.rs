@@ -2,6 +2,7 @@
 
 mod closing;
 mod control_group;
+mod dry_run;
 mod event;
 mod inputs;
 mod log;
@@ -121,10 +122,15 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
         options.fix = Some(patch.to_string_lossy().into());
     }
     if inputs.mode == Mode::ControlGroup {
+        options.refuse_those_of_one_report("the control group")?;
         return control_group::run(&reception, &options).await;
     }
     if inputs.mode == Mode::Sweep {
+        options.refuse_those_of_one_report("a sweep")?;
         return sweep::run(&reception, &options).await;
+    }
+    if options.dry_run {
+        return dry_run::run(&reception, &options).await;
     }
     let ended = reproduce(&reception, &options).await;
     if let Err(Stop::Hosted(error)) = &ended

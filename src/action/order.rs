@@ -82,7 +82,9 @@ impl Reception<'_> {
             Err(GitHubError::Gone { .. }) => return Err(Stop::Skipped("The issue has been deleted.".into())),
             comments => comments?,
         };
-        if let Err(error) = self.github.react(&ticket.at.repo, event.reactable()).await {
+        if !self.inputs.dry_run
+            && let Err(error) = self.github.react(&ticket.at.repo, event.reactable()).await
+        {
             log::say(&error.to_string());
         }
 

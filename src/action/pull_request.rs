@@ -80,6 +80,21 @@ impl<'a> FixCheck<'a> {
         Ok(worst.exit_code())
     }
 
+    /// What would be run on the base, by the name of each issue.
+    pub async fn orders(&self) -> Result<Vec<(String, Order)>, Stop> {
+        let (base, mut orders) = (self.base().await, Vec::new());
+        for issue in self.issues.iter().take(MAX_ISSUES) {
+            match self.read(issue).await {
+                Ok((ticket, _, text)) => orders.push((issue.to_string(), on_base(&ticket, text, &base))),
+                Err(Stop::Skipped(reason)) => {
+                    self.reception.runner.tell(Level::Notice, &format!("{issue} would not be checked. {reason}"));
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
+        Ok(orders)
+    }
+
     /// The event's base can be older than what was merged into, and would credit this fix with the commits between.
     async fn base(&self) -> String {
         let Reception { github, runner, .. } = self.reception;
@@ -98,10 +113,7 @@ impl<'a> FixCheck<'a> {
         if self.issues.len() > 1 {
             options.output = options.output.map(|folder| folder.join(format!("issue-{number}")));
         }
-        let (repository, revision) = (ticket.repository, Some(base.to_owned()));
-        let order =
-            Order { repository, config_revision: revision.clone(), revision, issue: Some(text), stranger: false };
-        let finished = order.run(github, options.clone(), &LogProgress).await?;
+        let finished = on_base(&ticket, text, base).run(github, options.clone(), &LogProgress).await?;
 
         let report = &finished.report;
         let was_edited = interruptible(publish::reproducer_changed(github, comments, report)).await??;
@@ -201,6 +213,11 @@ impl Checked {
         let (report, artifact) = (&self.finished.report, self.artifact.as_deref());
         CheckedIssue { number: self.number, report, was_edited: self.was_edited, artifact }
     }
+}
+
+fn on_base(ticket: &Ticket, text: IssueText, base: &str) -> Order {
+    let (repository, revision) = (ticket.repository.clone(), Some(base.to_owned()));
+    Order { repository, config_revision: revision.clone(), revision, issue: Some(text), stranger: false }
 }
 
 fn has_no_reproducer(report: &Report) -> bool {

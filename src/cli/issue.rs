@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::progress::TerminalProgress;
-use super::running::conclude;
+use super::running::{conclude, show};
 use super::{CliError, terminal};
 use crate::github::{AddressError, GitHub, IssueRef, Server};
 use crate::issue::IssueText;
@@ -24,7 +24,7 @@ pub struct Issue {
     /// The issue's URL, or OWNER/REPO#NUMBER
     issue: String,
     /// Post the result on the issue, or update the comment that is there
-    #[arg(long)]
+    #[arg(long, conflicts_with = "dry_run")]
     comment: bool,
     #[command(flatten)]
     options: RunOptions,
@@ -38,7 +38,7 @@ impl Issue {
         }
 
         match self.answer(&github, &at).await {
-            Err(CliError::Hosted(error)) => {
+            Err(CliError::Hosted(error)) if !self.options.dry_run => {
                 let failed = error.bundle(&at.repo.to_string(), &self.options, &TerminalProgress::new()).await;
                 conclude(&failed.ok_or(error)?, &self.options);
                 Ok(ExitCode::FAILURE)
@@ -55,6 +55,10 @@ impl Issue {
         let issue = Some(ticket.text(&github.comments(&ticket.at).await.map_err(HostedError::from)?, None));
         let order =
             Order { repository: ticket.repository, revision: None, config_revision: None, issue, stranger: true };
+        if self.options.dry_run {
+            let preview = order.dry_run(github, self.options.clone(), &TerminalProgress::new()).await?;
+            return Ok(show(&preview, &self.options));
+        }
         let finished = order.run(github, self.options.clone(), &TerminalProgress::new()).await?;
         let code = conclude(&finished, &self.options);
         if !self.comment {

@@ -19,6 +19,12 @@ use crate::request::{RunOptions, enclosing_repository, read_text};
 const MAX_LOG_BYTES: usize = 64 << 20;
 
 #[derive(Args)]
+#[command(
+    mut_arg("dry_run", |arg| arg.hide(true)),
+    mut_arg("actual", |arg| arg.hide(true)),
+    mut_arg("expected", |arg| arg.hide(true)),
+    mut_arg("reported_at", |arg| arg.hide(true)),
+)]
 pub struct Replay {
     /// A bundle's folder, its zip, or a kit's folder
     #[arg(value_name = "BUNDLE_OR_KIT")]
@@ -43,6 +49,7 @@ pub struct Compare {
 impl Replay {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let Self { path, repo, options } = self;
+        options.refuse_those_of_one_report("a replay")?;
         let finished = replay::of_path(&path, repo.as_deref(), options.clone(), &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &options))
     }

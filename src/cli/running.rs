@@ -8,7 +8,8 @@ use clap::Args;
 use super::progress::TerminalProgress;
 use super::{CliError, terminal};
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
-use crate::job::{Finished, reproduce, resume};
+use crate::job::{Finished, dry_run, reproduce, resume};
+use crate::report::preview::Preview;
 use crate::request::{ConfigSource, Request, RunError, RunOptions, Source, read_text};
 
 #[derive(Args)]
@@ -23,6 +24,7 @@ pub struct Local {
 }
 
 #[derive(Args)]
+#[command(mut_arg("dry_run", |arg| arg.hide(true)))]
 pub struct Resume {
     /// The run's id, the start of it, or `latest`
     run_id: String,
@@ -34,12 +36,15 @@ impl Local {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let request = Request {
             source: Source { path: self.path, remote: None },
-            issue: self.issue.map(|path| read_report(&path, "--issue")).transpose()?,
+            issue: self.options.annotate(self.issue.map(|path| read_report(&path, "--issue")).transpose()?)?,
             config: ConfigSource::Tree,
             options: self.options.clone(),
             stranger: false,
             deepen: None,
         };
+        if self.options.dry_run {
+            return Ok(show(&dry_run(request)?, &self.options));
+        }
         let finished = reproduce(request, &TerminalProgress::new()).await?;
         Ok(conclude(&finished, &self.options))
     }
@@ -55,6 +60,15 @@ impl Resume {
 pub fn read_report(path: &Path, flag: &'static str) -> Result<IssueText, RunError> {
     let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
     Ok(IssueText { body: read_text(path, flag, MAX_REPORT_BYTES)?, ..IssueText::default() })
+}
+
+pub fn show(preview: &Preview, options: &RunOptions) -> ExitCode {
+    if options.json {
+        terminal::print_json(preview);
+    } else {
+        terminal::print(&preview.in_text());
+    }
+    ExitCode::SUCCESS
 }
 
 /// Prints the result and gives the exit code.

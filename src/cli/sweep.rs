@@ -27,6 +27,9 @@ const MAX_DETAIL: usize = 160;
     after_help = "GITHUB_TOKEN or GH_TOKEN opens private repositories. GITHUB_SERVER_URL names its server.",
     mut_arg("output", |arg| arg.help("Write the table and the bundles here [default: .reproforge-sweep]")),
     mut_arg("json", |arg| arg.help("Print sweep.json, and nothing else, on stdout")),
+    mut_arg("dry_run", |arg| arg.hide(true)),
+    mut_arg("actual", |arg| arg.hide(true)),
+    mut_arg("expected", |arg| arg.hide(true)),
 )]
 pub struct Sweep {
     /// OWNER/REPO, the repository's URL, or the project's folder
@@ -56,6 +59,7 @@ pub struct Sweep {
 
 impl Sweep {
     pub async fn run(self) -> Result<ExitCode, CliError> {
+        self.options.refuse_those_of_one_report("a sweep")?;
         if let Some(folder) = &self.merge {
             return Ok(self.conclude(&Swept::merge_folder(folder, self.options.output.as_deref())?, &[]));
         }

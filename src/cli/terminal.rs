@@ -40,6 +40,14 @@ pub fn verdict(report: &Report, bundle: &Path) -> String {
         rows.extend(report.failure.iter().filter_map(|failure| Some(("At", failure.location()?))));
         rows.extend(report.rule.clone().map(|rule| ("Rule", rule)));
     }
+    if let Some(grounding) = &report.grounding {
+        rows.extend(grounding.headline().map(|(label, sentence)| (label, sentence.into())));
+        rows.extend(grounding.repairs.iter().map(|repair| ("Repair", repair.clone())));
+    }
+    for statement in report.probed_to_show() {
+        rows.push(("Ran", statement.code.clone()));
+        rows.extend((!statement.result.trim().is_empty()).then(|| ("Gave", statement.result.clone())));
+    }
     let output = report.problem.iter().filter_map(|problem| problem.output.as_deref());
     rows.extend(output.flat_map(str::lines).map(|line| ("", format!("| {line}"))));
     rows.extend(report.passages().into_iter().map(|passage| (passage.title, passage.summary)));
@@ -64,6 +72,9 @@ fn next_step(report: &Report) -> String {
         (Some(problem), _) => problem.next_step.clone(),
         (_, Status::Flaky) if let Some(command) = report.seeded_rerun() => command,
         (_, Status::NotReproduced) => format!("reproforge resume {id} --attempts 30"),
+        (_, Status::Inconclusive) if report.attempts.is_empty() && !report.probed_to_show().is_empty() => {
+            format!("reproforge resume {id} --actual 'THE WRONG RESULT'")
+        }
         (_, Status::InsufficientInformation | Status::InvalidReport | Status::Inconclusive) => {
             format!("reproforge resume {id} --command 'A LINE THAT SHOWS THE BUG'")
         }
@@ -76,6 +87,12 @@ mod tests {
     use super::*;
     use crate::report::samples;
     use crate::verdict::Outcome;
+
+    #[test]
+    fn what_ran_is_shown_only_where_there_is_no_verdict() {
+        let both = [samples::undecided(), samples::grounded()].map(|report| verdict(&report, Path::new(".reproforge")));
+        insta::assert_snapshot!(console::strip_ansi_codes(&both.join("\n\n")));
+    }
 
     #[test]
     fn the_verdict_is_short_and_obeys_no_escape_codes() {

@@ -1,6 +1,7 @@
 //! Repositories, through git2.
 
 pub mod apply;
+mod dates;
 mod export;
 pub mod history;
 mod patch;

@@ -23,8 +23,23 @@ impl Scratch {
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
+        self.git_with(&[], arguments)
+    }
+
+    /// As if it were `date`, for the commit or the tag that it makes.
+    pub fn git_on(&self, date: &str, arguments: &[&str]) -> String {
+        self.git_with(&[("GIT_COMMITTER_DATE", date)], arguments)
+    }
+
+    fn git_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> String {
         let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
-        let output = Command::new("git").args(identity).args(arguments).current_dir(self.path()).output().unwrap();
+        let output = Command::new("git")
+            .envs(variables.iter().copied())
+            .args(identity)
+            .args(arguments)
+            .current_dir(self.path())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim().into()
     }

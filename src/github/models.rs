@@ -47,6 +47,7 @@ pub struct Issue {
     pub user: Option<User>,
     #[serde(default)]
     pub labels: Vec<Label>,
+    pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
     /// How many it has.
     pub comments: Option<u64>,

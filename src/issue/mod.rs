@@ -58,6 +58,15 @@ pub struct IssueText {
     /// Whether its tracker gave it a security label.
     #[serde(default)]
     pub security_label: bool,
+    /// When its body was written, as RFC 3339.
+    #[serde(default)]
+    pub reported_at: Option<String>,
+    /// The wrong result, by a maintainer.
+    #[serde(default)]
+    pub actual: Option<String>,
+    /// The right result, by a maintainer.
+    #[serde(default)]
+    pub expected: Option<String>,
 }
 
 impl IssueText {

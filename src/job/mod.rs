@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod converse;
+mod dry_run;
 mod interrupt;
 pub mod replay;
 mod reproduce;
@@ -10,6 +11,7 @@ mod run;
 mod steps;
 pub mod sweep;
 
+pub use dry_run::dry_run;
 pub use interrupt::interruptible;
 pub use reproduce::reproduce;
 pub use resume::resume;

@@ -6,10 +6,14 @@ use crate::prepare::Home;
 use crate::request::{ConfigSource, Progress, Request, RunError, RunOptions, StoredRequest};
 
 pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) -> Result<Finished, RunError> {
+    if options.dry_run {
+        return Err(RunError::NotForJob { flag: "--dry-run", job: "a resumed run" });
+    }
     let home = Home::open()?;
     let earlier = Earlier::find(&home, run_id, &options)?;
     let StoredRequest { source, issue, stranger, options: stored, .. } = earlier.stored.clone();
     let options = options.over(stored.given);
+    let issue = options.annotate(issue)?;
     let request = Request { source, issue, config: ConfigSource::Tree, options, stranger, deepen: None };
     let start = Start::Earlier(Box::new(earlier));
     match stored.replay {

@@ -7,9 +7,20 @@ use super::subject::Subject;
 use crate::git::{GitError, Repo};
 use crate::report::Problem;
 use crate::request::{Halt, RunError};
-use crate::search::bisect::versions::{Tag, commit_in, releases, tag_of};
+use crate::search::bisect::versions::{Tag, commit_in, newest_first, releases, tag_of};
 use crate::verdict::Status;
 use crate::workspace::WorkspaceError;
+
+const SECONDS_IN_A_DAY: i64 = 24 * 60 * 60;
+
+/// The commits that a reporter may have had at some time.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Day {
+    /// The tip of the branch.
+    pub branch: Option<String>,
+    /// The newest release.
+    pub release: Option<String>,
+}
 
 /// The subject's history, by the names that people give to its commits.
 pub struct Versions<'a> {
@@ -36,6 +47,24 @@ impl<'a> Versions<'a> {
 
     pub fn releases(&self) -> Vec<&Tag> {
         releases(&self.tags, self.project_name)
+    }
+
+    /// The project as it stood `at` that time. `tested` is a full id. Where it is the older of the two, the default
+    /// branch takes its place, unless that had moved on by no more than a day.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no step weighs a report's date yet"))]
+    pub fn on_day(&self, tested: &str, at: jiff::Timestamp) -> Result<Day, GitError> {
+        let (repo, second) = (self.repo, at.as_second());
+        let mut branch = repo.last_by(tested, second)?;
+        if let Some(own) = branch.as_ref().filter(|own| own.commit == tested)
+            && let Ok(head) = repo.resolve("HEAD")
+            && let Some(later) = repo.last_by(&head, second)?
+            && later.second - own.second > SECONDS_IN_A_DAY
+        {
+            branch = Some(later);
+        }
+        let was_made = |tag: &&Tag| repo.tagged_at(&tag.name).is_some_and(|made| made <= second);
+        let release = newest_first(&self.tags, self.project_name).into_iter().find(was_made);
+        Ok(Day { branch: branch.map(|dated| dated.commit), release: release.map(|tag| tag.commit.clone()) })
     }
 }
 
@@ -64,5 +93,58 @@ impl Lab<'_> {
             )) => Ok(Err(Problem::of_error(&error))),
             other => other,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::testing::Scratch;
+
+    fn noon(day: u8) -> String {
+        format!("2024-03-{day:02}T12:00:00Z")
+    }
+
+    fn commit(scratch: &Scratch, day: u8) -> String {
+        scratch.git_on(&noon(day), &["commit", "-q", "--allow-empty", "-m", "A change"]);
+        scratch.git(&["rev-parse", "HEAD"])
+    }
+
+    fn on_day(scratch: &Scratch, tested: &str, day: u8) -> Day {
+        let repo = scratch.repo();
+        let versions = Versions { tags: repo.tags().unwrap(), repo: &repo, project_name: "shop" };
+        versions.on_day(tested, noon(day).parse().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn the_branch_of_a_day_lacks_what_was_merged_later() {
+        let scratch = Scratch::new();
+        let [first, second] = [2, 4].map(|day| commit(&scratch, day));
+        scratch.git(&["checkout", "-q", "-b", "side"]);
+        commit(&scratch, 6);
+        scratch.git(&["checkout", "-q", "main"]);
+        scratch.git_on(&noon(9), &["merge", "-q", "--no-ff", "-m", "Join", "side"]);
+        let merge = scratch.git(&["rev-parse", "HEAD"]);
+        let branches = [1, 3, 4, 8, 20].map(|day| on_day(&scratch, &merge, day).branch);
+        assert_eq!(branches, [None, Some(first), Some(second.clone()), Some(second), Some(merge)]);
+    }
+
+    #[test]
+    fn an_old_revision_gives_way_to_a_default_branch_that_is_more_than_a_day_newer() {
+        let scratch = Scratch::new();
+        let [tested, _, later, _] = [2, 3, 5, 9].map(|day| commit(&scratch, day));
+        assert_eq!([4, 8].map(|day| on_day(&scratch, &tested, day).branch), [Some(tested), Some(later)]);
+    }
+
+    #[test]
+    fn the_release_of_a_day_is_the_highest_that_was_tagged_by_then() {
+        let scratch = Scratch::new();
+        let [old, new, backport, candidate] = [2, 4, 8, 9].map(|day| commit(&scratch, day));
+        scratch.git(&["tag", "v1.9.0", &old]);
+        scratch.git_on(&noon(6), &["tag", "-a", "-m", "A release", "v1.10.0", &new]);
+        scratch.git(&["tag", "v1.9.1", &backport]);
+        scratch.git(&["tag", "v2.0.0rc1", &candidate]);
+        let releases = [1, 5, 6, 20].map(|day| on_day(&scratch, &candidate, day).release);
+        assert_eq!(releases, [None, Some(old), Some(new.clone()), Some(new)]);
     }
 }

@@ -24,7 +24,8 @@ pub struct CheckedIssue<'a> {
 pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String {
     let mut parts = vec![format!("### ReproForge: {}", report.status.name()), text(&report.summary())];
     parts.extend(comparison(report));
-    if report.attempts.is_empty() {
+    parts.extend(grounding(report));
+    if report.attempts.is_empty() && report.grounding.is_none() {
         parts.extend(report.notes.first().filter(|_| report.questions.is_empty()).map(|note| text(note)));
     }
     parts.extend(passages(report));
@@ -46,6 +47,7 @@ pub fn fix_check(issues: &[CheckedIssue]) -> String {
         parts.push(format!("### ReproForge on #{number}: {status}"));
         parts.extend(was_edited.then(|| format!("**Warning:** {EDITED}")));
         parts.push(format!("**On the base:** {}. {}", report.status.name(), text(&report.summary())));
+        parts.extend(grounding(report));
         parts.extend(passages(report));
         parts.extend(report.reproducer.as_ref().map(reproducer));
         parts.push(facts(report, *artifact));
@@ -100,6 +102,16 @@ fn comparison(report: &Report) -> Vec<String> {
     // Where it did not simply match, the reader needs the reason.
     parts.extend(report.rule.iter().filter(|_| report.reproduction_rate == 0.0).map(|rule| text(rule)));
     parts
+}
+
+fn grounding(report: &Report) -> Vec<String> {
+    let Some(grounding) = &report.grounding else { return Vec::new() };
+    let headline = grounding.headline().map(|(label, sentence)| format!("**{label}:** {}", text(sentence)));
+    let repairs: Vec<_> = grounding.repairs.iter().map(|repair| format!("- {}", text(repair))).collect();
+    let repairs = (!repairs.is_empty()).then(|| format!("**Repairs**\n\n{}", repairs.join("\n")));
+    let ran = report.transcript().map(|lines| fence("text", &lines, MAX_SOURCE));
+    let ran = ran.map(|block| format!("**What ran, and what came out**\n\n{block}"));
+    [headline, repairs, ran].into_iter().flatten().collect()
 }
 
 fn facts(report: &Report, artifact: Option<&str>) -> String {

@@ -4,6 +4,7 @@ pub mod comment;
 mod document;
 pub mod drift;
 pub mod fix;
+pub mod grounding;
 pub mod history;
 pub mod interpretation;
 pub mod markdown;
@@ -12,6 +13,7 @@ mod model;
 mod outline;
 mod page;
 mod passage;
+pub mod preview;
 pub mod regression;
 pub mod replay;
 #[cfg(test)]

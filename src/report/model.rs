@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::drift::Drift;
 use super::fix::Fix;
+use super::grounding::GroundingFacts;
 use super::history::{Bisect, ReportedVersion};
 use super::interpretation::Interpretation;
 use super::minimized::Minimized;
@@ -39,6 +40,9 @@ pub struct Report {
     pub failure: Option<ObservedFailure>,
     /// The rule of the predicate that decided the most telling attempt.
     pub rule: Option<String>,
+    /// How the complaint was found among the results of the report's code. Null when none of that code ran.
+    #[serde(default)]
+    pub grounding: Option<GroundingFacts>,
     pub reproducer: Option<ReproducerFacts>,
     pub attempts: Vec<AttemptFacts>,
     /// The share of attempts that matched.
@@ -239,6 +243,7 @@ impl Report {
             claim: None,
             failure: None,
             rule: None,
+            grounding: None,
             reproducer: None,
             attempts: Vec::new(),
             reproduction_rate: 0.0,

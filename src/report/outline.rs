@@ -81,6 +81,7 @@ impl<'a> Section<'a> {
 pub(super) fn outline(report: &Report) -> Vec<Section<'_>> {
     let mut sections = vec![opening(report)];
     sections.extend(comparison(report));
+    sections.extend(grounding(report));
     sections.extend(report.passages().into_iter().map(|one| passage(report, one)));
     sections.push(Section::new("Questions for the reporter", list(&report.questions)));
     sections.extend(report.reproducer.as_ref().map(reproducer));
@@ -122,6 +123,16 @@ fn comparison(report: &Report) -> Vec<Section<'_>> {
         Section { is_half: true, ..Section::new(title, [block("text", claim)]) },
         Section { is_half: true, ..Section::new("Observed", observed) },
         Section::new("", rule),
+    ]
+}
+
+fn grounding(report: &Report) -> Vec<Section<'_>> {
+    let Some(grounding) = &report.grounding else { return Vec::new() };
+    let headline = grounding.headline().map(|(_, sentence)| Block::Paragraph(vec![text(sentence)]));
+    vec![
+        Section::new("How the report was read", headline),
+        Section::new("Repairs", list(&grounding.repairs)),
+        Section::new("What ran, and what came out", report.transcript().map(|lines| block("text", lines))),
     ]
 }
 

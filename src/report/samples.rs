@@ -1,8 +1,9 @@
 //! Reports for the tests of every form.
 
+use super::grounding::{GroundingFacts, ProbedStatement};
 use super::*;
 use crate::issue::Ledger;
-use crate::verdict::{Failure, FailureKind, Frame, Origin, Outcome, Status};
+use crate::verdict::{Basis, Failure, FailureKind, Frame, Origin, Outcome, Status};
 
 /// A run of a Python snippet whose attempts had these outcomes.
 pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
@@ -46,4 +47,29 @@ pub fn report(status: Status, outcomes: &[Outcome]) -> Report {
         files: vec!["reproduction/repro.py".into()],
     });
     report
+}
+
+/// A run whose code gave results, none of which could be taken for the complaint.
+pub fn undecided() -> Report {
+    let questions = vec!["Is 0 the wrong result, or the one that you expect?".into()];
+    let blank = Report { claim: None, reproducer: None, ..report(Status::Inconclusive, &[]) };
+    Report { grounding: Some(grounding(None)), questions, ..blank }
+}
+
+pub fn grounded() -> Report {
+    Report { grounding: Some(grounding(Some(Basis::Error))), ..report(Status::Reproduced, &[Outcome::Matched]) }
+}
+
+fn grounding(basis: Option<Basis>) -> GroundingFacts {
+    let probed = [
+        ("cart = Cart(\n    [])", ""),
+        ("cart.total()", "0"),
+        ("print(cart.label)", "```\n<b>@team</b> #12\u{1b}[2J\n"),
+    ];
+    GroundingFacts {
+        basis,
+        reason: "The report quotes 0 and *None*, and does not say which of the two is wrong.".into(),
+        repairs: vec!["Imported Cart from <shop>.".into(), "Took out the prompts.".into()],
+        probed: probed.map(|(code, result)| ProbedStatement { code: code.into(), result: result.into() }).into(),
+    }
 }

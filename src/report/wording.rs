@@ -47,6 +47,9 @@ impl Report {
                 )
             }
             (Status::AlreadyFixed, _) => format!("{failure} happens at the reporter's version, but no longer here."),
+            (Status::Inconclusive, _) if total == 0 => {
+                "The report's code ran, but what came out does not settle whether the bug is present.".into()
+            }
             (Status::Inconclusive, _) => format!("{failure} was neither seen nor shown to be absent in {attempts}."),
             (Status::InsufficientInformation, _) => "There is not enough to tell whether the bug is present.".into(),
             (Status::InvalidReport, _) => "This does not read as a bug report.".into(),

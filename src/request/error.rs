@@ -41,6 +41,12 @@ pub enum RunError {
     Harness(#[from] crate::harness::HarnessError),
     #[error("the run {0} has no stored workspace; start a new one with `reproforge local`")]
     NotResumable(String),
+    #[error("{0} speaks of a report's result, and this run has no report; give one, or leave {0} out")]
+    NoReportFor(&'static str),
+    #[error("{job} does not take {flag}; use it on one report, with `reproforge local` or `reproforge issue`")]
+    NotForJob { flag: &'static str, job: &'static str },
+    #[error("{} {}", .0.message, .0.next_step)]
+    NoPreview(Problem),
     #[error("there is no home folder; set REPROFORGE_HOME to a folder for the archive")]
     NoHome,
     #[error("{name} is `{value}`; set it to a whole number of MiB, such as 2048")]
@@ -67,6 +73,7 @@ impl RunError {
         match self {
             Self::Interrupted { signal } => 128 + signal,
             Self::Signals(_)
+            | Self::NoPreview(_)
             | Self::Bundle(BundleError::Write { .. })
             | Self::Workspace(WorkspaceError::NotStored { .. } | WorkspaceError::Changed(_)) => 1,
             _ => 2,

@@ -2,6 +2,7 @@
 
 mod asked;
 mod error;
+mod hints;
 mod options;
 mod progress;
 mod replay;

@@ -30,6 +30,22 @@ pub struct RunOptions {
     /// The reproducer. Repeat it for a sequence, which stops at the first line that fails
     #[arg(long, value_name = "SHELL_LINE", value_parser = NonEmptyStringValueParser::new())]
     pub command: Vec<String>,
+    /// When the report was written: a day, or a time in RFC 3339 [default: an issue's own date]
+    #[arg(long, value_name = "DATE", value_parser = super::hints::moment)]
+    #[serde(skip)]
+    pub reported_at: Option<jiff::Timestamp>,
+    /// The wrong result, where the report leaves a doubt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = super::hints::result)]
+    #[serde(skip)]
+    pub actual: Option<String>,
+    /// The right result, where the report leaves a doubt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = super::hints::result)]
+    #[serde(skip)]
+    pub expected: Option<String>,
+    /// Show what would be run, and run nothing. It needs no Docker
+    #[arg(long)]
+    #[serde(skip)]
+    pub dry_run: bool,
     /// How often to run the reproducer [default: 3]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_ATTEMPTS))]
     pub attempts: Option<u64>,

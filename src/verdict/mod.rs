@@ -1,5 +1,6 @@
 //! Compares what happened with what was claimed. Every conclusion that ReproForge draws comes from [`judge`].
 
+mod basis;
 mod claim;
 mod failure;
 mod fingerprint;
@@ -16,6 +17,7 @@ mod status;
 mod tests;
 mod wording;
 
+pub use basis::Basis;
 pub use claim::{CellResult, Claim, ClaimedFailure, Expectation, InputFile, WrongOutput};
 pub use failure::{Failure, FailureKind, Frame, Origin};
 pub use held::Held;

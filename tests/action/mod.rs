@@ -4,6 +4,7 @@ mod act;
 mod command;
 mod container;
 mod control_group;
+mod dry_run;
 mod follow_ups;
 mod outages;
 mod publishing;

@@ -27,6 +27,7 @@ impl State {
             "body": issue.body,
             "user": user(REPORTER),
             "labels": issue.labels.iter().map(|(name, _)| json!({"name": name})).collect::<Value>(),
+            "created_at": "2026-01-15T10:00:00Z",
             "locked": issue.locked,
             "comments": issue.comments.len(),
         });

@@ -5,6 +5,7 @@ pub mod publish;
 
 use jiff::Timestamp;
 
+use super::dry_run::dry_run;
 use super::interrupt::interruptible;
 use super::reproduce::reproduce;
 use super::run::{Finished, give_up};
@@ -14,6 +15,7 @@ use crate::github::{AddressError, Comment, GitHub, GitHubError, Issue, IssueRef,
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
 use crate::prepare::Home;
 use crate::report::Problem;
+use crate::report::preview::Preview;
 use crate::request::{ConfigSource, Deepen, Progress, Request, RunError, RunOptions, Source};
 use marker::Marker;
 
@@ -100,7 +102,14 @@ impl Ticket {
         });
         let mut replies: Vec<_> = fitting.map(str::to_owned).collect();
         replies.reverse();
-        IssueText { body, replies, maintainer_note: None, security_label: self.issue.has_security_label() }
+        let reported_at = self.issue.created_at.map(|at| at.to_string());
+        IssueText {
+            body,
+            replies,
+            reported_at,
+            security_label: self.issue.has_security_label(),
+            ..IssueText::default()
+        }
     }
 }
 
@@ -128,7 +137,18 @@ impl Order {
         Ok(reproduce(request, progress).await?)
     }
 
-    pub async fn fetch(self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
+    pub async fn dry_run(
+        self,
+        github: &GitHub,
+        options: RunOptions,
+        progress: &dyn Progress,
+    ) -> Result<Preview, HostedError> {
+        progress.stage(&format!("Fetching {}", self.repository.full_name));
+        Ok(dry_run(interruptible(self.fetch(github, options)).await??)?)
+    }
+
+    pub async fn fetch(mut self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
+        self.issue = options.annotate(self.issue)?;
         let cache = Home::open()?.repositories();
         let url = github.server.page(&format!("{}.git", self.repository.full_name));
         let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };

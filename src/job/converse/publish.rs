@@ -99,6 +99,9 @@ fn command_line(github: &GitHub, at: &IssueRef, report: &Report, options: &RunOp
     flag("--attempts", options.attempts.map(|count| count.to_string()));
     flag("--timeout", options.timeout.map(|seconds| seconds.to_string()));
     options.command.iter().for_each(|line| flag("--command", Some(line.clone())));
+    flag("--reported-at", options.reported_at.map(|at| at.to_string()));
+    flag("--actual", options.actual.clone());
+    flag("--expected", options.expected.clone());
     flag("--good", options.good.clone());
     flag("--fix", report.fix.as_ref().map(|fix| fix.source.clone()));
     let switches =

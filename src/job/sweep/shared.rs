@@ -145,7 +145,7 @@ impl<'a> Shared<'a> {
     }
 
     async fn run(&self, text: IssueText) -> Result<Report, RunError> {
-        let request = Request { issue: Some(text), ..self.request.clone() };
+        let request = Request { issue: self.request.options.annotate(Some(text))?, ..self.request.clone() };
         let start = Start::Read(Box::new(self.project.clone()));
         Ok(reproduce::from(start, request, self.home.clone(), &Within(self.progress)).await?.report)
     }

@@ -73,6 +73,18 @@ pub fn releases<'a>(tags: &'a [Tag], name: &str) -> Vec<&'a Tag> {
     own(tags, name).into_iter().map(|(tag, _)| tag).collect()
 }
 
+/// The same, highest version first. Pre-releases come after all others, since an installer passes them over.
+pub fn newest_first<'a>(tags: &'a [Tag], name: &str) -> Vec<&'a Tag> {
+    let mut versions = own(tags, name);
+    versions.sort_by_cached_key(|(_, Version { numbers, suffix, .. })| {
+        let is_final = suffix.first().is_none_or(|word| ["post", "final"].contains(&word.as_str()));
+        let length = numbers.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
+        let pieces: Vec<_> = suffix.iter().map(|piece| (piece.parse::<u64>().ok(), piece.clone())).collect();
+        std::cmp::Reverse((is_final, numbers[..length].to_vec(), pieces))
+    });
+    versions.into_iter().map(|(tag, _)| tag).collect()
+}
+
 /// The tag of exactly this version, unless tags of several commits have an equal claim.
 pub fn tag_of<'a>(version: &str, tags: &'a [Tag], name: &str) -> Option<&'a Tag> {
     let wanted = Version::parse(version)?;
@@ -132,6 +144,13 @@ mod tests {
         ] {
             assert_eq!(found(version, tags).as_deref(), Some(wanted), "{version} in {tags}");
         }
+    }
+
+    #[test]
+    fn releases_are_ordered_by_their_numbers() {
+        let wanted = ["v1.10.post1", "v1.10.0", "v1.9.3", "v2.0rc10", "v2.0rc9", "v2.0b1"];
+        let tags: Vec<Tag> = wanted.iter().rev().map(|&name| Tag { name: name.into(), commit: name.into() }).collect();
+        assert_eq!(newest_first(&tags, "shop").iter().map(|tag| &tag.name).collect::<Vec<_>>(), wanted);
     }
 
     #[test]

@@ -1,0 +1,114 @@
+//! `--dry-run`: what a run would do. It asks no engine, and keeps no run.
+
+use crate::config::{Commands, Network};
+use crate::investigate::{Plan, Reproducer};
+use crate::issue::Reading;
+use crate::language::SetupRequest;
+use crate::prepare::{Contents, Home, Needs, Subject, admit, project_folder};
+use crate::report::ReproducerOrigin;
+use crate::report::preview::{ListedQuote, PlannedHypothesis, PlannedImage, Preview};
+use crate::request::{Halt, Request, RunError};
+
+const NO_IMAGE: &str = "No image can be chosen, since the folder does not hold a project in exactly one known \
+                        language. Name one with --image, or with `sandbox.image` in .reproforge.yml.";
+
+pub fn dry_run(request: Request) -> Result<Preview, RunError> {
+    let home = Home::open()?;
+    let preview = steps(request, &home).map_err(|halt| match halt {
+        Halt::Error(error) => error,
+        Halt::Status(_, problem) | Halt::BadInput(problem) => RunError::NoPreview(problem),
+    })?;
+    Ok(home.grants.redactor.json(&preview).and_then(serde_json::from_value).expect("a preview is plain data"))
+}
+
+fn steps(mut request: Request, home: &Home) -> Result<Preview, Halt> {
+    request.source.path = project_folder(&request.source.path)?;
+    request.options.no_cache = true;
+    let contents = Contents::read(&request, home, admit(&request, None)?, None)?;
+    let subject = Subject::new(request, contents, &home.grants)?;
+    let plan = Plan::of(&subject, &home.grants)?;
+    let needs = Needs::of(&subject, plan.languages.clone())?;
+
+    let (mut hypotheses, quotes) = subject.reading.as_ref().map(|read| of_reading(read, &subject)).unwrap_or_default();
+    if !subject.request.options.command.is_empty() {
+        hypotheses.clear();
+    }
+    let others = plan.reproducers.iter().filter(|reproducer| reproducer.origin != ReproducerOrigin::Report);
+    hypotheses.extend(others.map(|reproducer| planned(reproducer, &subject)));
+
+    let image = image(&subject, &needs);
+    let mut notes = notes(&subject, &plan, &needs, hypotheses.is_empty());
+    notes.extend(image.is_none().then(|| NO_IMAGE.into()));
+    Ok(Preview { hypotheses, quotes, image, setup: setup(&subject, &needs), notes })
+}
+
+fn of_reading(reading: &Reading, subject: &Subject) -> (Vec<PlannedHypothesis>, Vec<ListedQuote>) {
+    let reproducers = reading.candidates.iter().cloned().map(Reproducer::of_report);
+    (reproducers.map(|reproducer| planned(&reproducer, subject)).collect(), Vec::new())
+}
+
+/// Without the driver's files, which are the same for every report.
+fn planned(reproducer: &Reproducer, subject: &Subject) -> PlannedHypothesis {
+    let program = reproducer.program(&subject.checkout.tree, subject.settings.timeout());
+    let snippet = program.files.first().filter(|_| reproducer.snippet().is_some());
+    PlannedHypothesis {
+        files: snippet.into_iter().chain(&reproducer.inputs).cloned().collect(),
+        steps: program.build.iter().chain(&program.run).map(|step| step.line.clone()).collect(),
+    }
+}
+
+fn image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
+    let (given, configured) = (&subject.request.options.image, &subject.settings.config.sandbox.image);
+    let (name, reason) = match (given, configured, &needs.bake, needs.languages.as_slice()) {
+        (Some(image), ..) => (image.0.clone(), "named by --image".into()),
+        (_, Some(image), ..) => (image.0.clone(), "named by the configuration".into()),
+        (_, _, Some(bake), _) => {
+            let arguments = bake.arguments_in_words();
+            (bake.path.clone(), format!("built from the configuration's Dockerfile, with {arguments}"))
+        }
+        (.., [language]) => {
+            let reported = needs.ledger.as_ref().and_then(|ledger| {
+                let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
+                let is_ours = runtime.is_empty()
+                    || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
+                    || runtime.contains(&language.id().to_string());
+                ledger.runtime_version.as_deref().filter(|_| is_ours)
+            });
+            let choice = language.image(&subject.checkout.tree, reported);
+            (choice.name, choice.reason)
+        }
+        _ => return None,
+    };
+    Some(PlannedImage { name, reason })
+}
+
+/// The languages' and the configuration's commands, in the order in which they would run.
+fn setup(subject: &Subject, needs: &Needs) -> Vec<String> {
+    let config = &subject.settings.config;
+    let request = SetupRequest {
+        online: subject.settings.setup_network != Network::None,
+        configured: config.setup.is_some(),
+        configured_build: config.build.is_some(),
+        installs: needs.installs.clone(),
+    };
+    let detected = needs.languages.iter().filter(|_| !request.configured);
+    let setups = detected.map(|language| language.setup(&subject.checkout.tree, &request));
+    let (dependencies, builds): (Vec<_>, Vec<_>) = setups.map(|setup| (setup.dependencies, setup.build)).unzip();
+    let own = |commands: &Option<Commands>| commands.clone().map(|given| given.0).unwrap_or_default();
+    let steps = [dependencies.concat(), own(&config.setup), builds.concat(), own(&config.build)].concat();
+    steps.into_iter().map(|step| step.line).collect()
+}
+
+fn notes(subject: &Subject, plan: &Plan, needs: &Needs, has_nothing: bool) -> Vec<String> {
+    let mut notes = plan.notes.clone();
+    notes.extend(plan.agents_problem.iter().map(|problem| format!("{} {}", problem.message, problem.next_step)));
+    notes.extend(plan.agent.iter().map(|_| "A coding agent would look for a reproducer first.".into()));
+    let entrypoint = plan.yields_to(subject, needs);
+    notes.extend(entrypoint.map(|_| "If the built image has an ENTRYPOINT, that would be the reproducer.".into()));
+    notes.extend(needs.bake.iter().flat_map(|bake| bake.notes.iter().chain(&bake.questions)).cloned());
+    if has_nothing {
+        notes.push("Nothing was found to run.".into());
+        notes.extend(subject.reading.iter().flat_map(|read| read.invalid.iter().chain(&read.questions)).cloned());
+    }
+    notes
+}
