@@ -108,7 +108,11 @@ impl<'a> Mirror<'a> {
             Some(token) => Cred::userpass_plaintext("x-access-token", token.expose_secret()),
             None => Err(git2::Error::new(ErrorCode::Auth, ErrorClass::Http, "no credentials")),
         });
-        callbacks.transfer_progress(move |_| pulse.beat()).sideband_progress(move |_| pulse.beat());
+        pulse.budget.begin_transfer();
+        callbacks.transfer_progress(move |got| {
+            pulse.budget.admits(got.received_bytes(), got.total_objects()) && pulse.beat()
+        });
+        callbacks.sideband_progress(move |_| pulse.beat());
 
         let mut proxy = ProxyOptions::new();
         proxy.auto();
@@ -141,6 +145,9 @@ impl<'a> Mirror<'a> {
     }
 
     fn explain(&self, error: &git2::Error) -> FetchError {
+        if let Some(limit) = self.pulse.budget.exceeded() {
+            return FetchError::TooLarge { url: self.url(), limit };
+        }
         let refused = ["401", "403", "404"].iter().any(|code| error.message().ends_with(&format!("code: {code}")));
         if refused || error.code() == ErrorCode::Auth {
             return FetchError::Denied { url: self.url() };

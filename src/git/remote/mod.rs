@@ -1,5 +1,6 @@
 //! Fetches a revision of a remote repository, with its submodules, into a cache of bare repositories.
 
+mod budget;
 mod mirror;
 mod submodules;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::{Notify, oneshot};
 use url::Url;
 
+use budget::Budget;
 use mirror::Mirror;
 
 /// How long a server may send nothing.
@@ -55,6 +57,12 @@ pub enum FetchError {
     Denied { url: String },
     #[error("{url} could not be fetched: {reason}. Check the network and the server, then try again.")]
     Transfer { url: String, reason: String },
+    #[error(
+        "{url} is too large: one fetch may take {limit}, with its submodules. Raise REPROFORGE_FETCH_MB to allow it."
+    )]
+    TooLarge { url: String, limit: String },
+    #[error("REPROFORGE_FETCH_MB is no whole number of MiB. Write it as 4096, or unset it.")]
+    NotMegabytes,
     #[error("The submodule {name:?} is refused: {reason}. Mend its entry in .gitmodules.")]
     RefusedSubmodule { name: String, reason: &'static str },
     #[error("The submodule {name:?} could not be fetched. {cause}")]
@@ -71,20 +79,33 @@ impl FetchError {
 
 /// The fetching thread's line to the task that waits for it.
 #[derive(Clone)]
-struct Pulse(Weak<Notify>);
+struct Pulse {
+    waiter: Weak<Notify>,
+    budget: Arc<Budget>,
+}
 
 impl Pulse {
     /// Reports progress. False once nobody waits any more.
     fn beat(&self) -> bool {
-        self.0.upgrade().map(|waiter| waiter.notify_one()).is_some()
+        self.waiter.upgrade().map(|waiter| waiter.notify_one()).is_some()
     }
 }
 
 /// Fetches `revision`, or the default branch, into a folder of `cache`. Dropping the future abandons the transfer.
 pub async fn fetch(cache: &Path, remote: &Remote, revision: Option<&str>, depth: Depth) -> Result<Fetched, FetchError> {
+    fetch_within(Budget::of_operator()?, cache, remote, revision, depth).await
+}
+
+async fn fetch_within(
+    budget: Budget,
+    cache: &Path,
+    remote: &Remote,
+    revision: Option<&str>,
+    depth: Depth,
+) -> Result<Fetched, FetchError> {
     let progress = Arc::new(Notify::new());
     let (sender, mut outcome) = oneshot::channel();
-    let pulse = Pulse(Arc::downgrade(&progress));
+    let pulse = Pulse { waiter: Arc::downgrade(&progress), budget: budget.into() };
     let (path, source, revision) = (cache.join(folder_name(&remote.url)), remote.clone(), revision.map(str::to_owned));
     // libgit2 blocks with no time limit, and a runtime waits for its own blocking threads before the process can end.
     std::thread::spawn(move || sender.send(fetch_blocking(path, &source, revision.as_deref(), depth, pulse)).is_ok());

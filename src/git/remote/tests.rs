@@ -55,6 +55,19 @@ async fn every_form_of_revision_resolves() {
 }
 
 #[tokio::test]
+async fn a_repository_past_the_cap_is_refused_and_nothing_of_it_is_kept() {
+    let (scene, mut random) = (scene(), fastrand::Rng::with_seed(1));
+    scene.repo.commit(&[("large.txt", &(0..3 << 20).map(|_| random.alphanumeric()).collect::<String>())]);
+    let remote = scene.remote(Some(TOKEN));
+    let within = |megabytes| fetch_within(Budget::new(megabytes), scene.cache.path(), &remote, None, Depth::Shallow);
+    let error = within(1).await.unwrap_err().to_string();
+    assert!(error.contains("is too large: one fetch may take 1 MiB"), "{error}");
+    let packs = scene.cache.path().join(folder_name(&remote.url)).join("objects/pack");
+    assert_eq!(fs::read_dir(packs).unwrap().count(), 0);
+    within(3).await.unwrap();
+}
+
+#[tokio::test]
 async fn an_unknown_revision_is_named() {
     let scene = scene();
     for revision in ["nope", "deadbeef", &"1".repeat(40), "a:b", "*", "--upload-pack=x", "v1~9", &"2".repeat(40)] {
