@@ -27,6 +27,19 @@ impl Provider {
         }
     }
 
+    pub fn default_model(self) -> &'static str {
+        match self {
+            Self::OpenAi => "gpt-5.5",
+            Self::Anthropic => "claude-sonnet-5-6",
+            Self::Gemini => "gemini-3.8-flash",
+        }
+    }
+
+    /// Whether it is one of OpenAI's that refuse `max_tokens`, and that reason with tools only in the Responses API.
+    pub fn is_reasoning_model(self, model: &str) -> bool {
+        self == Self::OpenAi && pattern!(r"^(?:gpt-[5-9]|o[1-9])(?:[.-]|$)").is_match(model)
+    }
+
     /// Asking the model and listing models. A key can also read files, start batches and spend in other ways.
     pub fn serves(self, method: &str, path: &str) -> bool {
         match (method, self) {

@@ -34,7 +34,10 @@ fn launch(task: &Task) -> Launch {
         ("anthropic", ("ANTHROPIC_BASE_URL", task.url_v1()))
     } else {
         let options = json!({ "baseURL": task.url_v1(), "apiKey": task.key });
-        let relay = json!({ "npm": "@ai-sdk/openai-compatible", "options": options, "models": { task.model: {} } });
+        // The first speaks the Responses API, and the second the chat API that any other server has.
+        let client =
+            if task.provider.is_reasoning_model(task.model) { "@ai-sdk/openai" } else { "@ai-sdk/openai-compatible" };
+        let relay = json!({ "npm": client, "options": options, "models": { task.model: {} } });
         (
             "relay",
             ("OPENCODE_CONFIG_CONTENT", json!({ "provider": { "relay": relay }, "share": "disabled" }).to_string()),

@@ -107,6 +107,24 @@ fn names_are_read_as_people_type_them() {
 }
 
 #[test]
+fn opencode_asks_openais_default_model_through_the_responses_api() {
+    let task = Task {
+        provider: Provider::OpenAi,
+        url: "http://proxy",
+        key: "placeholder",
+        model: Provider::OpenAi.default_model(),
+        max_turns: 1,
+        max_cost_usd: 1.0,
+        seconds: 1,
+        extra_args: &[],
+        shown: &[],
+        answer_file: None,
+    };
+    let script = find("opencode").unwrap().usable().unwrap().script(&task, "prompt.md");
+    assert!(script.contains(r#""npm":"@ai-sdk/openai""#), "{script}");
+}
+
+#[test]
 fn each_agent_is_pointed_at_the_proxy_and_every_word_is_quoted() {
     let mut shown = String::new();
     for adapter in HARNESSES.iter().filter_map(|harness| harness.usable().ok()) {

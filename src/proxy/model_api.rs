@@ -60,6 +60,17 @@ impl Relay {
         })
     }
 
+    /// A chat request with `max_tokens` under its newer name, if the chosen model refuses the older.
+    pub(super) fn mended_body(&self, path: &str, body: &[u8]) -> Option<Vec<u8>> {
+        self.model
+            .as_ref()
+            .filter(|model| self.provider.is_reasoning_model(model) && path.ends_with("/chat/completions"))?;
+        let mut fields: serde_json::Map<String, serde_json::Value> = serde_json::from_slice(body).ok()?;
+        let most = fields.shift_remove("max_tokens")?;
+        fields.entry("max_completion_tokens").or_insert(most);
+        serde_json::to_vec(&fields).ok()
+    }
+
     pub fn is_encrypted(&self) -> bool {
         self.url.starts_with("https:")
     }
@@ -148,6 +159,16 @@ mod tests {
         assert!(![r#"{"model": "m2"}"#, r#"{"model": "m1", "model": "m2"}"#, "{}", ""].into_iter().any(permits));
         let permits = |path| relay(Provider::Gemini).permits_model(path, b"");
         assert!(permits("/v1beta/models/m1:countTokens") && !permits("/v1beta/models/m1-pro:countTokens"));
+    }
+
+    #[test]
+    fn max_tokens_is_renamed_only_for_a_model_that_refuses_it() {
+        let mended = |model| {
+            let relay = Relay::new(Provider::OpenAi, None, "a-key".into(), 1).unwrap().only_model(model);
+            relay.mended_body("/v1/chat/completions", br#"{"max_tokens": 9, "n": 1}"#).map(String::from_utf8)
+        };
+        assert_eq!(mended(Provider::OpenAi.default_model()).unwrap().unwrap(), r#"{"n":1,"max_completion_tokens":9}"#);
+        assert!(mended("o3").is_some() && ["gpt-4o", "gpt-oss-20b", "olmo-2"].map(mended).iter().all(Option::is_none));
     }
 
     #[test]

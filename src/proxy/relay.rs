@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, HeaderMap, HeaderValue};
 use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Limited, StreamBody};
 use hyper::body::{Frame, Incoming};
@@ -102,10 +102,14 @@ impl Relaying {
         if self.relay.model.is_none() || request.method() == Method::GET {
             return Ok(request.map(BodyExt::boxed_unsync));
         }
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
         let body = Limited::new(body, MAX_REQUEST_BYTES).collect().await.map_err(|_| Refusal::Malformed)?.to_bytes();
-        let is_permitted = self.relay.permits_model(head.uri.path(), &body);
-        is_permitted.then(|| Request::from_parts(head, whole(body))).ok_or(Refusal::OtherModel)
+        if !self.relay.permits_model(head.uri.path(), &body) {
+            return Err(Refusal::OtherModel);
+        }
+        let body = self.relay.mended_body(head.uri.path(), &body).map_or(body, Bytes::from);
+        head.headers.insert(CONTENT_LENGTH, body.len().into());
+        Ok(Request::from_parts(head, whole(body)))
     }
 
     fn cleaned(&self, response: http::Response<Incoming>) -> Response {

@@ -58,7 +58,7 @@ impl Agent {
             provider,
             key,
             url: variable(MODEL_URL),
-            model: variable(MODEL_VARIABLE).unwrap_or_else(|| default_model(provider).into()),
+            model: variable(MODEL_VARIABLE).unwrap_or_else(|| provider.default_model().into()),
             seconds: config.timeout_seconds.map_or(seconds, |seconds| seconds.0),
             max_turns: config.max_turns.map_or(DEFAULT_TURNS, |turns| turns.0),
             max_cost_usd: config.max_cost_usd.unwrap_or(DEFAULT_COST_USD),
@@ -80,12 +80,4 @@ impl Agent {
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-fn default_model(provider: Provider) -> &'static str {
-    match provider {
-        Provider::OpenAi => "gpt-5.5",
-        Provider::Anthropic => "claude-sonnet-5-6",
-        Provider::Gemini => "gemini-2.5-pro",
-    }
 }
