@@ -8,8 +8,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, arch: amd64 }
-          - { runner: ubuntu-22.04-arm, arch: arm64 }
+          - { runner: ubuntu-latest, arch: amd64 }
+          - { runner: ubuntu-24.04-arm, arch: arm64 }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     permissions:
@@ -22,9 +22,10 @@ jobs:
         with:
           persist-credentials: false
       - name: Build the binary
+        # The binary needs the glibc that it was linked against: here 2.31, whatever the runner has.
         run: |
-          rustup toolchain install stable --profile minimal
-          cargo +stable build --release --locked --features vendored-openssl
+          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/source" --workdir /source --env CARGO_HOME=/tmp/cargo \
+            rust:1.95-bullseye cargo build --release --locked --features vendored-openssl
           tar -czf "reproforge-linux-$ARCH.tar.gz" LICENSE -C target/release reproforge
       - name: Build and push the image
         env:

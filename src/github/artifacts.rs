@@ -104,8 +104,15 @@ impl ArtifactService {
         Ok(zips)
     }
 
+    /// Version 4 comes first, since act answers the `mime_type` of version 7 with what looks like an outage.
     async fn create(&self, name: &str) -> Result<Created, GitHubError> {
-        self.call(TASK, "CreateArtifact", json!({"name": name, "version": 4})).await
+        match self.call(TASK, "CreateArtifact", json!({"name": name, "version": 4})).await {
+            Err(GitHubError::Rejected { status: 400 | 412 | 422, .. } | GitHubError::Gone { .. }) => {
+                let fields = json!({"name": name, "version": 7, "mime_type": "application/zip"});
+                self.call(TASK, "CreateArtifact", fields).await
+            }
+            created => created,
+        }
     }
 
     /// The call is about this job, unless `fields` names another.
@@ -161,4 +168,26 @@ fn signed(task: &str, url: &str, mask: impl Fn(&str)) -> Result<Url, GitHubError
         Url::parse(url).map_err(|error| GitHubError::Unreadable { task: task.into(), reason: error.to_string() })?;
     url.query().unwrap_or_default().split('&').filter_map(|pair| pair.strip_prefix("sig=")).for_each(mask);
     Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::Json;
+    use http::StatusCode;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_service_that_has_retired_version_4_is_asked_as_version_7() {
+        let answer = async |Json(fields): Json<Value>| match fields["version"] == 7 && fields["mime_type"].is_string() {
+            true => (StatusCode::OK, Json(json!({"signed_upload_url": "somewhere"}))),
+            false => (StatusCode::BAD_REQUEST, Json(json!({"msg": "unsupported version"}))),
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+        let token = format!("e30.{}.x", URL_SAFE_NO_PAD.encode(r#"{"scp": "Actions.Results:run:job"}"#));
+        let service = ArtifactService::new(&url, &token.into()).unwrap();
+        assert_eq!(service.create("bundle").await.unwrap().signed_upload_url, "somewhere");
+    }
 }
