@@ -22,8 +22,8 @@ use tracing_subscriber::EnvFilter;
 
 use crate::github::{AddressError, GitHub, GitHubError, Server};
 use crate::job::converse::HostedError;
-use crate::job::interruptible;
 use crate::job::sweep::SweepError;
+use crate::job::{clear_transient_cache, interruptible};
 use crate::report::markdown;
 use crate::request::{Progress, ReplayError, RunError, RunOptions};
 use crate::verdict::Status;
@@ -101,6 +101,7 @@ pub fn main() -> ExitCode {
         }
     };
     let code = runtime.block_on(step(&runner, &environment)).unwrap_or_else(|stop| explain(&runner, &stop));
+    runtime.block_on(clear_transient_cache());
     // A cancelled step has no time to wait for a blocking task.
     runtime.shutdown_background();
     ExitCode::from(code)

@@ -13,7 +13,7 @@ use crate::job::interruptible;
 use crate::prepare::{Configured, Home, project_folder};
 use crate::report::one_line;
 use crate::request::{Progress, RunError};
-use crate::sandbox::{Engine, Job, Layer, Sandbox, SandboxError};
+use crate::sandbox::{Engine, Job, Layer, NamedBy, Sandbox, SandboxError};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -93,7 +93,7 @@ async fn check_engine(
     findings: &mut Findings,
 ) -> Result<(), RunError> {
     let engine = match home.engine().await {
-        Ok(engine) => engine,
+        Ok(engine) => engine.accepting_missing_limits(),
         Err(error) => {
             findings.extend([("engine", error.into()), ("image, limits", Finding::NotTried("they need the engine"))]);
             return Ok(());
@@ -123,7 +123,7 @@ async fn check_sandbox(
     findings: &mut Findings,
 ) -> Result<(), SandboxError> {
     let progress = TerminalProgress::new();
-    let image = engine.image(name, &|text| progress.detail(text)).await?;
+    let image = engine.image(name, NamedBy::Operator, &|text| progress.detail(text)).await?;
     let sandbox = Sandbox::open(engine.clone(), &image.id).await?;
     let mut job = Job { keep_going: true, ..Job::default() };
     job.limits.cpus = 1.0;
@@ -150,12 +150,13 @@ async fn check_sandbox(
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let mend = "Turn on the kernel's cgroup controllers (for a rootless engine, delegate them); `docker info` names what is missing.";
+    let mend = "Turn on the kernel's cgroup controllers (for a rootless engine, delegate them); `docker info` names what is missing. A report's code runs without them only if REPROFORGE_ACCEPT_MISSING_LIMITS names them.";
     findings.push((
         "limits",
-        match ran.failed_step() {
-            None => Finding::Good(format!("enforced: {}", titles(true))),
-            Some(_) => Finding::Bad(format!("Not enforced: {}. {mend}", titles(false))),
+        match (ran.failed_step(), engine.missing_limits().join(", ")) {
+            (Some(_), _) => Finding::Bad(format!("Not enforced: {}. {mend}", titles(false))),
+            (None, dropped) if !dropped.is_empty() => Finding::Warning(format!("Not enforced: {dropped}. {mend}")),
+            (None, _) => Finding::Good(format!("enforced: {}", titles(true))),
         },
     ));
     let workspace = if sandbox.has_overlay() {

@@ -11,7 +11,16 @@ pub const MIRROR_CERTIFICATE: &str = "REPROFORGE_MIRROR_CERTIFICATE";
 /// The operator's variable for each mirror, and the variables that tell the installers of it.
 const MIRRORS: [(&str, &[&str]); 4] = [
     ("REPROFORGE_PYPI_MIRROR", &["PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"]),
-    ("REPROFORGE_NPM_MIRROR", &["npm_config_registry", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY"]),
+    (
+        "REPROFORGE_NPM_MIRROR",
+        &[
+            "npm_config_registry",
+            "pnpm_config_registry",
+            "YARN_REGISTRY",
+            "YARN_NPM_REGISTRY_SERVER",
+            "COREPACK_NPM_REGISTRY",
+        ],
+    ),
     // Cargo takes a replacement for crates.io from a file alone, which Rust's prelude writes.
     ("REPROFORGE_CARGO_MIRROR", &["REPROFORGE_CARGO_MIRROR"]),
     ("REPROFORGE_GO_MIRROR", &["GOPROXY"]),

@@ -13,7 +13,7 @@ use crate::investigate::agent::{Agent, Ask, missing, of_sandbox};
 use crate::prepare::{Configured, Gates, Home, project_folder};
 use crate::report::{Problem, one_line};
 use crate::request::RunError;
-use crate::sandbox::{Growth, Job, Layer, Limits, Sandbox};
+use crate::sandbox::{Growth, Job, Layer, Limits, NamedBy, Sandbox};
 use crate::workspace::Tree;
 
 const DETECT_SECONDS: u64 = 120;
@@ -55,7 +55,8 @@ async fn in_image<T>(
         Err(error) => return Ok(Err(of_sandbox(error))),
     };
     let done = interruptible(async {
-        let image = engine.image(&name.0, &|text| tracing::info!("{text}")).await.map_err(of_sandbox)?;
+        let image =
+            engine.image(&name.0, NamedBy::Operator, &|text| tracing::info!("{text}")).await.map_err(of_sandbox)?;
         work(&Sandbox::open(engine.clone(), &image.id).await.map_err(of_sandbox)?, Layer::of_image(&image.id)).await
     });
     let done = done.await;

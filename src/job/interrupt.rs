@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use crate::prepare::Home;
 use crate::request::RunError;
 use crate::sandbox::Engine;
 
@@ -58,6 +59,15 @@ pub async fn release(engine: &Engine, was_interrupted: bool) -> Result<(), RunEr
     };
     tracing::warn!("{cause} A later run, or `reproforge clean`, removes what is left.");
     interrupted
+}
+
+/// Empties the cache if it ends with this process, since no later run would remove its layers from the engine.
+pub async fn clear_transient_cache() {
+    let Some(home) = Home::open().ok().filter(Home::has_transient_cache) else { return };
+    let cleared = tokio::time::timeout(RELEASE_LIMIT, async { home.engine().await?.clean().await }).await;
+    if !matches!(cleared, Ok(Ok(_))) {
+        tracing::warn!("the set-up's layers stay on the engine for three days");
+    }
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ mod steps;
 pub mod sweep;
 
 pub use dry_run::dry_run;
-pub use interrupt::interruptible;
+pub use interrupt::{clear_transient_cache, interruptible};
 pub use reproduce::reproduce;
 pub use resume::resume;
 pub use run::Finished;

@@ -23,6 +23,7 @@ pub struct Finished {
 }
 
 /// Where a run's files come from.
+#[derive(Clone)]
 pub enum Start {
     Source,
     Earlier(Box<Earlier>),
@@ -31,6 +32,7 @@ pub enum Start {
 }
 
 /// A stored run that still has its workspace.
+#[derive(Clone)]
 pub struct Earlier {
     id: String,
     pub stored: StoredRequest,
@@ -76,7 +78,10 @@ pub async fn give_up(
 impl<'a> Run<'a> {
     pub fn begin(home: Home, request: &Request, progress: &'a dyn Progress) -> Result<Self, RunError> {
         let is_confidential = request.issue.as_ref().is_some_and(|text| text.has_security_label());
-        Self::new(home, Account::open(request.source.name(), is_confidential), &request.options, progress)
+        let mut run =
+            Self::new(home, Account::open(request.source.name(), is_confidential), &request.options, progress)?;
+        run.site.runs_own_code = request.is_all_own_code();
+        Ok(run)
     }
 
     fn new(home: Home, account: Account, options: &RunOptions, progress: &'a dyn Progress) -> Result<Self, RunError> {
@@ -140,6 +145,8 @@ impl<'a> Run<'a> {
         self.unpacked = None;
         if let Some(engine) = self.site.used_engine() {
             release(engine, ended.is_err()).await?;
+            let missing = Some(engine.missing_limits().join(", ")).filter(|names| !names.is_empty());
+            self.account.notes(missing.map(|names| format!("The engine did not enforce these limits: {names}.")));
         }
         self.account.ending(ended?, &self.site.draft)
     }

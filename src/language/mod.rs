@@ -6,6 +6,8 @@ mod files;
 mod go;
 mod id;
 mod javascript;
+mod junit;
+mod native;
 mod node;
 mod observe;
 mod origin;
@@ -25,6 +27,7 @@ pub use files::Files;
 #[cfg(test)]
 pub use files::MemoryFiles;
 pub use id::{LANGUAGES, LanguageId};
+pub use native::lacking_build_tool;
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
@@ -63,6 +66,12 @@ pub trait Language: Customs + regression::WritesTests + Sync {
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable;
 
     fn tools(&self) -> Tools;
+
+    /// Where its registries send large downloads. Anyone can store files there, so these are open only while its
+    /// own installer fetches the dependencies, which must then run none of their code.
+    fn download_hosts(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// The variable that seeds what its runtime otherwise draws at each start, if there is one.
     fn seed_variable(&self) -> Option<&'static str> {

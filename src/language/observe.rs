@@ -69,6 +69,16 @@ pub fn observe_shell(files: &dyn Files, witness: Witness, execution: &Execution)
     let mut seen = execution.plain_observation(witness);
     let Some(last) = execution.run.last() else { return seen };
     let mut printed = read_output(&format!("{}\n{}", last.stdout, last.stderr));
+    // A report that an earlier command wrote says nothing of this one.
+    let ran_tests = execution.run.len() == 1 || printed.tests_run.is_some();
+    if let Some(report) = super::junit::read(execution.written.values()).filter(|_| ran_tests) {
+        printed.tests_run = report.tests_run;
+        if !report.failures.is_empty() && !last.ending.is_success() {
+            printed.failures.retain(|failure| failure.test.is_none());
+            printed.failures.splice(0..0, report.failures);
+            printed.obstacle = printed.obstacle.or(report.obstacle);
+        }
+    }
     for failure in &mut printed.failures {
         locate_observed(&mut failure.frames, files);
     }

@@ -25,6 +25,15 @@ pub struct ImageChoice {
     pub name: String,
     /// Why this version, such as "the reporter runs Python 3.11".
     pub reason: String,
+    /// The images of the nearest versions that the project supports, for when this one has none.
+    pub nearest: Vec<String>,
+}
+
+impl ImageChoice {
+    /// The form of an official slim image that has compilers, `make`, `pkg-config`, common headers and git.
+    pub fn full_form(name: &str) -> Option<&str> {
+        name.strip_suffix("-slim")
+    }
 }
 
 /// What a report asks to have installed. It is a stranger's text.

@@ -63,6 +63,15 @@ impl Gates {
         gate
     }
 
+    /// Another language's installer would run its packages' code while the download hosts are open.
+    pub fn for_dependencies(&self, languages: &[&'static dyn Language]) -> Gate {
+        let mut gate = self.for_setup(languages);
+        if let [language] = languages {
+            gate.rules.public.extend(language.download_hosts().iter().filter_map(|name| name.parse().ok()));
+        }
+        gate
+    }
+
     /// The model, and what attempts may reach under `allowlist`.
     pub fn for_agent(&self, relay: Relay) -> Gate {
         let Gate { rules, certificates, traffic, .. } = self.attempt.clone();
@@ -199,6 +208,15 @@ mod tests {
         let offline = Gates::new(&config, (Network::Allowlist, Network::None), variable).unwrap();
         let relay = Relay::new(crate::config::Provider::OpenAi, None, "a-key".into(), 1).unwrap();
         assert_eq!(offline.for_agent(relay).rules, Rules::default());
+    }
+
+    #[test]
+    fn gos_download_host_is_open_only_while_go_alone_fetches_its_modules() {
+        let gates = Gates::new(&Config::default(), (Network::Allowlist, Network::Allowlist), |_| None).unwrap();
+        let go: Vec<_> = LANGUAGES.iter().copied().filter(|language| !language.download_hosts().is_empty()).collect();
+        let is_open = |gate: Gate| listed(&gate.rules.public).contains("storage.googleapis.com");
+        assert!(is_open(gates.for_dependencies(&go)));
+        assert!(![gates.for_setup(&go), gates.for_dependencies(LANGUAGES), gates.attempt].into_iter().any(is_open));
     }
 
     #[test]

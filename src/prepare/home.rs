@@ -55,6 +55,11 @@ impl Home {
         Cache::hashes_file(&self.path.join(CACHE), project)
     }
 
+    /// Whether it has a cache that no later process will find.
+    pub fn has_transient_cache(&self) -> bool {
+        Cache::ends_with_this_process(&self.path.join(CACHE))
+    }
+
     /// Connects to Docker with this home's cache.
     pub async fn engine(&self) -> Result<Engine, SandboxError> {
         Engine::connect(Cache::open(&self.path.join(CACHE), self.archive.workspaces(), self.space)?).await

@@ -1,23 +1,24 @@
 //! Chooses the image, and has it pulled or built.
 
 use super::bake::Bake;
-use super::checkout::Checkout;
 use super::diagnosis::failed_dockerfile;
 use super::gates::with_refusals;
 use super::home::Home;
 use super::needs::Needs;
+use super::official::{lacked_before, official_image};
 use super::settings::Settings;
 use super::site::Site;
 use super::subject::Subject;
 use crate::bundle::Draft;
 use crate::issue::Ledger;
-use crate::language::{LANGUAGES, Language};
+use crate::language::{ImageChoice, LANGUAGES, Language};
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
-use crate::sandbox::{Cache, Engine, Image, Job, SandboxError};
+use crate::sandbox::{Cache, Dockerfile, Engine, Image, Job, NamedBy, SandboxError};
 
 enum ImagePlan<'a> {
-    Named { name: String, reason: String },
+    Named { name: String, reason: &'static str, by: NamedBy },
+    Official(ImageChoice),
     Dockerfile(&'a Bake),
 }
 
@@ -34,9 +35,7 @@ pub async fn obtain_image(site: &Site<'_>, subject: &Subject, needs: &Needs) -> 
     let image = async {
         let plan = choose(subject, needs)?;
         let (Site { home, draft, progress, .. }, engine) = (site, site.engine().await?);
-        let (languages, settings, progress) = (&needs.languages, &subject.settings, *progress);
-        let stage = ImageStage { engine, languages, home, settings, draft, progress };
-        stage.obtain(plan, &subject.checkout, &mut provenance).await
+        ImageStage { engine, subject, needs, home, draft, progress: *progress }.obtain(plan, &mut provenance).await
     };
     let image = image.await;
     (provenance, image)
@@ -44,15 +43,18 @@ pub async fn obtain_image(site: &Site<'_>, subject: &Subject, needs: &Needs) -> 
 
 fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunError> {
     let (Subject { request, settings, checkout, .. }, ledger) = (subject, needs.ledger.as_ref());
-    let named = |name: &str, reason: &str| Ok(ImagePlan::Named { name: name.into(), reason: reason.into() });
+    let named = |name: &str, reason, by| Ok(ImagePlan::Named { name: name.into(), reason, by });
     let sandbox = &settings.config.sandbox;
     match (&request.options.image, &sandbox.image, &needs.bake, needs.languages.as_slice()) {
-        (Some(image), ..) => named(&image.0, "named by --image"),
-        (_, Some(image), ..) => named(&image.0, "named by the configuration"),
+        (Some(image), ..) if request.options.image_is_recorded => {
+            named(&image.0, "that of the recorded run", NamedBy::Stranger)
+        }
+        (Some(image), ..) => named(&image.0, "named by --image", NamedBy::Operator),
+        (_, Some(image), ..) => named(&image.0, "named by the configuration", request.configured_by()),
         (_, _, Some(bake), _) => Ok(ImagePlan::Dockerfile(bake)),
         (.., [language]) => {
-            let choice = language.image(&checkout.tree, ledger.and_then(|ledger| reported_version(ledger, *language)));
-            named(&choice.name, &choice.reason)
+            let reported = ledger.and_then(|ledger| reported_version(ledger, *language));
+            Ok(ImagePlan::Official(language.image(&checkout.tree, reported)))
         }
         (.., []) => {
             let mut titles: Vec<&str> = LANGUAGES.iter().map(|language| language.conventions().title).collect();
@@ -77,37 +79,36 @@ fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&
 
 struct ImageStage<'a> {
     engine: &'a Engine,
-    languages: &'a [&'static dyn Language],
+    subject: &'a Subject,
+    needs: &'a Needs,
     home: &'a Home,
-    settings: &'a Settings,
     draft: &'a Draft,
     progress: &'a dyn Progress,
 }
 
 impl ImageStage<'_> {
-    async fn obtain(
-        &self,
-        plan: ImagePlan<'_>,
-        checkout: &Checkout,
-        provenance: &mut Provenance,
-    ) -> Result<Image, Halt> {
+    async fn obtain(&self, plan: ImagePlan<'_>, provenance: &mut Provenance) -> Result<Image, Halt> {
         let (image, reason) = match plan {
-            ImagePlan::Named { name, reason } => {
+            ImagePlan::Official(choice) => {
+                let lacked = self.needs.lacked.clone().or_else(|| lacked_before(self.engine, self.subject, self.needs));
+                official_image(self.engine, choice, lacked, self.progress).await?
+            }
+            ImagePlan::Named { name, reason, by } => {
                 self.progress.stage(&format!("Image {name}"));
-                (self.engine.image(&name, &|text| self.progress.detail(text)).await?, reason)
+                (self.engine.image(&name, by, &|text| self.progress.detail(text)).await?, reason.into())
             }
             ImagePlan::Dockerfile(bake) => {
                 self.progress.stage(&format!("Building {}", bake.path));
                 let facts = provenance
                     .dockerfile
                     .insert(DockerfileFacts { arguments: bake.arguments.clone(), bases: Vec::new() });
-                let (id, log) = self.build(bake, checkout).await?;
+                let (id, log) = self.build(bake).await?;
                 // Under each FROM, the builder prints the id of the image that it means.
                 for found in pattern!(r"(?ms)^Step \d+/\d+ : (?i:FROM) .*?^ ---> ([0-9a-f]*)$").captures_iter(&log) {
                     let base = if found[1].is_empty() { None } else { self.engine.local_image(&found[1]).await? };
                     facts.bases.extend(base.and_then(|base| base.digest));
                 }
-                let built = self.engine.image(&id, &|_| ()).await?;
+                let built = self.engine.image(&id, NamedBy::Stranger, &|_| ()).await?;
                 let reason = format!("built from the configuration's Dockerfile, with {}", bake.arguments_in_words());
                 (Image { name: bake.path.clone(), ..built }, reason)
             }
@@ -119,13 +120,14 @@ impl ImageStage<'_> {
     }
 
     /// The image's id and the builder's output, which the bundle gets too.
-    async fn build(&self, bake: &Bake, checkout: &Checkout) -> Result<(String, String), Halt> {
+    async fn build(&self, bake: &Bake) -> Result<(String, String), Halt> {
+        let Subject { request, settings, checkout, .. } = self.subject;
         let (dockerfile, arguments) = (bake.path.as_str(), bake.arguments_in_words());
-        let Settings { setup_network, no_cache, limits, .. } = *self.settings;
+        let Settings { setup_network, no_cache, limits, .. } = *settings;
         if let Some(problem) = bake.refusal(setup_network) {
             return Err(Halt::setup(problem));
         }
-        let gate = self.settings.gates.for_setup(self.languages);
+        let gate = settings.gates.for_setup(&self.needs.languages);
         let key = Cache::key(&("dockerfile", dockerfile, &bake.arguments, &checkout.key, &gate, setup_network));
         let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
         if let Some(layer) = self.engine.cached(&key).await?.filter(|_| !no_cache)
@@ -137,8 +139,11 @@ impl ImageStage<'_> {
         let environment = bake.arguments.clone().into_iter().collect();
         let job = Job { environment, network: setup_network, gate, limits: limits.for_setup(), ..Job::default() };
         let context = checkout.pack(&self.home.archive)?;
+        let named_by =
+            if request.stranger || request.options.foreign_code { NamedBy::Stranger } else { NamedBy::Operator };
+        let file = Dockerfile { path: dockerfile, text: &bake.text, named_by };
         let (built, traffic) =
-            self.engine.build_image(&context, dockerfile, &job, no_cache, &|text| self.progress.detail(text)).await?;
+            self.engine.build_image(&context, file, &job, no_cache, &|text| self.progress.detail(text)).await?;
         let ending = built.image.as_ref().err().map(|cause| format!("The build failed: {cause}\n")).unwrap_or_default();
         self.draft.put("build.log", format!("Building {dockerfile} with {arguments}.\n{}{ending}", built.log))?;
         let id = built.image.map_err(|cause| {

@@ -14,6 +14,8 @@ pub struct Needs {
     pub ledger: Option<Ledger>,
     /// The configuration's Dockerfile, unless an image is named.
     pub bake: Option<Bake>,
+    /// The build tool for whose lack the slim image has just failed.
+    pub lacked: Option<String>,
 }
 
 impl Needs {
@@ -29,7 +31,7 @@ impl Needs {
         installs: Installs,
         ledger: Option<Ledger>,
     ) -> Result<Self, RunError> {
-        Ok(Self { languages, installs, bake: bake(subject, ledger.as_ref())?, ledger })
+        Ok(Self { languages, installs, bake: bake(subject, ledger.as_ref())?, ledger, lacked: None })
     }
 }
 

@@ -1,13 +1,13 @@
 //! Writes what commands did into the bundle, as it happens.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde_json::json;
 
 use crate::bundle::{BundleError, Draft};
 use crate::git::{FileChange, FileMode, patch};
-use crate::language::{Files, TextFile};
+use crate::language::{Files, TextFile, lacking_build_tool};
 use crate::request::Halt;
 use crate::sandbox::{Changes, StepResult};
 use crate::verdict::Ending;
@@ -16,6 +16,7 @@ use crate::workspace::Tree;
 pub struct Recorder<'a> {
     pub draft: &'a Draft,
     counts: Mutex<HashMap<String, usize>>,
+    lacked_tool: OnceLock<&'static str>,
 }
 
 /// Names one container's evidence, such as `attempt-2`.
@@ -33,7 +34,12 @@ impl Label {
 
 impl<'a> Recorder<'a> {
     pub fn new(draft: &'a Draft) -> Self {
-        Self { draft, counts: Mutex::default() }
+        Self { draft, counts: Mutex::default(), lacked_tool: OnceLock::new() }
+    }
+
+    /// The first build tool for whose lack a recorded command failed.
+    pub fn lacked_tool(&self) -> Option<&'static str> {
+        self.lacked_tool.get().copied()
     }
 
     /// The next label of a phase.
@@ -45,6 +51,10 @@ impl<'a> Recorder<'a> {
 
     pub fn commands(&self, label: &Label, steps: &[StepResult]) -> Result<(), BundleError> {
         for (number, result) in (1..).zip(steps) {
+            let mut complaints = [&result.stderr, &result.stdout].into_iter().filter(|_| !result.ending.is_success());
+            if let Some(tool) = complaints.find_map(|text| lacking_build_tool(text)) {
+                self.lacked_tool.get_or_init(|| tool);
+            }
             let line = json!({
                 "phase": label.phase,
                 "container": label.name,

@@ -47,7 +47,8 @@ impl Lab<'_> {
 
         let (mut layer, mut dependencies) = (Layer::of_image(&self.image.id), Level::NotNeeded);
         if !setup.dependencies.is_empty() {
-            let job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
+            let mut job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
+            job.gate = settings.gates.for_dependencies(self.languages);
             let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
             (layer, dependencies) = self.level("dependencies", &key, &layer, &job, &checkout).await?;
         }

@@ -12,6 +12,7 @@ use super::options::RunOptions;
 use crate::git::remote::{self, Depth, Remote};
 use crate::issue::IssueText;
 use crate::report::Problem;
+use crate::sandbox::NamedBy;
 use crate::workspace::decode;
 
 #[derive(Clone)]
@@ -26,6 +27,23 @@ pub struct Request {
     pub stranger: bool,
     /// For a shallow clone of ours.
     pub deepen: Option<Deepen>,
+}
+
+impl Request {
+    /// Who wrote the configuration. A pull request runs under its base's.
+    pub fn configured_by(&self) -> NamedBy {
+        let is_own = match (&self.options.config, &self.config) {
+            (Some(_), _) => !self.options.foreign_code,
+            (None, ConfigSource::Tree) => !self.stranger && !self.options.foreign_code,
+            (None, ConfigSource::Revision(_)) => !self.stranger,
+        };
+        if is_own { NamedBy::Operator } else { NamedBy::Stranger }
+    }
+
+    /// Whether it has no report, no fix and no repository that somebody else may have written.
+    pub fn is_all_own_code(&self) -> bool {
+        !self.stranger && !self.options.foreign_code && self.issue.is_none() && self.options.fix.is_none()
+    }
 }
 
 /// Fetches all history and tags into the source's repository. Only a follow-up that needs them calls it.

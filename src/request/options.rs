@@ -102,6 +102,9 @@ pub struct RunOptions {
     /// The revision may be a fork's, so that no command gets a secret.
     #[arg(skip)]
     pub foreign_code: bool,
+    /// A bundle or a kit named `image`, so that it is pulled without the operator's credentials.
+    #[arg(skip)]
+    pub image_is_recorded: bool,
     /// Bisect for the fix of a bug that is already fixed, and for nothing else.
     #[arg(skip)]
     #[serde(skip)]
@@ -112,6 +115,7 @@ impl RunOptions {
     /// These options, with those of a stored run where none was given.
     pub fn over(self, stored: Self) -> Self {
         Self {
+            image_is_recorded: self.image.is_none() && stored.image_is_recorded,
             image: self.image.or(stored.image),
             command: if self.command.is_empty() { stored.command } else { self.command },
             attempts: self.attempts.or(stored.attempts),

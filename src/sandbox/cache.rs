@@ -4,6 +4,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
+use super::proxy_image::actions_container;
 use super::space::{Holding, excess};
 use super::{Layer, Space};
 
@@ -29,6 +31,8 @@ pub struct Cache {
     pub(super) space: Space,
     /// Labels all that this cache and its runs make on the engine.
     pub(super) id: String,
+    /// It lies in the Action's container and on no mount, so it ends with this process.
+    pub(super) is_transient: bool,
     /// Every run shares this lock. The engine does not know that a volume is the lower part of an overlay, so only a
     /// process that holds it alone may remove layers.
     in_use: File,
@@ -42,9 +46,29 @@ impl Cache {
         let in_use = File::create(folder.join("in-use.lock"))?;
         in_use.lock_shared()?;
         let folder = folder.canonicalize()?;
+        let is_transient = Self::ends_with_this_process(&folder);
+        let mut cache = Self { folder, workspaces, space, id: String::new(), is_transient, in_use };
+        cache.id = cache.lasting_id();
+        Ok(cache)
+    }
+
+    pub fn ends_with_this_process(folder: &Path) -> bool {
+        let device = |path: &Path| fs::metadata(path).ok().map(|about| about.dev());
+        actions_container().is_some() && device(folder) == device(Path::new("/"))
+    }
+
+    /// Written down, since a container that mounts the folder has a new host name each time.
+    fn lasting_id(&self) -> String {
+        let (path, name) = (self.folder.to_string_lossy(), "id.json");
+        // A copy in another place is another cache.
+        if let Some((_, id)) = read::<(String, String)>(&self.folder.join(name)).filter(|(place, _)| *place == path) {
+            return id;
+        }
         let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        let id = Self::key(&(machine, folder.to_string_lossy()))[..16].to_owned();
-        Ok(Self { folder, workspaces, space, id, in_use })
+        let id = Self::key(&(machine, &path))[..16].to_owned();
+        // `clean` must still work on a full disk.
+        let _ = self.keep("", name, &(path, &id));
+        id
     }
 
     /// The key for all that decides an entry's content.
@@ -145,4 +169,20 @@ fn newest_first(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cache_keeps_the_id_that_another_host_name_gave_it_and_a_copy_gets_its_own() {
+        let (first, copy) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let id = |folder: &Path| Cache::open(folder, folder.into(), Space::default()).unwrap().id;
+        let (own, file) = (id(first.path()), first.path().join("id.json"));
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace(&own, "earlier")).unwrap();
+        fs::copy(&file, copy.path().join("id.json")).unwrap();
+        assert_eq!(id(first.path()), "earlier");
+        assert_ne!(id(copy.path()), "earlier");
+    }
 }

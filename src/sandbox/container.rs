@@ -78,7 +78,12 @@ impl Engine {
         let options = CreateContainerOptionsBuilder::new().name(&format!("reproforge-{}", unique_name())).build();
         let body = ContainerCreateBody { labels: Some(self.labels()), ..body };
         let request = |docker: bollard::Docker| async move { docker.create_container(Some(options), body).await };
-        Ok(self.create("create a container", request).await?.id)
+        let created = self.create("create a container", request).await?;
+        if let Err(error) = self.check_warnings(&created.warnings) {
+            self.remove_container(&created.id).await;
+            return Err(error);
+        }
+        Ok(created.id)
     }
 
     /// What cannot be removed now is left to a later sweep.

@@ -1,7 +1,7 @@
 //! The connection to Docker, and the labels that say whose each container, volume and image is.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bollard::Docker;
@@ -10,10 +10,14 @@ use bollard::models::VolumeCreateRequest;
 use serde::{Deserialize, Serialize};
 use tokio::sync::RwLock;
 
-use super::Cache;
+use super::policy::Policy;
+use super::pull::with_readable_credentials;
+use super::{Cache, PullFault};
 
 pub(super) const STORE_LABEL: &str = "reproforge.store";
 pub(super) const OWNER_LABEL: &str = "reproforge.owner";
+/// On what no later run can use, since its cache goes with the container that made it.
+pub(super) const TRANSIENT_LABEL: &str = "reproforge.transient";
 pub(super) const CREATED_LABEL: &str = "reproforge.created";
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -25,7 +29,14 @@ pub enum SandboxError {
     #[error("No Docker engine answers at {host} ({cause}).")]
     NoEngine { host: String, cause: String },
     #[error("The image {name} is not on this engine, and pulling it failed ({cause}).")]
-    Pull { name: String, cause: String },
+    Pull { name: String, cause: String, fault: PullFault },
+    #[error(
+        "This engine drops some of a container's limits, so no stranger's code was run. \
+         REPROFORGE_ACCEPT_MISSING_LIMITS={0} would run it without them."
+    )]
+    MissingLimits(String),
+    #[error("{0}.")]
+    Setting(String),
     #[error("Docker could not start a container ({0}).")]
     Start(String),
     #[error("The container stopped answering ({0}).")]
@@ -50,9 +61,11 @@ impl SandboxError {
             Self::NoEngine { .. } => {
                 "Start Docker and check that `docker info` works for this user, or set DOCKER_HOST."
             }
-            Self::Pull { .. } => {
-                "Check the name, `docker pull` it yourself if it needs a login, or name a local image with --image."
+            Self::Pull { fault, .. } => fault.next_step(),
+            Self::MissingLimits(_) => {
+                "Turn on the kernel's cgroup controllers (for a rootless engine, delegate them); `docker info` names what is missing."
             }
+            Self::Setting(_) => "Correct it, or unset it.",
             Self::Start(_) => "Check that the image has /bin/sh, and run `reproforge doctor`.",
             Self::NotIsolated(_) => "Use Docker 20.10 or later, or an image that has the dependencies and no network.",
             Self::NoProxy(_) => {
@@ -103,6 +116,9 @@ pub struct Engine {
     pub architecture: String,
     /// The name and version of each, such as `runc`.
     pub(super) parts: Vec<(String, String)>,
+    pub(super) policy: Policy,
+    /// Set for each limit that a container went without.
+    pub(super) lacked: Arc<[OnceLock<()>; 4]>,
     /// Where this process runs, its id, and a name for this connection.
     pub(super) owner: String,
     /// Shared while something is being created, so that a sweep sees all of it.
@@ -113,6 +129,10 @@ impl Engine {
     pub async fn connect(cache: Cache) -> Result<Self, SandboxError> {
         let host = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
         let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".into());
+        Self::connect_to(host, cache, Policy::read(|name| std::env::var(name).ok())?).await
+    }
+
+    pub(super) async fn connect_to(host: String, cache: Cache, policy: Policy) -> Result<Self, SandboxError> {
         let connecting = async {
             // The engine starts processes to answer either, so they are asked at once.
             let (asking, docker) = (Docker::connect_with_host(&host)?, Docker::connect_with_host(&host)?);
@@ -121,7 +141,9 @@ impl Engine {
         let answer = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await.unwrap_or(Err(Error::RequestTimeoutError));
         let (about, docker) = answer.map_err(|error| SandboxError::NoEngine { host, cause: cause(error) })?;
         Ok(Self {
-            docker: docker.with_timeout(REQUEST_TIMEOUT),
+            docker: docker.with_timeout(REQUEST_TIMEOUT).with_request_modifier(with_readable_credentials),
+            policy,
+            lacked: Arc::default(),
             cache: Arc::new(cache),
             version: format!("Docker {}", about.version.unwrap_or_default()),
             kernel: about.kernel_version.unwrap_or_default(),
@@ -135,8 +157,10 @@ impl Engine {
     pub(super) fn labels(&self) -> HashMap<String, String> {
         let now = jiff::Timestamp::now().as_second().to_string();
         [(STORE_LABEL, self.cache.id.clone()), (OWNER_LABEL, self.owner.clone()), (CREATED_LABEL, now)]
+            .into_iter()
+            .chain(self.cache.is_transient.then(|| (TRANSIENT_LABEL, "true".into())))
             .map(|(label, value)| (label.to_owned(), value))
-            .into()
+            .collect()
     }
 
     /// Finishes the request even when the caller is cancelled. Otherwise the engine could make the thing after the

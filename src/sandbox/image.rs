@@ -4,16 +4,20 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
+use bollard::auth::DockerCredentials;
 use bollard::errors::Error;
-use bollard::query_parameters::{BuildImageOptions, CreateImageOptionsBuilder};
-use futures_util::{StreamExt, TryStreamExt};
+use bollard::models::ImageInspect;
+use bollard::query_parameters::BuildImageOptions;
+use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
 
 use super::capture::Clipped;
 use super::container::network_mode;
 use super::engine::{cause, failed_to, is_missing, unique_name};
+use super::pull::{OnProgress, credentials_for_bases};
+use super::reference::Reference;
 use super::upload::plain_tar;
-use super::{Engine, Job, SandboxError};
+use super::{Cache, Engine, Job, NamedBy, PullFault, SandboxError};
 use crate::proxy::Decision;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,56 +45,75 @@ pub struct Built {
     pub log: String,
 }
 
+#[derive(Clone, Copy)]
+pub struct Dockerfile<'a> {
+    pub path: &'a str,
+    pub text: &'a str,
+    pub named_by: NamedBy,
+}
+
 impl Engine {
+    /// The image of this name, or the one that was pulled for it from the mirror.
     pub async fn local_image(&self, name: &str) -> Result<Option<Image>, SandboxError> {
-        match self.docker.inspect_image(name).await {
-            Ok(found) => {
-                let digests = found.repo_digests.unwrap_or_default();
-                let is_named = |repository| {
-                    name.strip_prefix(repository)
-                        .is_some_and(|rest: &str| rest.is_empty() || rest.starts_with([':', '@']))
-                };
-                let own = digests.iter().find(|digest| *digest == name);
-                let own = own.or_else(|| digests.iter().find(|digest| digest.split('@').next().is_some_and(is_named)));
-                let config = found.config.unwrap_or_default();
-                let variables = config.env.iter().flatten().filter_map(|pair| pair.split_once('='));
-                Ok(Some(Image {
-                    name: name.into(),
-                    id: found.id.unwrap_or_default(),
-                    digest: own.or(digests.first()).cloned(),
-                    defaults: ImageDefaults {
-                        variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-                        entrypoint: config.entrypoint.unwrap_or_default(),
-                        command: config.cmd.unwrap_or_default(),
-                        folder: config.working_dir.unwrap_or_default(),
-                    },
-                }))
-            }
-            Err(error) if is_missing(&error) => Ok(None),
-            Err(error) => Err(SandboxError::Pull { name: name.into(), cause: cause(error) }),
-        }
+        Ok(self.inspect(name).await?.map(|found| self.described(name, found)))
     }
 
     /// Pulls the image if the engine lacks it, and tells `on_progress` how far that is.
-    pub async fn image(&self, name: &str, on_progress: &(dyn Fn(&str) + Sync)) -> Result<Image, SandboxError> {
+    pub async fn image(&self, name: &str, by: NamedBy, on_progress: OnProgress<'_>) -> Result<Image, SandboxError> {
         if let Some(image) = self.local_image(name).await? {
             return Ok(image);
         }
-        on_progress(&format!("pulling {name}"));
-        let failed = |cause: String| SandboxError::Pull { name: name.into(), cause };
-        // With no tag, the engine would pull every tag.
-        let tagged = name.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
-        let options = CreateImageOptionsBuilder::new().from_image(name).tag(if tagged { "" } else { "latest" }).build();
-        let mut events = std::pin::pin!(self.docker.create_image(Some(options), None, None));
-        let mut downloaded = HashMap::new();
-        while let Some(event) = events.try_next().await.map_err(|error| failed(cause(error)))? {
-            if let (Some("Downloading"), Some(detail)) = (event.status.as_deref(), event.progress_detail) {
-                downloaded.insert(event.id, (detail.current.unwrap_or(0), detail.total.unwrap_or(0)));
-                let (done, all) = downloaded.values().fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-                on_progress(&format!("pulling {name}: {} of {} MB", done / 1_000_000, all / 1_000_000));
+        self.pull(name, by, on_progress).await?;
+        let found = self.inspect(name).await?.ok_or_else(|| unusable(name, "the pull ended without it".into()))?;
+        self.cache.keep_result(&pulled_key(&found), &())?;
+        Ok(self.described(name, found))
+    }
+
+    async fn inspect(&self, name: &str) -> Result<Option<ImageInspect>, SandboxError> {
+        for known_as in std::iter::once(name.to_owned()).chain(self.mirrored(name)) {
+            match self.docker.inspect_image(&known_as).await {
+                Ok(found) => return Ok(Some(found)),
+                Err(error) if is_missing(&error) => {}
+                Err(error) => return Err(unusable(name, cause(error))),
             }
         }
-        self.local_image(name).await?.ok_or_else(|| failed("the pull ended without it".into()))
+        Ok(None)
+    }
+
+    fn described(&self, name: &str, found: ImageInspect) -> Image {
+        let digest = self.pullable_digest(name, &found);
+        let config = found.config.unwrap_or_default();
+        let variables = config.env.iter().flatten().filter_map(|pair| pair.split_once('='));
+        let defaults = ImageDefaults {
+            variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
+            entrypoint: config.entrypoint.unwrap_or_default(),
+            command: config.cmd.unwrap_or_default(),
+            folder: config.working_dir.unwrap_or_default(),
+        };
+        Image { name: name.into(), id: found.id.unwrap_or_default(), digest, defaults }
+    }
+
+    fn pullable_digest(&self, name: &str, found: &ImageInspect) -> Option<String> {
+        let (asked, mirrored) = (Reference::of(name), self.mirrored(name));
+        let is_asked = |digest: &&Reference| {
+            digest.is_same_repository(&asked)
+                || mirrored.as_deref().is_some_and(|mirrored| digest.is_same_repository(&Reference::of(mirrored)))
+        };
+        // The containerd store gives every tag a digest, which is the image's id, whether or not a registry has it.
+        let is_id = |digest: &Reference| digest.version.get(1..) == found.id.as_deref();
+        let origins = found.identity.iter().flat_map(|identity| identity.pull.iter().flatten());
+        let origins: Vec<_> = origins.filter_map(|origin| origin.repository.as_deref()).map(Reference::of).collect();
+        let is_in_registry = |digest: &Reference| {
+            !is_id(digest)
+                || origins.iter().any(|origin| origin.is_same_repository(digest))
+                || (is_asked(&digest) && self.cache.result::<()>(&pulled_key(found)).is_some())
+        };
+        let all = found.repo_digests.iter().flatten().map(|digest| Reference::of(digest));
+        let digests: Vec<Reference> = all.filter(is_in_registry).collect();
+        // A mirror has the same digests, and others can reach only the name that was asked for.
+        let own = digests.iter().filter(is_asked).min_by_key(|digest| !name.ends_with(digest.version));
+        let own = own.map(|digest| format!("{}{}", asked.written, digest.version));
+        own.or_else(|| digests.first().map(|digest| format!("{}{}", digest.written, digest.version)))
     }
 
     /// Builds a Dockerfile of the packed workspace, under the job's network and limits. The job's environment is its
@@ -98,17 +121,22 @@ impl Engine {
     pub async fn build_image(
         &self,
         workspace: &Path,
-        dockerfile: &str,
+        dockerfile: Dockerfile<'_>,
         job: &Job,
         no_cache: bool,
-        on_progress: &(dyn Fn(&str) + Sync),
+        on_progress: OnProgress<'_>,
     ) -> Result<(Built, Vec<Decision>), SandboxError> {
+        self.check_limits_for_build().await?;
+        let logins = match dockerfile.named_by {
+            NamedBy::Operator => Some(credentials_for_bases(dockerfile.text).await),
+            NamedBy::Stranger => None,
+        };
         let mut passage = self.passage(job).await?;
         let network = passage.for_build(self).await?.unwrap_or_else(|| network_mode(job.network).into());
         let memory = i32::try_from(job.limits.memory_mb << 20).unwrap_or(i32::MAX);
         let arguments = job.build_arguments().into_iter().chain(job.environment.clone()).collect();
         let options = BuildImageOptions {
-            dockerfile: dockerfile.into(),
+            dockerfile: dockerfile.path.into(),
             t: Some(format!("reproforge-cache:{}", unique_name())),
             networkmode: Some(network),
             buildargs: Some(arguments),
@@ -121,7 +149,7 @@ impl Engine {
             labels: Some(self.labels()),
             ..Default::default()
         };
-        let built = passage.watch(self.follow_build(workspace, options, job, on_progress)).await;
+        let built = passage.watch(self.follow_build(workspace, options, logins, job, on_progress)).await;
         let traffic = passage.close(self).await;
         Ok((built?, traffic))
     }
@@ -130,11 +158,12 @@ impl Engine {
         &self,
         workspace: &Path,
         options: BuildImageOptions,
+        logins: Option<HashMap<String, DockerCredentials>>,
         job: &Job,
-        on_progress: &(dyn Fn(&str) + Sync),
+        on_progress: OnProgress<'_>,
     ) -> Result<Built, SandboxError> {
         let context = bollard::body_try_stream(plain_tar(workspace)?);
-        let mut events = std::pin::pin!(self.docker.build_image(options, None, Some(context)));
+        let mut events = std::pin::pin!(self.docker.build_image(options, logins, Some(context)));
         let (mut log, mut image) = (Clipped::default(), Err("it made no image".to_owned()));
         let deadline = tokio::time::Instant::now() + Duration::from_secs(job.limits.timeout_seconds);
         loop {
@@ -160,4 +189,13 @@ impl Engine {
         }
         Ok(Built { image, log: log.into_text(&job.secrets.redactor) })
     }
+}
+
+fn unusable(name: &str, cause: String) -> SandboxError {
+    SandboxError::Pull { name: name.into(), cause, fault: PullFault::Other }
+}
+
+/// Notes that we pulled it, for an engine that does not say so.
+fn pulled_key(image: &ImageInspect) -> String {
+    Cache::key(&("pulled", &image.id))
 }

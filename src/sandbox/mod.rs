@@ -13,21 +13,27 @@ mod gateway;
 mod image;
 mod job;
 mod layer;
+mod policy;
 mod proxy_image;
+mod pull;
+mod reference;
 mod script;
 mod session;
 mod space;
 mod sweep;
 mod tap;
+#[cfg(test)]
+mod tests;
 mod upload;
 
 pub use cache::Cache;
 pub use changes::Changes;
 pub use engine::{Engine, SandboxError};
 pub use gate::{Gate, Traffic};
-pub use image::{Image, ImageDefaults};
+pub use image::{Dockerfile, Image, ImageDefaults};
 pub use job::{Job, Limits, Ran, StepResult};
 pub use layer::{Growth, Layer, Sandbox};
+pub use pull::{NamedBy, PullFault};
 pub use space::Space;
 pub use sweep::Swept;
 pub use tap::{Listener, Tap};

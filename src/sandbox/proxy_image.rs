@@ -11,7 +11,7 @@ use futures_util::TryStreamExt;
 use tokio_util::io::ReaderStream;
 
 use super::engine::{failed_to, unique_name};
-use super::{Cache, Engine, Layer, SandboxError};
+use super::{Cache, Engine, Layer, NamedBy, SandboxError};
 
 const IMAGE_VARIABLE: &str = "REPROFORGE_PROXY_IMAGE";
 /// Where the Action's image has the binary.
@@ -27,7 +27,7 @@ impl Engine {
         if let Some(name) = std::env::var(IMAGE_VARIABLE).ok().filter(|name| !name.trim().is_empty()) {
             let name: crate::config::ImageName = name.trim().parse().map_err(SandboxError::NoProxy)?;
             let unusable = |error: SandboxError| SandboxError::NoProxy(error.to_string().trim_end_matches('.').into());
-            return Ok(self.image(&name.0, &|_| {}).await.map_err(unusable)?.id);
+            return Ok(self.image(&name.0, NamedBy::Operator, &|_| {}).await.map_err(unusable)?.id);
         }
         if !cfg!(target_os = "linux") {
             return Err(SandboxError::NoProxy("only a Linux executable can be made into its image".into()));
@@ -40,9 +40,7 @@ impl Engine {
 
     /// The image of the container that we run in, if that is the Action's and is on this engine.
     async fn own_image(&self) -> Option<String> {
-        std::env::current_exe().ok().filter(|path| path == Path::new(ENTRY_POINT))?;
-        let mounts = fs::read_to_string("/proc/self/mountinfo").ok()?;
-        let container = self.docker.inspect_container(own_container(&mounts)?, None).await.ok()?;
+        let container = self.docker.inspect_container(&actions_container()?, None).await.ok()?;
         let image = container.image?;
         let entry_point = self.docker.inspect_image(&image).await.ok()?.config?.entrypoint?;
         (entry_point == [ENTRY_POINT]).then_some(image)
@@ -81,6 +79,12 @@ impl Engine {
         self.cache.keep_layer(&key, &layer)?;
         Ok(layer.image)
     }
+}
+
+/// The id of the container that we run in, if our executable is where the Action's image has it.
+pub(super) fn actions_container() -> Option<String> {
+    std::env::current_exe().ok().filter(|path| path == Path::new(ENTRY_POINT))?;
+    own_container(&fs::read_to_string("/proc/self/mountinfo").ok()?).map(Into::into)
 }
 
 /// Docker mounts a container's `/etc/hostname` from a folder that has the container's id for its name.

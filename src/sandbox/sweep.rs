@@ -9,7 +9,7 @@ use bollard::query_parameters::{
 use futures_util::future::join_all;
 use rustix::process::{Pid, test_kill_process};
 
-use super::engine::{CREATED_LABEL, OWNER_LABEL, STORE_LABEL, failed_to};
+use super::engine::{CREATED_LABEL, OWNER_LABEL, STORE_LABEL, TRANSIENT_LABEL, failed_to};
 use super::{Engine, SandboxError};
 
 /// When a process that we cannot see is taken for dead: longer than any run's time limits allow.
@@ -44,6 +44,12 @@ fn owner_is_gone(labels: &HashMap<String, String>) -> bool {
     }
 }
 
+fn is_of_this_process(labels: &HashMap<String, String>) -> bool {
+    labels
+        .get(OWNER_LABEL)
+        .is_some_and(|owner| owner.starts_with(&format!("{} {} ", process_space(), std::process::id())))
+}
+
 impl Engine {
     /// Ends this run's use of the engine.
     pub async fn release(&self) -> Result<Swept, SandboxError> {
@@ -76,12 +82,17 @@ impl Engine {
         let networks =
             join_all(spent.filter_map(|network| network.id.as_deref()).map(|id| self.remove_network(id))).await;
 
-        let store = filter(format!("{STORE_LABEL}={}", self.cache.id));
-        let volumes = self.docker.list_volumes(Some(ListVolumesOptionsBuilder::new().filters(&store).build()));
-        let images = self.docker.list_images(Some(ListImagesOptionsBuilder::new().filters(&store).build()));
+        // What a killed run of the Action left is in no cache, so any run removes it.
+        let is_ours = |labels: &HashMap<String, String>| match labels.get(STORE_LABEL) == Some(&self.cache.id) {
+            true => is_spent(labels) || (empty && self.cache.is_transient && is_of_this_process(labels)),
+            false => labels.contains_key(TRANSIENT_LABEL) && owner_is_gone(labels),
+        };
+        let stored = filter(STORE_LABEL.into());
+        let volumes = self.docker.list_volumes(Some(ListVolumesOptionsBuilder::new().filters(&stored).build()));
+        let images = self.docker.list_images(Some(ListImagesOptionsBuilder::new().filters(&stored).build()));
         let (volumes, images) = tokio::try_join!(volumes, images).map_err(failed_to("list volumes and images"))?;
-        let volumes: Vec<_> = volumes.volumes.into_iter().flatten().filter(|volume| is_spent(&volume.labels)).collect();
-        let images: Vec<_> = images.into_iter().filter(|image| is_spent(&image.labels)).collect();
+        let volumes: Vec<_> = volumes.volumes.into_iter().flatten().filter(|volume| is_ours(&volume.labels)).collect();
+        let images: Vec<_> = images.into_iter().filter(|image| is_ours(&image.labels)).collect();
 
         // Read last: an owner that is gone by now has written all its entries.
         let freed = self.cache.shrink(empty)?;

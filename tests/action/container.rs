@@ -39,7 +39,7 @@ pub fn action_image() -> &'static str {
 }
 
 /// The runner's arguments. The network is the host's, since the fake GitHub listens on loopback.
-fn docker_run(step: Step) -> Command {
+pub fn docker_run(step: Step) -> Command {
     let step = step.lay_out(Path::new("/github")).variable("HOME", "/github/home");
     let mut docker = Command::new("docker");
     docker.args(["run", "--name", &format!("reproforge_{:06x}", fastrand::u32(..1 << 24)), "--label", "runner"]);

@@ -6,6 +6,7 @@ mod container;
 mod control_group;
 mod dry_run;
 mod follow_ups;
+mod leftovers;
 mod outages;
 mod publishing;
 mod scene;

@@ -3,4 +3,5 @@
 mod bake;
 mod check;
 mod drift;
+mod pulls;
 mod registry;

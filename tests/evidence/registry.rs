@@ -5,23 +5,25 @@ use std::time::Duration;
 use crate::support::{PYTHON, Project, assert_status, in_repository, output_of};
 
 /// Debian's docker-registry on loopback, with one image in it.
-struct Registry {
+pub struct Registry {
     server: Child,
+    pub address: String,
     repository: String,
 }
 
 impl Registry {
-    fn start(project: &Project) -> Self {
+    /// `more` goes into its configuration.
+    pub fn with(project: &Project, more: &str) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let (config, store) = (project.outside("registry.yml"), project.outside("registry"));
         let settings =
             format!("version: 0.1\nhttp: {{addr: '{address}'}}\nstorage: {{filesystem: {{rootdirectory: {store:?}}}}}");
-        std::fs::write(&config, settings).unwrap();
+        std::fs::write(&config, format!("{settings}\n{more}")).unwrap();
         let unpacked = Some(in_repository("target/test-tools/docker-registry")).filter(|path| path.exists());
         let mut command = Command::new(unpacked.unwrap_or("docker-registry".into()));
         let server = command.arg("serve").arg(config).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let server = server.expect("tests/prepare.d/registry.sh provides docker-registry");
-        let registry = Self { server, repository: format!("{address}/shop") };
+        let registry = Self { server, address: address.to_string(), repository: format!("{address}/shop") };
         let is_up =
             |_| TcpStream::connect(address).inspect_err(|_| std::thread::sleep(Duration::from_millis(100))).is_ok();
         assert!((0..300).any(is_up), "the registry did not start");
@@ -53,7 +55,7 @@ impl Drop for Registry {
 #[ignore = "needs Docker: run tests/run.sh"]
 fn the_digest_of_a_pulled_image_is_recorded_and_a_tag_that_is_not_there_fails_loudly() {
     let project = Project::new(&[(".reproforge.yml", "sandbox: {dockerfile: Dockerfile}")]);
-    let registry = Registry::start(&project);
+    let registry = Registry::with(&project, "");
     let digest = registry.push(&project, "1.2.0");
 
     let report = project.local(&format!("{}:1.2.0", registry.repository), &["--command", "false", "--attempts", "1"]);

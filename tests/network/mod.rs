@@ -2,4 +2,5 @@
 
 mod guards;
 mod installers;
+mod managers;
 mod outside;

@@ -12,6 +12,7 @@ use crate::prepare::{Bench, Settings, differences};
 use crate::report::interpretation::{Interpretation, Round};
 use crate::report::{Baseline, Problem, one_line};
 use crate::request::{Halt, Request, RunError};
+use crate::sandbox::NamedBy;
 use crate::verdict::Claim;
 
 const DEFAULT_ROUNDS: u64 = 3;
@@ -108,12 +109,16 @@ async fn rounds(
     brief: &Brief<'_>,
     told: &mut Interpretation,
 ) -> Result<Result<Accepted, Problem>, Halt> {
+    let request = &bench.lab.subject.request;
+    let by = if request.options.harness_image.is_some() { NamedBy::Operator } else { request.configured_by() };
     let layer = match &agent.image {
         None => bench.layer.clone(),
-        Some(name) => match bench.lab.sandbox.engine.image(&name.0, &|text| bench.lab.progress.detail(text)).await {
-            Ok(image) => bench.layer.on_image(&image.id),
-            Err(error) => return Ok(Err(of_sandbox(error))),
-        },
+        Some(name) => {
+            match bench.lab.sandbox.engine.image(&name.0, by, &|text| bench.lab.progress.detail(text)).await {
+                Ok(image) => bench.layer.on_image(&image.id),
+                Err(error) => return Ok(Err(of_sandbox(error))),
+            }
+        }
     };
     let mut base = bench.job.clone();
     // A variable such as PATH or NODE_OPTIONS would choose what starts.

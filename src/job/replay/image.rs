@@ -4,6 +4,7 @@ use crate::config::ImageName;
 use crate::job::interrupt::release;
 use crate::prepare::Home;
 use crate::request::{Progress, Replay, RunError, RunOptions};
+use crate::sandbox::NamedBy;
 
 /// The options, with the recorded image and seed where they name none.
 pub async fn as_recorded(
@@ -28,9 +29,11 @@ pub async fn as_recorded(
                 local.filter(|image| replay.is_recorded(&image.id, image.digest.as_deref())).map(|_| candidate);
         }
         if let Some(digest) = pin.parse::<ImageName>().ok().filter(|_| options.image.is_none() && pin.contains('@')) {
-            options.image = engine.image(pin, &|text| progress.detail(text)).await.ok().map(|_| digest);
+            options.image =
+                engine.image(pin, NamedBy::Stranger, &|text| progress.detail(text)).await.ok().map(|_| digest);
         }
         options.image = options.image.or_else(|| name?.parse().ok());
+        options.image_is_recorded = true;
         release(&engine, false).await?;
     }
     Ok(RunOptions { seed: options.seed.or(replay.recipe.seed), ..options })

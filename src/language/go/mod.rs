@@ -51,6 +51,10 @@ impl Language for Go {
         }
     }
 
+    fn download_hosts(&self) -> &'static [&'static str] {
+        &["storage.googleapis.com"]
+    }
+
     fn read_output(&self, text: &str) -> Printed {
         output::read(text)
     }

@@ -2,6 +2,7 @@
 
 use semver::{Version, VersionReq};
 
+use super::installer::Installer;
 use super::package::Checkout;
 use crate::language::version::{Images, Pin, numbers};
 use crate::language::{Files, ImageChoice, LanguageId, Project};
@@ -28,7 +29,9 @@ pub fn project(language: LanguageId, files: &dyn Files, checkout: &Checkout) -> 
 
 pub fn image(files: &dyn Files, checkout: &Checkout, reported: Option<&str>) -> ImageChoice {
     let range = checkout.root.manifest["engines"]["node"].as_str().unwrap_or("*");
-    let supported = |version: &[u32]| MAJORS.contains(&version[0]) && allows(range, version[0]);
+    let oldest = Installer::of(files, checkout).map_or(0, |installer| installer.oldest_node());
+    let runs = |major: u32| MAJORS.contains(&major) && major >= oldest;
+    let supported = |version: &[u32]| runs(version[0]) && allows(range, version[0]);
     let tool_versions = files.read(".tool-versions").unwrap_or_default();
     let pins = [
         (".nvmrc", files.read(".nvmrc")),
@@ -39,16 +42,21 @@ pub fn image(files: &dyn Files, checkout: &Checkout, reported: Option<&str>) -> 
     let pinned = pins
         .into_iter()
         .filter_map(|(file, text)| Some(Pin { version: numbers(&text?)?, file }))
-        .find(|pin| MAJORS.contains(&pin.version[0]));
+        .find(|pin| runs(pin.version[0]));
     let by_engines = || {
-        let major = MAJORS.step_by(2).find(|&major| allows(range, major))?;
+        let major = MAJORS.step_by(2).find(|&major| supported(&[major]))?;
         (!supported(IMAGES.default)).then(|| Pin { version: vec![major], file: "package.json" })
     };
-    IMAGES.choose(reported, pinned.or_else(by_engines), supported)
+    // A build that lacks a command is passed over, so its failure cannot ask for the full image.
+    let needs_tools = |script: &str| pattern!(r"(?:^|[\s;&|(])(?:make|git|node-gyp|gcc|cc)(?:\s|$)").is_match(script);
+    let is_native =
+        files.has("binding.gyp") || checkout.packages().filter_map(|one| one.script("build")).any(needs_tools);
+    let template = if is_native { "node:{}" } else { IMAGES.template };
+    Images { template, ..IMAGES }.choose(reported, pinned.or_else(by_engines), supported)
 }
 
 /// Whether npm's `range` holds a release of the major version. A range that cannot be read holds all.
-fn allows(range: &str, major: u32) -> bool {
+pub fn allows(range: &str, major: u32) -> bool {
     range.split("||").any(|alternative| {
         let bounded = alternative.split_once(" - ").map(|(from, to)| format!(">={from} <={to}"));
         let mut requirement = String::new();

@@ -2,6 +2,7 @@
 
 mod customs;
 mod detect;
+mod installer;
 mod observe;
 mod output;
 mod package;

@@ -59,7 +59,7 @@ impl Manager {
 }
 
 impl Package {
-    fn read(files: &dyn Files, folder: &str) -> Self {
+    pub fn read(files: &dyn Files, folder: &str) -> Self {
         let manifest = files.read(&format!("{folder}package.json")).and_then(|text| serde_json::from_str(&text).ok());
         Self { folder: folder.into(), manifest: manifest.unwrap_or_default() }
     }
@@ -111,7 +111,8 @@ impl Package {
 impl Checkout {
     pub fn read(files: &dyn Files) -> Self {
         let root = Package::read(files, "");
-        let declared = root.manifest["packageManager"].as_str().unwrap_or_default();
+        let declared = [&root.manifest["packageManager"], &root.manifest["devEngines"]["packageManager"]["name"]];
+        let declared = declared.into_iter().find_map(Value::as_str).unwrap_or_default();
         let named = LOCK_FILES.iter().find(|(_, manager)| declared.starts_with(manager.name()));
         let by_lock = LOCK_FILES.iter().find(|(file, _)| files.has(file));
         let unlocked = if files.has("pnpm-workspace.yaml") { Manager::Pnpm } else { Manager::Npm };
@@ -132,6 +133,11 @@ impl Checkout {
 
     pub fn owns(&self, name: &str) -> bool {
         self.packages().any(|package| package.name() == Some(name))
+    }
+
+    pub fn has_anything_to_install(&self) -> bool {
+        let has_optional = |package: &Package| package.manifest["optionalDependencies"].is_object();
+        self.packages().any(|package| package.dependencies().next().is_some() || has_optional(package))
     }
 
     /// What it needs from elsewhere.

@@ -1,5 +1,6 @@
 //! A Node project in a kit: installed and built by its own package manager, and importable by its own name.
 
+use super::installer::Installer;
 use super::package::{Checkout, Manager, Package};
 use super::setup;
 use crate::language::portable::words;
@@ -14,13 +15,18 @@ const ENVIRONMENT: [&str; 3] = [
 pub fn plan(files: &dyn Files, checkout: &Checkout, request: &PortableRequest) -> Portable {
     let mut lines: Vec<String> = ENVIRONMENT.map(String::from).into();
     if !request.setup.configured {
-        let install = match checkout.manager {
-            Manager::Npm => "{ npm ci 2>/dev/null || npm install --legacy-peer-deps; }",
-            Manager::Yarn if files.has(".yarnrc.yml") => "npx --yes corepack yarn install",
-            Manager::Yarn => "npx --yes yarn@1 install --non-interactive --ignore-engines",
-            Manager::Pnpm => "npm install --global pnpm@9 && pnpm install --no-frozen-lockfile",
+        let install = match (checkout.manager, Installer::of(files, checkout)) {
+            (_, None) => "{ npm ci 2>/dev/null || npm install --legacy-peer-deps; }".into(),
+            (manager, Some(Installer { package, major, .. })) => {
+                let line = match (manager, major) {
+                    (Manager::Pnpm, _) => "pnpm install --no-frozen-lockfile",
+                    (_, 1) => "yarn install --non-interactive --ignore-engines",
+                    _ => "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+                };
+                format!("npm install --global {package} && {line}")
+            }
         };
-        if checkout.packages().any(|package| package.dependencies().next().is_some()) {
+        if checkout.has_anything_to_install() {
             lines.push(format!("{install} || echo 'Going on with the packages that this machine has.'"));
         }
         let reported = setup::requested(checkout, request.setup);

@@ -1,24 +1,14 @@
 //! Installs a Node project's dependencies, builds it and binds its names to the checkout.
 
+use super::installer::{self, Installer};
 use super::package::{Checkout, Manager, Package, is_name};
 use crate::config::{Step, quote};
-use crate::language::version::numbers;
 use crate::language::{Files, Setup, SetupRequest, WORKSPACE};
 
 const PRELUDE: &str = include_str!("prelude.sh");
 const BIND: &str = include_str!("bind.sh");
 const FUNCTIONS: &str = include_str!("setup.sh");
-const SETTINGS: [&str; 9] = [
-    ".npmrc",
-    ".pnpmfile.cjs",
-    ".yarnrc",
-    ".yarnrc.yml",
-    "npm-shrinkwrap.json",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "pnpm-workspace.yaml",
-    "yarn.lock",
-];
+const LIST_BUILDS: &str = include_str!("builds.cjs");
 /// Scripts that make a missing entry point, where there is no `build`.
 const OTHER_BUILDS: [&str; 5] = ["compile", "prepare", "prepack", "prepublishOnly", "prepublish"];
 
@@ -31,13 +21,11 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
         // The configured steps may wipe `node_modules` at any time.
         return Setup { prelude: prelude + BIND + &bindings(checkout, |_| true), ..Setup::default() };
     }
-    let decides = |path: &&String| SETTINGS.contains(&path.as_str()) || path.starts_with("patches/");
-    let own = checkout.packages().map(|package| format!("{}package.json", package.folder));
     Setup {
         prelude,
         uses_cache: false,
         dependencies: dependencies(files, checkout, request),
-        manifests: own.chain(files.paths().iter().filter(decides).cloned()).collect(),
+        manifests: installer::inputs(files, checkout),
         kept: vec!["node_modules".into()],
         build: vec![build(files, checkout, request)],
         only_binds: build_command(files, checkout).is_none(),
@@ -50,11 +38,12 @@ fn step(lines: &str, purpose: &str) -> Step {
 
 fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Vec<Step> {
     let mut steps = Vec::new();
-    let declares_any = checkout.packages().any(|package| package.dependencies().next().is_some());
+    let declares_any = checkout.has_anything_to_install();
     if declares_any && request.online {
         steps.push(step(&install(files, checkout), "install the dependencies"));
     } else if declares_any && checkout.locked && checkout.manager == Manager::Npm {
-        steps.push(step("install_from_cache", "install from the image's npm cache"));
+        let lines = format!("{}install_from_cache", of_packages(checkout));
+        steps.push(step(&lines, "install from the image's npm cache"));
     }
     let wanted = requested(checkout, request);
     if request.online && !wanted.is_empty() {
@@ -66,22 +55,23 @@ fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) 
 }
 
 fn install(files: &dyn Files, checkout: &Checkout) -> String {
-    let declared = checkout.root.manifest["packageManager"].as_str().and_then(numbers);
-    let major = declared.map(|version| version[0]);
-    match checkout.manager {
-        Manager::Npm => "install_with_npm".into(),
-        Manager::Yarn if files.has(".yarnrc.yml") || major > Some(1) => "install_with_modern_yarn".into(),
-        Manager::Yarn => "install_with_classic_yarn".into(),
-        Manager::Pnpm => {
-            let lock_format = files.read("pnpm-lock.yaml").as_deref().and_then(numbers);
-            let by_lock = match lock_format.map(|format| format[0]) {
-                Some(..=5) => 7,
-                Some(6) => 8,
-                _ => 9,
-            };
-            format!("install_with_pnpm {}", major.unwrap_or(by_lock))
-        }
-    }
+    let Some(Installer { package, accepted, major }) = Installer::of(files, checkout) else {
+        return format!("{}install_with_npm", of_packages(checkout));
+    };
+    let function = match (checkout.manager, major) {
+        (Manager::Pnpm, _) => "install_with_pnpm",
+        (_, 1) => "install_with_classic_yarn",
+        _ => "install_with_modern_yarn",
+    };
+    let tool = checkout.manager.name();
+    format!("{}provide {tool} {package} {}\n{function}", of_packages(checkout), accepted.join(" "))
+}
+
+/// Defines the shell functions that need to know the checkout's packages.
+fn of_packages(checkout: &Checkout) -> String {
+    let folders: Vec<String> = checkout.packages().map(|package| quote(&format!("./{}", package.folder))).collect();
+    let with_packages = format!("with_packages() {{ \"$@\" {}; }}", folders.join(" "));
+    format!("{with_packages}\nlist_builds() {{ with_packages node -e {}; }}\n", quote(LIST_BUILDS))
 }
 
 /// The report's packages, each as its name and as written. Paths, URLs, aliases and the project itself are left out.

@@ -2,35 +2,73 @@
 set -e
 lacking=
 
-# The project's own `prepare` is a build, which does not belong with its dependencies.
+# Arguments: a package manager's command, the package that has it, and the starts of the versions that will do.
+provide() {
+    tool=$1 package=$2
+    shift 2
+    # Outside the project, where a manager may refuse to answer or download another version.
+    found=$(cd / && "$tool" --version 2>/dev/null) || found=
+    for version in "$@"; do
+        case $found. in "$version".*) return 0 ;; esac
+    done
+    (cd / && npm install --global --force "$package")
+}
+
+# A bare `npm rebuild` would also run the checkout's `prepare`, which is a build, and fail on an optional add-on.
+rebuild_with_npm() {
+    builds=$(list_builds)
+    printf '%s\n' "$builds" | while read -r need name folder; do
+        [ -d "$folder" ] || continue
+        npm rebuild "$folder" </dev/null && continue
+        [ "$need" = optional ] || exit 1
+        echo "Going on without $name, which is optional and did not build." >&2
+        rm -rf "$folder"
+    done
+}
+
+# Before version 11, npm runs a workspace's `prepare` despite --ignore-scripts. These files go when the install ends.
+drop_prepare_scripts() {
+    with_packages node -e 'for (const file of process.argv.slice(1).map((folder) => folder + "package.json")) {
+        const manifest = JSON.parse(fs.readFileSync(file, "utf8").trim());
+        if (manifest.scripts?.prepare && delete manifest.scripts.prepare) fs.writeFileSync(file, JSON.stringify(manifest));
+    }'
+}
+
 install_with_npm() {
+    drop_prepare_scripts
     npm ci --ignore-scripts 2>/dev/null || npm install --ignore-scripts --legacy-peer-deps
-    npm rebuild
+    rebuild_with_npm
 }
 
 install_with_classic_yarn() {
-    command -v yarn >/dev/null || npm install --global yarn@1
+    # The lock file has whole addresses, which would pass a mirror by.
+    if [ -n "${YARN_REGISTRY:-}" ] && [ -f yarn.lock ]; then
+        sed -i -E "s#https://registry\.(yarnpkg\.com|npmjs\.org)/#${YARN_REGISTRY%/}/#" yarn.lock
+    fi
     yarn install --non-interactive --ignore-engines --ignore-scripts
-    npm rebuild
+    rebuild_with_npm
 }
 
 install_with_modern_yarn() {
-    command -v corepack >/dev/null || npm install --global --force corepack
-    corepack enable
-    YARN_NODE_LINKER=node-modules YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install
+    export YARN_NODE_LINKER=node-modules YARN_ENABLE_IMMUTABLE_INSTALLS=false
+    export YARN_INSTALL_STATE_PATH="$PWD/node_modules/.yarn-install-state.gz" YARN_ENABLE_TELEMETRY=0
+    yarn install
 }
 
+# Given names, pnpm leaves the checkout's scripts alone. `rb` is `rebuild`, which a script of that name can shadow.
 install_with_pnpm() {
-    command -v pnpm >/dev/null || npm install --global "pnpm@$1"
     pnpm install --no-frozen-lockfile --ignore-scripts --store-dir /var/cache/pnpm
-    pnpm rebuild --recursive --store-dir /var/cache/pnpm
+    builds=$(list_builds)
+    # shellcheck disable=SC2046 # Each name is a word.
+    [ -z "$builds" ] || pnpm rb --recursive --store-dir /var/cache/pnpm $(printf '%s\n' "$builds" | cut -d ' ' -f 2)
 }
 
 install_from_cache() {
     cache=${npm_config_cache:-${NPM_CONFIG_CACHE:-/root/.npm}}
     [ -d "$cache/_cacache" ] || return 0
+    drop_prepare_scripts
     set -- ci --offline --ignore-scripts --cache "$cache"
-    if npm "$@" || npm "$@" --omit=dev; then npm rebuild || :; else rm -rf node_modules; fi
+    if npm "$@" || npm "$@" --omit=dev; then rebuild_with_npm || :; else rm -rf node_modules; fi
 }
 
 # In a folder of their own, so that the project's tree stays as its lock file has it. Their peers come from that tree.

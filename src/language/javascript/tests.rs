@@ -63,6 +63,45 @@ fn each_runner_gives_its_failed_tests_and_its_count() {
 }
 
 #[test]
+fn vitests_merged_tests_each_get_the_error_and_expected_failures_count() {
+    let text = " FAIL  a.test.ts > one\n FAIL  |unit| a.test.ts > two\nTypeError: no\n ❯ f l.ts:2:5\n\n FAIL  a.test.ts > three\n\
+                RangeError: far\n ❯ l.ts:3:5\n\n      Tests  3 failed | 1 passed | 1 expected fail | 2 skipped (7)\n";
+    let failed = ["TypeError | no | l.ts | one", "TypeError | no | l.ts | two", "RangeError | far | l.ts | three"];
+    assert_eq!(summary(text), failed.map(|failure| format!("exception | {failure}")));
+    assert_eq!(JavaScript.read_output(text).tests_run, Some(5));
+}
+
+#[test]
+fn a_json_report_is_preferred_to_the_text_beside_it() {
+    let test = |name: &str, status: &str, messages: &[&str]| serde_json::json!({"fullName": name, "status": status, "failureMessages": messages});
+    let tests = [
+        test("cart adds", "failed", &["TypeError: no\n    at f (/w/l.js:1:4)"]),
+        test(
+            "cart sums",
+            "failed",
+            &["Error: \u{1b}[2mexpect(\u{1b}[22mreceived).toBe(expected)\n    at /w/a.test.js:2:1"],
+        ),
+        test("cart is empty", "passed", &[]),
+    ];
+    let unloaded = "  ● Test suite failed to run\n\n    Cannot find module 'tiny' from 'b.test.js'\n";
+    let report = serde_json::json!({"numFailedTests": 2, "numPassedTests": 1, "testResults": [
+        {"name": "a.test.js", "status": "failed", "assertionResults": tests},
+        {"name": "b.test.js", "status": "failed", "message": unloaded, "assertionResults": []},
+    ]});
+    let text = format!("{report}\n  ● cart › adds\n\n    TypeError: no\n\nTests:       2 failed, 1 passed, 3 total\n");
+    assert_eq!(
+        summary(&text),
+        [
+            "exception | TypeError | no | /w/l.js | cart adds",
+            "assertion-mismatch | - | expect(received).toBe(expected) | /w/a.test.js | cart sums",
+            "failing-test | - | Cannot find module 'tiny' from 'b.test.js' |  | b.test.js",
+        ]
+    );
+    let printed = JavaScript.read_output(&text);
+    assert_eq!((printed.tests_run, printed.obstacle), (Some(3), Some(Obstacle::MissingDependency("tiny".into()))));
+}
+
+#[test]
 fn compiler_errors_and_missing_modules_are_read() {
     let printed = JavaScript.read_output("src/a.ts(3,7): error TS2322: No.\nsrc/b.ts:4:1 - error TS2345: Nor.\n");
     assert!(printed.failures.iter().all(|failure| failure.kind == FailureKind::CompilerError));
@@ -96,6 +135,22 @@ fn the_image_is_one_that_the_project_supports() {
 }
 
 #[test]
+fn the_image_has_a_node_that_the_package_manager_runs_on() {
+    let files = MemoryFiles::new(&[("package.json", r#"{"packageManager": "pnpm@11.1.0"}"#)]);
+    assert_eq!(
+        ["20", "24"].map(|reported| JavaScript.image(&files, Some(reported)).name),
+        ["node:22-slim", "node:24-slim"]
+    );
+}
+
+#[test]
+fn a_build_that_calls_make_gets_the_full_image() {
+    let image = |manifest| JavaScript.image(&MemoryFiles::new(&[("package.json", manifest)]), None).name;
+    assert_eq!(image(r#"{"scripts": {"build": "tsc && make dist"}}"#), "node:22");
+    assert_eq!(image(r#"{"scripts": {"build": "node make.js"}}"#), "node:22-slim");
+}
+
+#[test]
 fn only_plain_packages_of_others_are_installed() {
     let files = MemoryFiles::new(&[("package.json", r#"{"name": "shop"}"#)]);
     let packages = ["shop@1", "--global", "a/b", "x@npm:shop", "../x", "x.tgz", "@a/b@2.0"].map(Into::into).to_vec();
@@ -114,6 +169,16 @@ fn only_a_function_that_needs_nothing_is_called() {
     assert_eq!(added("const help = (a) => a\nasync function repro(n = 1) { help(n) }"), ["repro();"]);
     assert!(added("function repro(input) {}").is_empty());
     assert!(added("function repro() {}\nrepro()").is_empty());
+}
+
+#[test]
+fn a_manager_is_installed_unless_the_image_has_a_version_that_will_do() {
+    let installs = |accepted: &str| {
+        let tools = "pnpm() { echo 10.33.0; }; npm() { echo \"$4\"; }";
+        let script = format!("{}{tools}; provide pnpm wanted {accepted}", include_str!("setup.sh"));
+        std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout == b"wanted\n"
+    };
+    assert_eq!(["9 10", "10.33.0", "1", "10.3", "9.1.4"].map(installs), [false, false, true, true, true]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Reads pytest's failures, and the number of tests that pytest or unittest ran.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::output::{error_line, exception, frame, tracebacks};
 use crate::verdict::{Failure, FailureKind};
@@ -62,24 +62,40 @@ fn one_error(lines: &[&str]) -> Option<Failure> {
     Some(failure)
 }
 
+/// A line of the short summary.
+struct Listed<'a> {
+    /// In full, and as the heading of its section has it.
+    test: String,
+    heading: String,
+    said: &'a str,
+}
+
+fn listed(line: &str) -> Option<Listed<'_>> {
+    // A subtest's description comes before its test here, and after it in a heading.
+    let summary_form = pattern!(r"^(?:FAILED|ERROR|SUBFAILED([(\[].*?[)\]])) (\S+\.py(?:::(.+?))?)(?: - (.*))?$");
+    let is_listed = ["FAILED ", "ERROR ", "SUBFAILED"].iter().any(|start| line.starts_with(start));
+    let found = is_listed.then(|| summary_form.captures(line))??;
+    let subtest = found.get(1).map(|description| format!(" {}", description.as_str())).unwrap_or_default();
+    let short = found.get(3).map_or(&found[2], |name| name.as_str()).replace("::", ".");
+    let said = found.get(4).map_or("", |said| said.as_str());
+    Some(Listed { test: format!("{}{subtest}", &found[2]), heading: short + &subtest, said })
+}
+
 /// The short summary has each test's full name, and with `--tb=no` all that there is of its error.
 fn add_summary(failures: &mut Vec<Failure>, lines: &[&str]) {
-    let summary_form = pattern!(r"^(?:FAILED|ERROR) (\S+\.py(?:::(.+?))?)(?: - (.*))?$");
-    let mut detailed: std::collections::BTreeMap<String, Vec<usize>> = std::collections::BTreeMap::new();
+    let mut detailed: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (at, failure) in failures.iter().enumerate() {
         detailed.entry(failure.test.clone().unwrap_or_default()).or_default().push(at);
     }
     let mut seen = BTreeSet::new();
-    let listed = lines.iter().filter(|line| line.starts_with("FAILED ") || line.starts_with("ERROR "));
-    for found in listed.filter_map(|line| summary_form.captures(line)).filter(|found| seen.insert(found[1].to_owned()))
-    {
-        let short = found.get(2).map_or(&found[1], |name| name.as_str()).replace("::", ".");
-        let test = Some(found[1].to_owned());
-        if let Some(places) = detailed.remove(&short) {
+    let only_holds_others = |said: &str| said.starts_with("contains ") && said.contains(" failed sub");
+    let all = lines.iter().filter_map(|line| listed(line)).filter(|one| !only_holds_others(one.said));
+    for Listed { test, heading, said } in all.filter(|one| seen.insert(one.test.clone())) {
+        let test = Some(test);
+        if let Some(places) = detailed.remove(&heading) {
             places.into_iter().for_each(|at| failures[at].test.clone_from(&test));
             continue;
         }
-        let said = found.get(3).map_or("", |said| said.as_str());
         let asserted = said.starts_with("assert ").then(|| exception("AssertionError", said));
         let failure = asserted.or_else(|| error_line(said, true));
         failures
@@ -107,8 +123,53 @@ pub fn tests_run(lines: &[&str]) -> Option<u32> {
         let outcomes: Vec<(&str, &str)> = summary[1].split(", ").filter_map(|part| part.split_once(' ')).collect();
         let known = ["passed", "failed", "tests ran", "skipped", "deselected", "xfailed", "xpassed", "error", "errors"];
         let ran = outcomes.iter().filter(|(_, outcome)| known[..2].contains(outcome));
-        let ran = ran.filter_map(|(count, _)| count.parse().ok()).fold(0, u32::saturating_add);
+        let ran: u32 = ran.filter_map(|(count, _)| count.parse().ok()).fold(0, u32::saturating_add);
+        // pytest counts each failed subtest besides its test, so mending one would look like losing a test.
+        let above = lines[..at].iter().rev().take_while(|line| !line.starts_with("====") && !pytest.is_match(line));
+        let ran = ran.saturating_sub(above.filter(|line| line.starts_with("SUBFAILED")).count() as u32);
         outcomes.iter().any(|(_, outcome)| known.contains(outcome)).then_some(ran)
     });
     counts.reduce(u32::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As pytest 9.2 prints them.
+    const SECTIONS: &str = "\
+_________________________ T.test_u [a - b] (i=1) __________________________
+test_s.py:6: in test_u
+    self.assertEqual(i, 0)
+E   AssertionError: 1 != 0
+_________________________________ test_p [msg] _________________________________
+test_s.py:17: in test_p
+    int(text)
+E   ValueError: invalid literal
+____________________________________ test_p ____________________________________
+contains 1 failed subtest
+";
+    const SUMMARY: &str = "\
+=========================== short test summary info ============================
+SUBFAILED[a - b] (i=1) test_s.py::T::test_u - AssertionError: 1 != 0
+SUBFAILED[msg] test_s.py::test_p - ValueError: invalid literal
+FAILED test_s.py::test_p - contains 1 failed subtest
+3 failed, 1 passed, 3 subtests passed in 0.05s
+";
+
+    #[test]
+    fn a_failed_subtest_has_its_file_and_its_error_with_or_without_a_traceback() {
+        for text in [format!("{SECTIONS}{SUMMARY}"), SUMMARY.into()] {
+            let lines: Vec<&str> = text.lines().collect();
+            let line = |one: Failure| format!("{}: {} {}", one.test.unwrap(), one.type_name.unwrap(), one.message);
+            assert_eq!(
+                pytest_failures(&lines).into_iter().map(line).collect::<Vec<_>>(),
+                [
+                    "test_s.py::T::test_u [a - b] (i=1): AssertionError 1 != 0",
+                    "test_s.py::test_p [msg]: ValueError invalid literal"
+                ]
+            );
+            assert_eq!(tests_run(&lines), Some(2));
+        }
+    }
 }

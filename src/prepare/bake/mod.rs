@@ -14,6 +14,7 @@ use crate::report::{Problem, one_line};
 /// A Dockerfile, with the reporter's facts that it asks for. Nothing else ever becomes a build argument.
 pub struct Bake {
     pub path: String,
+    pub text: String,
     pub arguments: BTreeMap<String, String>,
     /// For the facts that it cannot do without, and that the report lacks.
     pub questions: Vec<String>,
@@ -27,8 +28,15 @@ impl Bake {
     pub fn new(path: &str, text: &str, ledger: Option<&Ledger>) -> Self {
         let (path, file) = (path.into(), Dockerfile::parse(text));
         let download = download::download_past_the_network(text);
-        let mut bake =
-            Self { download, path, arguments: BTreeMap::new(), questions: Vec::new(), notes: Vec::new(), file };
+        let mut bake = Self {
+            download,
+            path,
+            text: text.into(),
+            arguments: BTreeMap::new(),
+            questions: Vec::new(),
+            notes: Vec::new(),
+            file,
+        };
         let Some(ledger) = ledger else { return bake };
         let pins = ledger.pins();
         // A version that is given but is no number, such as `latest`, is not made up for by the other.

@@ -1,5 +1,6 @@
 //! Reads what Node, its test runners and the TypeScript compiler print.
 
+mod json;
 mod runners;
 mod trace;
 
@@ -10,14 +11,18 @@ pub use trace::{failure, frame};
 
 pub fn read(text: &str) -> Printed {
     let lines: Vec<&str> = text.lines().collect();
-    let mut failures = runners::failures(&lines);
+    let reports = json::reports(&lines);
+    let (mut failures, tests_run) = match reports.iter().map(json::Report::tests_run).reduce(u32::saturating_add) {
+        None => (runners::failures(&lines), runners::tests_run(&lines)),
+        counted => (reports.iter().flat_map(json::Report::failures).collect(), counted),
+    };
     // A runner's report holds the same traces, without the names of their tests.
     if failures.is_empty() {
         failures = trace::errors(&lines);
     }
     failures.extend(lines.iter().filter_map(|line| diagnostic(line)));
     let obstacle = failures.iter().find_map(missing_module);
-    Printed { failures, tests_run: runners::tests_run(&lines), obstacle }
+    Printed { failures, tests_run, obstacle }
 }
 
 /// A line of `tsc`, plain or pretty.

@@ -11,7 +11,7 @@ pub fn failures(lines: &[&str]) -> Vec<Failure> {
         r"^(?:not ok [0-9]+ (?:- )?(?<tap>.+)",
         r"|✖ (?<spec>.+) \([0-9.]+ms\)",
         r"|● (?<jest>.+)",
-        r"|FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx? (?:> |\[ )(?<vitest>.+?)(?: \])?",
+        r"|FAIL +(?:\S+ +){0,2}?\S+\.[cm]?[jt]sx? (?:> |\[ )(?<vitest>.+?)(?: \])?",
         r"|[0-9]+\) (?<mocha>.+))$"
     );
     let is_mocha_summary = |line: &&str| line.trim().strip_suffix(" failing").is_some_and(|n| n.parse::<u32>().is_ok());
@@ -22,9 +22,15 @@ pub fn failures(lines: &[&str]) -> Vec<Failure> {
         .filter(|(at, found)| found.name("mocha").is_none() || *at > mocha_from)
         .collect();
     let mut listed = HashSet::new();
-    let mut failures = Vec::new();
+    let (mut failures, mut last) = (Vec::new(), 0);
     for (index, (at, found)) in starts.iter().enumerate() {
-        let body = &lines[at + 1..starts.get(index + 1).map_or(lines.len(), |next| next.0)];
+        // Vitest lists the tests that have the same error together, above it.
+        let is_merged = |pair: &&[(usize, regex::Captures)]| {
+            pair[1].0 == pair[0].0 + 1 && pair.iter().all(|(_, found)| found.name("vitest").is_some())
+        };
+        last = last.max(index);
+        last += starts[last..].windows(2).take_while(is_merged).count();
+        let body = &lines[starts[last].0 + 1..starts.get(last + 1).map_or(lines.len(), |next| next.0)];
         let name = found.iter().skip(1).flatten().next().map_or("", |name| name.as_str());
         let read = if found.name("tap").is_some() {
             tap(name, body)
@@ -53,7 +59,7 @@ fn indented_under<'a>(title: &str, body: &'a [&'a str], applies: bool) -> &'a [&
 }
 
 /// An error with its stack. Jest leaves out the type of a plain `Error` and of a failed expectation.
-fn account(test: &str, body: &[&str], may_lack_type: bool) -> Option<Failure> {
+pub fn account(test: &str, body: &[&str], may_lack_type: bool) -> Option<Failure> {
     let at = body.iter().position(|line| !line.trim().is_empty())?;
     let named = heading(body[at]);
     let (message, frames) = message_and_stack(named.map_or(body[at].trim(), |named| named.1), &body[at + 1..]);
@@ -106,7 +112,7 @@ fn tap(test: &str, body: &[&str]) -> Option<Failure> {
 pub fn tests_run(lines: &[&str]) -> Option<u32> {
     let summary = pattern!(
         r"^(?:[#ℹ] (?:pass|fail) +[0-9]+",
-        r"|Tests:? +(?:[0-9]+ [a-z]+(?:, | \| )?)+(?: \([0-9]+\))?",
+        r"|Tests:? +(?:[0-9]+ (?:expected )?[a-z]+(?:, | \| )?)+(?: \([0-9]+\))?",
         r"|[0-9]+ passing \([0-9]+m?s?\)|[0-9]+ failing)$"
     );
     let count = |found: regex::Captures| found.get(1).or(found.get(2))?.as_str().parse::<u32>().ok();
@@ -116,7 +122,7 @@ pub fn tests_run(lines: &[&str]) -> Option<u32> {
         .filter(|line| ["pass", "fail", "Tests"].iter().any(|word| line.contains(word)) && summary.is_match(line));
     summaries
         .map(|line| {
-            pattern!(r"([0-9]+) (?:pass|fail)|(?:pass|fail) +([0-9]+)")
+            pattern!(r"([0-9]+) (?:pass|fail|expected fail)|^[#ℹ] (?:pass|fail) +([0-9]+)")
                 .captures_iter(line)
                 .filter_map(count)
                 .fold(0, u32::saturating_add)
