@@ -27,5 +27,5 @@ case $target in
 agents) seeds+=("$root/tests/agents/streams") ;;
 reports) seeds+=("$root/tests/reports") ;;
 esac
-FUZZ_TARGET=$target exec "$work/debug/reproforge-fuzz" -max_total_time="$seconds" -max_len=4096 -timeout=20 \
+FUZZ_TARGET=$target exec "$work/debug/reproforge-fuzz" -max_total_time="$seconds" -max_len=4096 -len_control=0 -timeout=20 \
     -print_final_stats=1 -artifact_prefix="$work/found/$target-" "$corpus" "${seeds[@]}" "${@:3}"

@@ -48,6 +48,7 @@ git add --all --force
 git -c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet --message Install
 
 cd "$scratch"
+touch began
 cargo install --quiet --locked --debug --target-dir "$target" --root "$scratch" --git "file://$scratch/git" reproforge
 cp -R "$checkout/fixture_repos/python" project
 verdict=$("$binary" local project --issue project/issue.md --image reproforge-test/python)
@@ -55,9 +56,9 @@ verdict=$("$binary" local project --issue project/issue.md --image reproforge-te
 (cd project/.reproforge && sha256sum --check --quiet SHA256SUMS)
 echo "From git: ${verdict%%$'\n'*}"
 
-# The compiler lists what it read, by the paths of Cargo's checkout of the commit.
-commit=$(git -C git rev-parse --short=7 HEAD)
-cat "$target"/debug/deps/reproforge-*.d | tr ' ' '\n' | sed -En "s|.*/checkouts/[^/]+/${commit}[^/]*/(.*[^:])$|\1|p" | sort -u >compiled
+# The compiler lists what it read, each file on a line that ends in a colon. Some are named through Cargo's checkout.
+find "$target/debug/deps" -name 'reproforge-*.d' -newer began -exec cat {} + |
+    sed -En '/^[^#].*:$/ { s|^/.*/checkouts/[^/]+/[^/]+/||; s|:$||p }' | sort -u >compiled
 grep -qx src/lib.rs compiled || fail "nothing in $target/debug/deps lists the source that was installed."
 
 (cd git && cargo package --quiet --locked --no-verify --target-dir "$scratch/packed")

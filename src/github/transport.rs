@@ -80,6 +80,7 @@ fn variable(name: &str) -> Option<String> {
     set(name).or_else(|| set(&name.to_uppercase()))
 }
 
+/// hyper-util's matcher knows neither `*.name` nor `name:port` in `no_proxy`, and takes a mistyped proxy for none.
 fn proxy_for(target: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Url>, String> {
     let host = target.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
     let with_port = format!("{host}:{}", target.port_u16().unwrap_or(443));

@@ -1,4 +1,8 @@
-//! Applies a patch to a set of files, in memory. libgit2 reads only git's own format, and only at the exact lines.
+//! Applies a patch to a set of files, in memory.
+//!
+//! libgit2 reads only git's own format, and only at the exact lines. diffy compares lines with their endings, so a patch
+//! that was saved with CRLF fits nowhere, and it passes over lines that a header does not count, which would check half
+//! a fix.
 
 mod binary;
 mod hunks;

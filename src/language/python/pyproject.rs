@@ -1,4 +1,6 @@
 //! Reads `pyproject.toml`: the standard tables, and those of Poetry, Flit, Hatch, PDM, uv, setuptools and maturin.
+//!
+//! The crate pyproject-toml has none of the tools' tables, and loses the whole file to one field that it refuses.
 
 use serde_json::Value;
 

@@ -1,4 +1,6 @@
 //! Requirements as pip takes them, from requirements files, Poetry's tables and reports.
+//!
+//! They stay text for the pip of the sandbox to judge: pep508_rs refuses forms that old projects have, such as `>=1.*`.
 
 use serde_json::Value;
 
