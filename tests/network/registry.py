@@ -49,7 +49,8 @@ def files(host: str, scheme: str) -> dict[str, bytes | str | dict[str, object]]:
     """The public registries keep their files on other hosts. A mirror has them itself."""
     store = {"pypi.org": "files.pythonhosted.org", "index.crates.io": "static.crates.io"}.get(host, host)
     store = f"{scheme}://{store}"
-    release = {"name": "tiny", "version": "1.0.0", "dist": {"tarball": f"{store}/tiny/-/tiny-1.0.0.tgz"}}
+    dist = {"tarball": f"{store}/tiny/-/tiny-1.0.0.tgz", "shasum": hashlib.sha1(NPM).hexdigest()}
+    release = {"name": "tiny", "version": "1.0.0", "dist": dist}
     checksum = hashlib.sha256(CRATE).hexdigest()
     return {
         "/": "hello",
