@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::checkout::short_name;
 use super::text::is_same_name;
+pub use crate::language::is_plausible;
+use crate::language::{any_of, of_all};
 
 pub const VERSION: &str = r"v?(\d+(?:\.(?:\d+|x\b))+(?:[-.]?(?:a|b|rc|alpha|beta|dev|post|pre|next)[.]?\d*\b)*)";
-const RUNTIME: &str = r"(?i)\b(c?python|pypy|node(?:\.?js)?|deno|bun|rustc?|golang|go)";
 
 /// A template's example is nobody's fact.
 pub fn without_examples(text: &str) -> Cow<'_, str> {
@@ -33,29 +34,52 @@ pub fn system_in(text: &str) -> Option<&str> {
     system.find_iter(text).map(|found| found.as_str()).min_by_key(|name| name.to_lowercase().starts_with("linux"))
 }
 
-/// A runtime with its version, as in "Python (CPython) 3.12.1" or "go1.22".
+/// A pattern whose one group is a runtime's name.
+fn runtime() -> String {
+    let spellings: Vec<&str> = of_all(|one| one.mentions.runtimes).map(|(_, spelling)| spelling).collect();
+    format!(r"(?i)\b({})", spellings.join("|"))
+}
+
+/// A runtime's name and the version after it.
 pub fn runtime_in(text: &str) -> Option<(&str, &str)> {
-    let versioned =
-        pattern!(RUNTIME, r"(?: \(\w+\))?(?: version)?[ :=@-]*(?:is |go)?v?(\d+(?:\.\d+){0,2})(?:\b|[a-z])");
+    let versioned = pattern!(
+        &runtime(),
+        r"(?: \(\w+\))?(?: version)?[ :=@-]*(?:is |",
+        &any_of(|one| one.mentions.version_prefixes),
+        r")?v?(\d+(?:\.\d+){0,2})(?:\b|[a-z])"
+    );
     let mut all =
         versioned.captures_iter(text).filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str())));
     all.find(|(name, version)| is_plausible(name, version))
 }
 
 pub fn runtime_name_in(text: &str) -> Option<&str> {
-    Some(pattern!(RUNTIME, r"3?\b").captures(text)?.get(1)?.as_str())
+    Some(pattern!(&runtime(), &any_of(|one| one.mentions.name_endings), r"?\b").captures(text)?.get(1)?.as_str())
 }
 
-pub fn is_plausible(runtime: &str, version: &str) -> bool {
-    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
-    match (runtime.to_lowercase().as_str(), numbers.next().flatten(), numbers.next().flatten()) {
-        ("python" | "cpython" | "pypy", Some(major), minor) => {
-            major == 3 || (major == 2 && minor.is_none_or(|minor| minor >= 6))
-        }
-        ("go" | "golang" | "rust" | "rustc", major, minor) => major == Some(1) && minor.is_some_and(|minor| minor >= 5),
-        (name, Some(major), _) => !name.starts_with("node") || (4..100).contains(&major),
-        _ => false,
-    }
+/// Whether a line of output gives a runtime's version away.
+pub fn is_banner(line: &str) -> bool {
+    pattern!(&any_of(|one| one.mentions.banners)).is_match(line)
+}
+
+/// Whether a command asks for a version, and not for a runtime's or a tool's.
+pub fn asks_for_version(command: &str) -> bool {
+    pattern!("--version|", &any_of(|one| one.mentions.version_queries)).is_match(command)
+        && !pattern!(&any_of(|one| one.mentions.versioned_in_commands)).is_match(command)
+}
+
+/// Whether a label starts with the name of a tool that has a version of its own.
+pub fn names_tool(label: &str) -> bool {
+    pattern!("(?i)^(?:browser|kernel|docker|", &any_of(|one| one.mentions.versioned_in_labels), ")").is_match(label)
+}
+
+/// What to ask a reporter who names no runtime.
+pub fn runtime_question() -> &'static str {
+    static QUESTION: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+        let examples: Vec<&str> = of_all(|one| one.mentions.examples).collect();
+        format!("Which runtime do you use, and which version of it (such as {})?", examples.join(" or "))
+    });
+    &QUESTION
 }
 
 /// The first version in a text that is not a runtime's or a system's.
@@ -68,7 +92,12 @@ pub fn versions(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     let mut start = 0;
     pattern!(r"\b", VERSION, r"|\bv\d+\b").find_iter(text).filter_map(move |whole| {
         let before = &text[std::mem::replace(&mut start, whole.end())..whole.start()];
-        let is_foreign = pattern!(r"(?i)(?:python|pypy|node(?:\.?js)?|npm|rustc?|cargo|\bgo|ubuntu|debian|os ?x?|windows|linux|alpine|fedora)(?: version| \(\w+\))?[ :=-]*$").is_match(before);
+        let is_foreign = pattern!(
+            "(?i)(?:",
+            &any_of(|one| one.mentions.versioned_in_prose),
+            r"|ubuntu|debian|os ?x?|windows|linux|alpine|fedora)(?: version| \(\w+\))?[ :=-]*$"
+        )
+        .is_match(before);
         (!is_foreign).then_some((before, whole.as_str().trim_start_matches('v'), &text[whole.end()..]))
     })
 }

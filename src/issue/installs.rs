@@ -2,15 +2,16 @@
 
 use super::checkout::Checkout;
 use super::document::Document;
-use crate::language::Installs;
+use crate::language::{Installs, any_has, any_of};
 
 const MAX_NAMES: usize = 20;
-const INSTALLER: &str =
-    r"\b(?:pip[\d.x]* install|(?:poetry|uv|pdm|cargo|yarn|pnpm) add|(?:npm|pnpm) (?:install|i|add)|go get)\b";
 
 pub fn is_install(command: &str) -> bool {
-    pattern!(INSTALLER, r"|^(?:(?:poetry|yarn|cargo|go) install|npm ci|uv sync|yarn$)|setup\.py (?:install|develop)")
-        .is_match(command)
+    pattern!(&installer(), "|", &any_of(|one| one.mentions.other_installs)).is_match(command)
+}
+
+fn installer() -> String {
+    format!(r"\b{}\b", any_of(|one| one.mentions.installers))
 }
 
 pub fn read(document: &Document, checkout: &Checkout) -> Installs {
@@ -19,17 +20,22 @@ pub fn read(document: &Document, checkout: &Checkout) -> Installs {
     let in_prose = document.lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
     for line in in_blocks.chain(in_prose) {
         // Only where it is typed as a command: error messages advise installing things too.
-        let typed = pattern!(r"(?:^|[$%>!❯] ?|&& )(?:sudo |uv |\S*python[\d.]* -m |\S*/)?", INSTALLER, r"([^&|;#]*)");
-        if [" install", " add", "npm i", "go get"].iter().any(|verb| line.contains(verb)) {
+        let typed = pattern!(
+            r"(?:^|[$%>!❯] ?|&& )(?:sudo |",
+            &any_of(|one| one.mentions.installer_launchers),
+            r"|\S*/)?",
+            &installer(),
+            r"([^&|;#]*)"
+        );
+        if pattern!(&any_of(|one| one.mentions.installers)).is_match(line) {
             typed.captures_iter(line).for_each(|found| add_arguments(&found[1], checkout, &mut installs));
         }
         if !line.split(['[', '=']).next().is_some_and(|name| checkout.is_named(name.trim_end())) {
             continue;
         }
-        let dependency = pattern!(r"^([\w-]+) *= *\{.*features *= *\[([^\]]*)\]").captures(line);
-        let requirement = || pattern!(r"^([\w.-]+)\[([\w, -]+)\](?:[=<>~]=.*)?$").captures(line);
-        if let Some(found) = dependency.or_else(requirement) {
-            add_extras(&found[2], &mut installs);
+        let found = pattern!(&any_of(|one| one.mentions.extras_lines)).captures(line);
+        if let Some(list) = found.and_then(|found| found.iter().skip(1).flatten().next()) {
+            add_extras(list.as_str(), &mut installs);
         }
     }
     installs
@@ -40,21 +46,16 @@ fn add_arguments(arguments: &str, checkout: &Checkout, installs: &mut Installs) 
     let mut words = shlex::split(arguments).unwrap_or_default().into_iter();
     let mut follows_project = false;
     while let Some(word) = words.next() {
-        if matches!(word.as_str(), "--features" | "-F") {
+        if any_has(|one| one.mentions.extras_options, &word) {
             words.next().filter(|_| follows_project).iter().for_each(|features| add_extras(features, installs));
-        } else if pattern!(
-            r"^(?:-[rcift]|--(?:\S*url|requirement|constraint|target|registry|prefix|git|path|no-binary))$"
-        )
-        .is_match(&word)
-        {
+        } else if pattern!("^", &any_of(|one| one.mentions.valued_options), "$").is_match(&word) {
             words.next();
         } else if let Some(found) = requirement.captures(&word) {
             let name = &found[1];
             let in_project =
                 checkout.names().iter().any(|own| name.strip_prefix(own).is_some_and(|rest| rest.starts_with('/')));
             follows_project = name == "." || in_project || checkout.is_named(name);
-            let is_file =
-                pattern!(r"\.\.|\.(?:whl|zip|gz|tgz|txt)$|^[^@.]*/|^(?:pip|setuptools|wheel)$").is_match(name);
+            let is_file = pattern!(r"\.\.|^[^@.]*/|", &any_of(|one| one.mentions.non_packages)).is_match(name);
             if follows_project {
                 add_extras(found.get(2).map_or("", |extras| extras.as_str()), installs);
             } else if !is_file {

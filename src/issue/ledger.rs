@@ -47,7 +47,7 @@ impl Ledger {
     pub fn question(fact: &str) -> &'static str {
         match fact {
             "os" => "Which operating system do you use?",
-            "runtime" => "Which runtime do you use, and which version of it (such as Python 3.12 or Node 22)?",
+            "runtime" => facts::runtime_question(),
             "version" => "Which version of the project shows the problem?",
             _ => "Which steps, code or command lead to the problem?",
         }
@@ -229,9 +229,8 @@ impl Collector<'_> {
             r"(?i)^(?:(?:wh\w+|the|affected|package|library|lib|project|crate|module|app|installed|current|your|software|tool) )*",
             r"(?:versions?|release|версия|版本|バージョン|versión|versão)(?:\(s\))?(?: (?:used|affected|info\w*|number|are you \w+|of .*|/.*))?$"
         );
-        let is_someones = self.names.is_empty()
-            && pattern!(r"(?i)^[\w.'@/-]+ version$").is_match(label)
-            && !pattern!(r"(?i)^(?:npm|pip|yarn|cargo|browser|typescript|kernel|docker)").is_match(label);
+        let is_someones =
+            self.names.is_empty() && pattern!(r"(?i)^[\w.'@/-]+ version$").is_match(label) && !facts::names_tool(label);
         let (fact, firmness) = match () {
             () if pattern!(r"(?i)last (?:known )?(?:good|work)|(?:good|working) version|worked in|last_known_good")
                 .is_match(label) =>
@@ -260,19 +259,13 @@ impl Collector<'_> {
 
     /// What a transcript, a manifest or the paths of a trace give away.
     fn output(&mut self, place: Place, previous: &str) {
-        if pattern!(
-            r"^(?:Python \d|go version|rustc \d|(?:Welcome to )?Node\.js v|platform \w+ -- )|[/\\]lib[/\\]python\d\."
-        )
-        .is_match(place.text)
-        {
+        if facts::is_banner(place.text) {
             self.set_runtime(place.text, Firmness::Implied, place);
         }
-        let asks_version = previous.contains("__version__") || previous.contains("--version");
         let is_own = |(before, ..): &(&str, &str, &str)| {
             facts::names_project(before.trim_end_matches(['-', '^', '~']), self.names)
         };
-        let is_answer = asks_version && !pattern!(r"python|node|go |rustc|cargo|npm|pip").is_match(previous);
-        let answer = is_answer.then(|| facts::version_in(place.text)).flatten();
+        let answer = facts::asks_for_version(previous).then(|| facts::version_in(place.text)).flatten();
         let version = answer.or_else(|| facts::versions(place.text).find(is_own).map(|(_, version, _)| version));
         version.into_iter().for_each(|version| self.set("version", version, Firmness::Implied, place));
     }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::IssueText;
+use crate::language::any_of;
 
 const MAX_PACKAGES: usize = 2000;
 const NAME: &str = r"(@?[A-Za-z][\w./-]{0,99})";
 const NUMBER: &str = r"v?(\d{1,10}(?:\.\d{1,10})+[\w.+-]{0,60})";
 
-/// Each name with its version, from the output of pip, uv, conda, npm, yarn, pnpm, envinfo, Cargo or Go.
+/// Each name with its version, from the list, table or tree that a package manager prints.
 pub fn pasted_packages(text: &IssueText) -> BTreeMap<String, String> {
     let mut packages = BTreeMap::new();
     for part in [&text.body].into_iter().chain(&text.replies) {
@@ -29,14 +30,24 @@ pub fn pasted_packages(text: &IssueText) -> BTreeMap<String, String> {
 fn entry(line: &str) -> Option<(&str, &str, bool)> {
     let line = line.trim_start_matches(|c: char| c.is_whitespace() || "\u{feff}│├└─┬|+`*-".contains(c));
     let line = line.trim_end_matches(|c: char| c.is_whitespace() || "`|".contains(c));
-    let sure = pattern!("^", NAME, r"(?:\[[\w,]+\])?(?:==|@)", NUMBER, r"(?: deduped| *[;#\\].*)?$").captures(line);
+    let sure = pattern!(
+        "^",
+        NAME,
+        r"(?:\[[\w,]+\])?(?:==|@)",
+        NUMBER,
+        "(?:",
+        &any_of(|one| one.mentions.list_remarks),
+        r"| *[;#\\].*)?$"
+    )
+    .captures(line);
     let is_sure = sure.is_some();
     let columns = pattern!("^", NAME, r"(?: *[:|] *|\s+)(?:\S+ => )?", NUMBER, r"(?:\s+\S+){0,2}$");
     let found = sure.or_else(|| columns.captures(line))?;
     let name = found.get(1)?.as_str();
     let is_other_fact = pattern!(
-        r"(?i)^(?:os.*|version|release|runtime|platform|system|kernel|c?python|pypy|node(?:\.?js)?|npm|yarn|pnpm|deno|bun",
-        r"|go|rustc?|cargo|ubuntu|debian|alpine|fedora|linux|macos|windows|chrome|firefox|safari|edge|memory|shell|actual|expected)$"
+        r"(?i)^(?:os.*|version|release|runtime|platform|system|kernel|",
+        &any_of(|one| one.mentions.versioned_in_lists),
+        r"|ubuntu|debian|alpine|fedora|linux|macos|windows|chrome|firefox|safari|edge|memory|shell|actual|expected)$"
     );
     (!is_other_fact.is_match(name)).then_some((name, found.get(2)?.as_str(), is_sure))
 }

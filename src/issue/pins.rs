@@ -1,6 +1,7 @@
 //! The ledger's facts as version numbers and names from fixed lists, which are safe to hand to a build.
 
 use super::Ledger;
+use crate::language::{OTHER_RUNTIMES, of_all};
 
 /// Each name, and how reporters spell it. The first that is found counts, so a distribution comes before `linux`.
 const SYSTEMS: [(&str, &str); 17] = [
@@ -22,19 +23,6 @@ const SYSTEMS: [(&str, &str); 17] = [
     ("windows", "windows(?:_nt)?|win"),
     ("android", "android"),
 ];
-const RUNTIMES: [(&str, &str); 11] = [
-    ("pypy", "pypy"),
-    ("python", "c?python"),
-    ("node", r"node(?:\.?js)?"),
-    ("deno", "deno"),
-    ("bun", "bun"),
-    ("rust", "rustc?"),
-    ("go", "go(?:lang)?"),
-    ("java", "java|(?:open)?jdk"),
-    ("ruby", "ruby"),
-    ("php", "php"),
-    ("dotnet", r"dotnet|\.net"),
-];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Pins {
@@ -49,7 +37,7 @@ impl Ledger {
         let number = |text: &Option<String>| version_number(text.as_deref()?).map(String::from);
         Pins {
             os: self.os.as_deref().and_then(system_name),
-            runtime: self.runtime.as_deref().and_then(|text| named(&RUNTIMES, text)),
+            runtime: self.runtime.as_deref().and_then(|text| named(runtimes(), text)),
             runtime_version: number(&self.runtime_version),
             version: number(&self.version),
         }
@@ -57,13 +45,17 @@ impl Ledger {
 }
 
 pub fn system_name(text: &str) -> Option<&'static str> {
-    named(&SYSTEMS, text)
+    named(SYSTEMS.into_iter(), text)
 }
 
-fn named(names: &[(&'static str, &str)], text: &str) -> Option<&'static str> {
+fn runtimes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    of_all(|one| one.mentions.runtimes).chain(OTHER_RUNTIMES.iter().copied())
+}
+
+fn named(mut names: impl Iterator<Item = (&'static str, &'static str)>, text: &str) -> Option<&'static str> {
     let is_in_text =
         |spellings: &str| crate::pattern::compile(&["(?i)(?:^|[^a-z])(?:", spellings, ")(?:$|[^a-z])"]).is_match(text);
-    names.iter().find(|(_, spellings)| is_in_text(spellings)).map(|(name, _)| *name)
+    names.find(|(_, spellings)| is_in_text(spellings)).map(|(name, _)| name)
 }
 
 /// The text without a leading `v`, if it is a version and no more. `1.2.x` is `1.2`, and a commit's id is none.

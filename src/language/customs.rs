@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::Value;
 
+use super::mentions::Mentions;
 use super::parts::Grammar;
 use super::tables::TableForm;
 use super::{Files, LANGUAGES, Project};
@@ -20,6 +21,7 @@ pub struct Conventions {
     /// Of its source files.
     pub endings: Words,
     pub grammars: &'static [Grammar],
+    pub mentions: &'static Mentions,
 
     /// The kinds of node whose children are arguments or elements.
     pub list_nodes: Words,
@@ -93,6 +95,7 @@ impl Conventions {
         title: "",
         endings: &[],
         grammars: &[],
+        mentions: &Mentions::NONE,
         list_nodes: &[],
         body_nodes: &[],
         prints: &[],

@@ -7,6 +7,7 @@ mod go;
 mod id;
 mod javascript;
 mod junit;
+mod mentions;
 mod native;
 mod node;
 mod observe;
@@ -27,6 +28,7 @@ pub use files::Files;
 #[cfg(test)]
 pub use files::MemoryFiles;
 pub use id::{LANGUAGES, LanguageId};
+pub use mentions::{OTHER_RUNTIMES, is_plausible};
 pub use native::lacking_build_tool;
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};

@@ -22,6 +22,7 @@ static CONVENTIONS: Conventions = Conventions {
     name: "go",
     title: "Go",
     endings: &["go"],
+    mentions: &super::mentions::MENTIONS,
     grammars: &[GRAMMAR],
     list_nodes: &["argument_list", "field_declaration_list", "import_spec_list", "literal_value"],
     body_nodes: &["source_file", "block", "statement_list"],

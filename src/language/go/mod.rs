@@ -4,6 +4,7 @@ mod complete;
 mod customs;
 mod detect;
 mod imports;
+mod mentions;
 mod output;
 mod portable;
 mod program;

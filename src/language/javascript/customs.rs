@@ -33,6 +33,7 @@ static CONVENTIONS: Conventions = Conventions {
     name: "javascript",
     title: "JavaScript",
     endings: &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"],
+    mentions: &super::mentions::MENTIONS,
     grammars: &[JAVASCRIPT, TYPESCRIPT, TSX],
     list_nodes: &["arguments", "array", "named_imports", "object", "object_pattern"],
     body_nodes: &["program", "statement_block", "class_body"],

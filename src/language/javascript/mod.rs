@@ -3,6 +3,7 @@
 mod customs;
 mod detect;
 mod installer;
+mod mentions;
 mod observe;
 mod output;
 mod package;

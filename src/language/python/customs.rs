@@ -25,6 +25,7 @@ static CONVENTIONS: Conventions = Conventions {
     name: "python",
     title: "Python",
     endings: &["py"],
+    mentions: &super::mentions::MENTIONS,
     grammars: &[GRAMMAR],
     list_nodes: &["argument_list", "dictionary", "list", "set", "tuple"],
     body_nodes: &["module", "block"],

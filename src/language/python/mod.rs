@@ -5,6 +5,7 @@ mod customs;
 mod detect;
 mod imports;
 mod manifest;
+mod mentions;
 mod names;
 mod output;
 mod portable;

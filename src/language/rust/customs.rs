@@ -21,6 +21,7 @@ static CONVENTIONS: Conventions = Conventions {
     name: "rust",
     title: "Rust",
     endings: &["rs"],
+    mentions: &super::mentions::MENTIONS,
     grammars: &[GRAMMAR],
     list_nodes: &[
         "arguments",

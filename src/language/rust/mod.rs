@@ -5,6 +5,7 @@ mod customs;
 mod detect;
 mod exports;
 mod manifest;
+mod mentions;
 mod observe;
 mod output;
 mod portable;
