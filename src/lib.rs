@@ -6,6 +6,8 @@
 mod pattern;
 
 mod action;
+#[cfg(test)]
+mod architecture;
 mod bundle;
 mod check;
 mod cli;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::log::{self, Level};
+use super::log::{self, Annotation};
 use super::order::Reception;
 use super::results::upload;
 use super::{LogProgress, Stop};
@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::job::interruptible;
 use crate::job::replay::{self, Located, remote_of};
-use crate::kit::{Comparison, EXPECT_FILE, Shown, Sighting};
+use crate::kit::{Comparison, EXPECT_FILE, Presence, Sighting};
 use crate::language::Files;
 use crate::prepare::project_folder;
 use crate::report::fix::FixStatus;
@@ -70,7 +70,7 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
             Err(ReplayError::Run(error @ RunError::Interrupted { .. })) => return Err(error.into()),
             // One bad kit does not hide the others.
             Err(error) => {
-                runner.tell(Level::Error, &error.to_string());
+                runner.tell(Annotation::Error, &error.to_string());
                 code = code.max(error.exit_code());
             }
         }
@@ -83,12 +83,12 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     let artifact =
         interruptible(upload(github, runner, &format!("reproforge-{}", worst.at_pin.run_id), output)).await?;
     let artifact = artifact.unwrap_or_else(|error| {
-        runner.tell(Level::Warning, &format!("The bundles were not uploaded as an artifact: {error}"));
+        runner.tell(Annotation::Warning, &format!("The bundles were not uploaded as an artifact: {error}"));
         None
     });
     artifact.iter().for_each(|url| runner.add_summary(&format!("[Download the bundles]({url})")));
     if let Err(error) = runner.hand_over(output) {
-        runner.tell(Level::Warning, &format!("The bundles still belong to root: {error}"));
+        runner.tell(Annotation::Warning, &format!("The bundles still belong to root: {error}"));
     }
     runner.set_outputs(&[
         ("status", worst.at_pin.status.name()),
@@ -151,12 +151,12 @@ impl ControlGroup<'_> {
         let (at_head, head) = self.replay(&replay, self.head.clone(), name, "head").await?;
 
         let fix = match (pinned.result, head.result) {
-            (Shown::Present, Shown::Absent) => FixStatus::Fixed,
-            (Shown::Present, Shown::Present) => FixStatus::NotFixed,
-            (Shown::Present, _) => FixStatus::FailsDifferently,
+            (Presence::Present, Presence::Absent) => FixStatus::Fixed,
+            (Presence::Present, Presence::Present) => FixStatus::NotFixed,
+            (Presence::Present, _) => FixStatus::FailsDifferently,
             _ => FixStatus::NotReproducedBefore,
         };
-        let stands_alone = stored.is_none() && pinned.result == Shown::Present;
+        let stands_alone = stored.is_none() && pinned.result == Presence::Present;
         let comparison = Comparison::of(stored.into_iter().chain([pinned]).collect(), "");
         let is_confirmed = comparison.same_failure || stands_alone;
 
@@ -172,11 +172,11 @@ impl ControlGroup<'_> {
             .replay
             .iter()
             .filter_map(|replayed| replayed.image_warning())
-            .for_each(|text| runner.tell(Level::Warning, &text));
+            .for_each(|text| runner.tell(Annotation::Warning, &text));
         let message =
             format!("{path}: {}. {}. At the branch's head: {}.", comparison.seen, comparison.action, fix.name());
         log::annotate(
-            if is_confirmed { Level::Notice } else { Level::Error },
+            if is_confirmed { Annotation::Notice } else { Annotation::Error },
             &[("title", "ReproForge: control group")],
             &message,
         );

@@ -15,14 +15,14 @@ pub struct Payload {
     pub issue: Option<Issue>,
     pub comment: Option<Comment>,
     pub label: Option<Label>,
-    pub changes: Changes,
+    pub changes: Edits,
     pub pull_request: Option<PullRequest>,
     /// A push that deleted its branch.
     pub deleted: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
-pub struct Changes {
+pub struct Edits {
     pub body: Option<IgnoredAny>,
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 const MAX_ANNOTATION_CHARS: usize = 4000;
 
 #[derive(Debug, Clone, Copy)]
-pub enum Level {
+pub enum Annotation {
     Notice,
     Warning,
     Error,
@@ -17,7 +17,7 @@ pub fn say(text: &str) {
     emit(&defuse(text));
 }
 
-pub fn annotate(level: Level, properties: &[(&str, &str)], text: &str) {
+pub fn annotate(level: Annotation, properties: &[(&str, &str)], text: &str) {
     emit(&annotation(level, properties, text));
 }
 
@@ -42,11 +42,11 @@ fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !"\t\r\n".contains(c), "\u{fffd}").replace("##[", "## [")
 }
 
-fn annotation(level: Level, properties: &[(&str, &str)], text: &str) -> String {
+fn annotation(level: Annotation, properties: &[(&str, &str)], text: &str) -> String {
     let name = match level {
-        Level::Notice => "notice",
-        Level::Warning => "warning",
-        Level::Error => "error",
+        Annotation::Notice => "notice",
+        Annotation::Warning => "warning",
+        Annotation::Error => "error",
     };
     let property = |(key, value): &(&str, &str)| {
         format!("{key}={}", escape(&printable(value)).replace(':', "%3A").replace(',', "%2C"))
@@ -96,7 +96,7 @@ mod tests {
             prop_assert!(!logged.contains("##["));
             prop_assert!(logged.split(['\r', '\n']).all(|line| !line.trim_start().starts_with("::")));
 
-            let command = annotation(Level::Error, &[("file", &text)], &text);
+            let command = annotation(Annotation::Error, &[("file", &text)], &text);
             prop_assert_eq!(command.matches(['\r', '\n']).count(), 1);
             prop_assert!(!command.contains("##["));
             prop_assert!(!command.split("::").nth(1).unwrap().contains(','));
@@ -105,8 +105,8 @@ mod tests {
 
     #[test]
     fn an_annotation_has_the_runners_form() {
-        let command = annotation(Level::Warning, &[("file", "a,b:c.py"), ("line", "3")], "50%\nmore");
+        let command = annotation(Annotation::Warning, &[("file", "a,b:c.py"), ("line", "3")], "50%\nmore");
         assert_eq!(command, "::warning file=a%2Cb%3Ac.py,line=3::50%25%0Amore\n");
-        assert_eq!(annotation(Level::Notice, &[], "text"), "::notice::text\n");
+        assert_eq!(annotation(Annotation::Notice, &[], "text"), "::notice::text\n");
     }
 }

@@ -28,7 +28,7 @@ use crate::report::markdown;
 use crate::request::{Progress, ReplayError, RunError, RunOptions};
 use crate::verdict::Status;
 use inputs::Mode;
-use log::Level;
+use log::Annotation;
 use order::Reception;
 use pull_request::FixCheck;
 use results::Results;
@@ -96,7 +96,7 @@ pub fn main() -> ExitCode {
     let (runner, runtime) = match started {
         Ok(started) => started,
         Err(message) => {
-            log::annotate(Level::Error, &[], &message);
+            log::annotate(Annotation::Error, &[], &message);
             return ExitCode::from(2);
         }
     };
@@ -166,11 +166,11 @@ async fn reproduce(reception: &Reception<'_>, options: &RunOptions) -> Result<u8
 /// Says why there is no report, and gives the exit code.
 fn explain(runner: &Runner, stop: &Stop) -> u8 {
     let (level, code) = match stop {
-        Stop::Skipped(_) => (Level::Notice, 0),
-        Stop::Hosted(error) => (Level::Error, error.exit_code()),
-        Stop::Replay(error) => (Level::Error, error.exit_code()),
-        Stop::Sweep(error) => (Level::Error, error.exit_code()),
-        Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Level::Error, 2),
+        Stop::Skipped(_) => (Annotation::Notice, 0),
+        Stop::Hosted(error) => (Annotation::Error, error.exit_code()),
+        Stop::Replay(error) => (Annotation::Error, error.exit_code()),
+        Stop::Sweep(error) => (Annotation::Error, error.exit_code()),
+        Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Annotation::Error, 2),
     };
     if matches!(stop, Stop::Hosted(error) | Stop::Sweep(SweepError::Hosted(error)) if error.is_infrastructure()) {
         runner.set_outputs(&[("status", Status::InfrastructureFailure.name())]);

@@ -5,7 +5,7 @@ use super::event::{Payload, PullRequest};
 use super::inputs::Inputs;
 use super::log;
 use super::runner::Runner;
-use super::trigger::{self, Authority, IssueEvent, Rules, Trigger};
+use super::trigger::{self, Authority, IssueEvent, Trigger, TriggerRules};
 use crate::github::{GitHub, GitHubError, IssueRef, Repository};
 use crate::issue::IssueText;
 use crate::job::converse::{Order, Ticket};
@@ -25,7 +25,7 @@ pub struct Reception<'a> {
 impl Reception<'_> {
     pub async fn order(&self) -> Result<(Order, Thread), Stop> {
         let Inputs { label, rerun_on_reply, issue_url, .. } = self.inputs;
-        let rules = Rules { label, rerun_on_reply: *rerun_on_reply, issue: issue_url.as_deref() };
+        let rules = TriggerRules { label, rerun_on_reply: *rerun_on_reply, issue: issue_url.as_deref() };
         match trigger::decide(&self.runner.event_name, self.payload, &rules) {
             Trigger::Skip(reason) => Err(Stop::Skipped(reason)),
             Trigger::Named(address) => self.named(&address).await,

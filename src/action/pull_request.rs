@@ -1,7 +1,7 @@
 //! The fix check of a pull request: each issue that it closes, on its base and on its merge commit.
 
 use super::event::PullRequest;
-use super::log::{self, Level};
+use super::log::{self, Annotation};
 use super::order::Reception;
 use super::results::Results;
 use super::{LogProgress, Stop, closing, slash};
@@ -54,7 +54,7 @@ impl<'a> FixCheck<'a> {
         if options.fail_on.iter().any(|name| FIX_STATUSES.contains(&name.as_str())) {
             return Err(Stop::Skipped(CLOSES_NOTHING.into()));
         }
-        reception.runner.tell(Level::Notice, CLOSES_NOTHING);
+        reception.runner.tell(Annotation::Notice, CLOSES_NOTHING);
         Ok(None)
     }
 
@@ -69,7 +69,9 @@ impl<'a> FixCheck<'a> {
             };
             match checked {
                 Ok(checked) => all.push(checked),
-                Err(Stop::Skipped(reason)) => runner.tell(Level::Notice, &format!("{issue} was not checked. {reason}")),
+                Err(Stop::Skipped(reason)) => {
+                    runner.tell(Annotation::Notice, &format!("{issue} was not checked. {reason}"))
+                }
                 Err(stop) => return Err(stop),
             }
         }
@@ -87,7 +89,7 @@ impl<'a> FixCheck<'a> {
             match self.read(issue).await {
                 Ok((ticket, _, text)) => orders.push((issue.to_string(), on_base(&ticket, text, &base))),
                 Err(Stop::Skipped(reason)) => {
-                    self.reception.runner.tell(Level::Notice, &format!("{issue} would not be checked. {reason}"));
+                    self.reception.runner.tell(Annotation::Notice, &format!("{issue} would not be checked. {reason}"));
                 }
                 Err(stop) => return Err(stop),
             }
@@ -126,12 +128,12 @@ impl<'a> FixCheck<'a> {
         if has_no_reproducer(report) {
             options.fail_on.clear();
             runner.tell(
-                Level::Notice,
+                Annotation::Notice,
                 &format!("{} has no reproducer that runs, so there is no fix to check.", ticket.at),
             );
         }
         if was_edited {
-            runner.tell(Level::Warning, &format!("{}: {}", ticket.at, comment::EDITED));
+            runner.tell(Annotation::Warning, &format!("{}: {}", ticket.at, comment::EDITED));
         }
         let mut checked = Checked { number, finished, options, was_edited, artifact: None };
         self.results(&checked).record();
@@ -186,7 +188,7 @@ impl<'a> FixCheck<'a> {
                 Ok(posted) => url = posted,
                 Err(error) => self.results(worst).warn("The comment is missing", &error),
             },
-            Err(reason) => runner.tell(Level::Notice, &format!("No comment was posted: {reason}.")),
+            Err(reason) => runner.tell(Annotation::Notice, &format!("No comment was posted: {reason}.")),
         }
         runner.set_outputs(&[("comment-url", &url)]);
     }

@@ -6,7 +6,7 @@ use std::io::Seek;
 use std::path::Path;
 
 use super::inputs::Inputs;
-use super::log::{self, Level};
+use super::log::{self, Annotation};
 use super::order::Thread;
 use super::runner::Runner;
 use crate::bundle;
@@ -87,7 +87,7 @@ impl Results<'_> {
                 Ok(url) => comment = url,
                 Err(error) => self.warn("The comment is missing or incomplete", &error),
             },
-            Err(reason) => self.runner.tell(Level::Notice, &format!("No comment was posted: {reason}.")),
+            Err(reason) => self.runner.tell(Annotation::Notice, &format!("No comment was posted: {reason}.")),
         }
         self.runner.set_outputs(&[("comment-url", &comment)]);
 
@@ -100,23 +100,27 @@ impl Results<'_> {
 
     fn annotate(&self) {
         let report = &self.finished.report;
-        let level = if self.options.exit_code(report) != 0 { Level::Error } else { Level::Warning };
+        let level = if self.options.exit_code(report) != 0 { Annotation::Error } else { Annotation::Warning };
         for Unanswered { problem, exit_code, .. } in &report.unanswered {
-            let level = if *exit_code == 0 { Level::Warning } else { Level::Error };
+            let level = if *exit_code == 0 { Annotation::Warning } else { Annotation::Error };
             log::annotate(level, &[], &format!("{} {}", problem.message, problem.next_step));
         }
         // The failing line is then the base's, and not the news.
         if let Some(fix) = &report.fix {
-            let is_good_news = fix.status == FixStatus::Fixed && matches!(level, Level::Warning);
+            let is_good_news = fix.status == FixStatus::Fixed && matches!(level, Annotation::Warning);
             let title = format!("ReproForge: {}", fix.status_name());
-            return log::annotate(if is_good_news { Level::Notice } else { level }, &[("title", &title)], &fix.reason);
+            return log::annotate(
+                if is_good_news { Annotation::Notice } else { level },
+                &[("title", &title)],
+                &fix.reason,
+            );
         }
         let title = format!("ReproForge: {}", report.status.name());
         let mut properties = Vec::new();
         let text = match (&report.problem, &report.failure) {
             (Some(problem), _) => format!("{} {}", problem.message, problem.next_step),
             (None, Some(failure)) => failure.headline(),
-            (None, None) if matches!(level, Level::Error) => report.summary(),
+            (None, None) if matches!(level, Annotation::Error) => report.summary(),
             (None, None) => return,
         };
         let frame = report.failure.as_ref().and_then(|observed| observed.failure.project_frames().next());
@@ -130,7 +134,7 @@ impl Results<'_> {
 
     pub fn warn(&self, what: &str, cause: &dyn Display) {
         let message = format!("{what}: {cause}");
-        log::annotate(Level::Warning, &[], &message);
+        log::annotate(Annotation::Warning, &[], &message);
         self.runner.add_summary(&format!("**Warning:** {}", markdown::text(&message)));
     }
 }

@@ -10,7 +10,7 @@ use secrecy::SecretString;
 use serde::Deserialize;
 
 use super::event::Payload;
-use super::log::{self, Level};
+use super::log::{self, Annotation};
 use crate::github::RepoName;
 use crate::report::markdown;
 
@@ -75,7 +75,7 @@ impl Runner {
     }
 
     /// Says it in an annotation and in the summary.
-    pub fn tell(&self, level: Level, message: &str) {
+    pub fn tell(&self, level: Annotation, message: &str) {
         log::annotate(level, &[], message);
         self.add_summary(&markdown::text(message));
     }
@@ -99,6 +99,6 @@ fn append(file: Option<&Path>, text: &str) {
     let written =
         OpenOptions::new().append(true).create(true).open(path).and_then(|mut f| f.write_all(text.as_bytes()));
     if let Err(error) = written {
-        log::annotate(Level::Warning, &[], &format!("{} cannot be written: {error}.", path.display()));
+        log::annotate(Annotation::Warning, &[], &format!("{} cannot be written: {error}.", path.display()));
     }
 }

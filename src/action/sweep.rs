@@ -3,13 +3,13 @@
 use std::io::{Cursor, Seek};
 use std::path::Path;
 
-use super::log::{self, Level};
+use super::log::{self, Annotation};
 use super::order::Reception;
 use super::results::{MAX_SUMMARY_BYTES, upload};
 use super::{LogProgress, Stop};
 use crate::github::ArtifactService;
 use crate::job::interruptible;
-use crate::job::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept, read_shard};
+use crate::job::sweep::{Backlog, Campaign, Posting, SweepError, Swept, SweptProject, read_shard};
 use crate::prepare::Home;
 use crate::report::sweep::{Shard, Sweep};
 use crate::request::RunOptions;
@@ -45,14 +45,18 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     // A later step may keep the memory in a cache, for the next sweep.
     for folder in [swept.output.path.clone(), Home::open()?.archive.sweeps()] {
         if let Err(error) = runner.hand_over(&folder) {
-            runner.tell(Level::Warning, &format!("{} still belongs to root: {error}", folder.display()));
+            runner.tell(Annotation::Warning, &format!("{} still belongs to root: {error}", folder.display()));
         }
     }
     published?;
 
     let code = swept.exit_code(options);
     if code == 1 {
-        log::annotate(Level::Error, &[], "The sweep is incomplete, or a report's status is in fail-on. See its table.");
+        log::annotate(
+            Annotation::Error,
+            &[],
+            "The sweep is incomplete, or a report's status is in fail-on. See its table.",
+        );
     }
     Ok(code)
 }
@@ -67,7 +71,7 @@ fn campaign<'a>(reception: &Reception<'a>, options: &RunOptions) -> Campaign<'a>
     };
     Campaign {
         in_public: !repository.private,
-        project: Project::Hosted(github, repository),
+        project: SweptProject::Hosted(github, repository),
         backlog,
         shard: inputs.shard,
         options: options.clone(),
@@ -79,8 +83,9 @@ fn campaign<'a>(reception: &Reception<'a>, options: &RunOptions) -> Campaign<'a>
 /// A failure here is a warning, and never hides the table.
 async fn publish(reception: &Reception<'_>, options: &RunOptions, swept: &mut Swept<'_>) -> Result<(), Stop> {
     let Reception { github, runner, inputs, .. } = reception;
-    let warn =
-        |what: &str, error| runner.tell(Level::Warning, &format!("{what} was not uploaded as an artifact: {error}"));
+    let warn = |what: &str, error| {
+        runner.tell(Annotation::Warning, &format!("{what} was not uploaded as an artifact: {error}"))
+    };
     let name = format!("reproforge-{}", Sweep::file_stem(swept.table.shard));
     let artifact = interruptible(upload(github, runner, &name, &swept.output.path)).await?;
     let artifact = artifact.map_err(|error| warn("The sweep's folder", error)).unwrap_or_default();
@@ -93,7 +98,7 @@ async fn publish(reception: &Reception<'_>, options: &RunOptions, swept: &mut Sw
     let label_prefix = inputs.status_labels.then_some(inputs.label.as_str());
     let posting = Posting { comment: inputs.post_comment, label_prefix, options, artifact: artifact.as_deref() };
     for failure in swept.post(&posting, &LogProgress).await? {
-        runner.tell(Level::Warning, &failure);
+        runner.tell(Annotation::Warning, &failure);
     }
     if let Some(shard) = swept.table.shard.filter(|_| swept.interrupted.is_none())
         && let Err(error) = interruptible(upload_table(reception, shard, &swept.table)).await?

@@ -7,7 +7,7 @@ use super::event::Payload;
 use super::slash;
 use crate::github::{Comment, Issue, Reactable};
 
-pub struct Rules<'a> {
+pub struct TriggerRules<'a> {
     pub label: &'a str,
     pub rerun_on_reply: bool,
     /// The `issue-url` input.
@@ -50,7 +50,7 @@ impl IssueEvent {
     }
 }
 
-pub fn decide(event_name: &str, payload: &Payload, rules: &Rules) -> Trigger {
+pub fn decide(event_name: &str, payload: &Payload, rules: &TriggerRules) -> Trigger {
     match (event_name, rules.issue) {
         // Anyone can cause these two, so no input can take the place of the checks.
         ("issues" | "issue_comment", _) => match on_issue(payload, rules) {
@@ -67,7 +67,7 @@ pub fn decide(event_name: &str, payload: &Payload, rules: &Rules) -> Trigger {
     }
 }
 
-fn on_issue(payload: &Payload, rules: &Rules) -> Result<IssueEvent, String> {
+fn on_issue(payload: &Payload, rules: &TriggerRules) -> Result<IssueEvent, String> {
     let (issue, sender) = payload.issue.as_ref().zip(payload.sender.as_ref()).ok_or("The event holds no issue.")?;
     if sender.is_bot() {
         return Err("A bot caused the event.".into());

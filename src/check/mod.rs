@@ -18,7 +18,7 @@ const COMMIT: &str = r"[0-9a-fA-F]{7,40}";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Subject {
+pub enum Inspected {
     Bundle,
     Kit,
     Text,
@@ -54,7 +54,7 @@ pub struct Remark {
 
 #[derive(Debug, Serialize)]
 pub struct Checked {
-    pub subject: Subject,
+    pub subject: Inspected,
     /// Whether there is no fault.
     pub ok: bool,
     /// How many files have the hash that `SHA256SUMS` gives. Null where there is no such list.
@@ -72,7 +72,7 @@ impl Rule {
 
 /// A bundle or a kit.
 pub fn check(opened: &Opened) -> Result<Checked, BundleError> {
-    let mut checked = Checked::new(if opened.has(EXPECT_FILE) { Subject::Kit } else { Subject::Bundle });
+    let mut checked = Checked::new(if opened.has(EXPECT_FILE) { Inspected::Kit } else { Inspected::Bundle });
     let report = match opened.report() {
         Err(newer @ BundleError::Newer { .. }) => return Err(newer),
         Err(_) => {
@@ -81,10 +81,10 @@ pub fn check(opened: &Opened) -> Result<Checked, BundleError> {
         }
         Ok(report) => report,
     };
-    if opened.has(SUMS_FILE) || checked.subject == Subject::Bundle {
+    if opened.has(SUMS_FILE) || checked.subject == Inspected::Bundle {
         sums::verify(opened, &mut checked)?;
     }
-    if checked.subject == Subject::Bundle && !opened.has(REPORT_FILE) {
+    if checked.subject == Inspected::Bundle && !opened.has(REPORT_FILE) {
         checked.add(Rule::MissingFile, REPORT_FILE, None, sums::MISSING);
     }
     report.iter().for_each(|report| checked.report(report));
@@ -102,7 +102,7 @@ pub fn check(opened: &Opened) -> Result<Checked, BundleError> {
 
 /// A pull request's text, a kit's log, or a `repro_kit.expect` alone.
 pub fn check_text(name: &str, text: &str) -> Checked {
-    let mut checked = Checked::new(Subject::Text);
+    let mut checked = Checked::new(Inspected::Text);
     if name.ends_with(".expect") {
         checked.expectation(name, text);
     } else {
@@ -124,7 +124,7 @@ pub fn check_text(name: &str, text: &str) -> Checked {
 }
 
 impl Checked {
-    fn new(subject: Subject) -> Self {
+    fn new(subject: Inspected) -> Self {
         Self { subject, ok: true, verified_files: None, faults: Vec::new(), warnings: Vec::new() }
     }
 

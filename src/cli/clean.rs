@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 
 use super::{CliError, terminal};
 use crate::prepare::Home;
-use crate::sandbox::Swept;
+use crate::sandbox::Cleared;
 
 #[derive(Args)]
 pub struct Clean {
@@ -19,7 +19,8 @@ pub struct Clean {
 impl Clean {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let home = Home::open()?;
-        let Swept { containers, networks, volumes, images, bytes, cache_in_use } = home.engine().await?.clean().await?;
+        let Cleared { containers, networks, volumes, images, bytes, cache_in_use } =
+            home.engine().await?.clean().await?;
         terminal::print(&format!(
             "Removed from the engine: containers {containers}, volumes {volumes}, images {images}, networks {networks}."
         ));

@@ -30,7 +30,7 @@ pub enum CliError {
     #[error("{} exists; pass --force to replace it", .0.display())]
     Exists(PathBuf),
     #[error("{0} Run this in a folder that holds the project alone.")]
-    Refused(#[from] crate::workspace::Refusal),
+    Refused(#[from] crate::workspace::Forbidden),
     #[error("cannot write {}: {source}; choose a place that you can write to", .path.display())]
     Write { path: PathBuf, source: io::Error },
     #[error("cannot start: {0}; check this user's limits on threads and open files")]

@@ -20,7 +20,7 @@ const SECURITY_ISSUE: &str =
 
 #[derive(Args)]
 #[command(after_help = "GITHUB_TOKEN or GH_TOKEN opens private repositories. GITHUB_SERVER_URL names its server.")]
-pub struct Issue {
+pub struct IssueCommand {
     /// The issue's URL, or OWNER/REPO#NUMBER
     issue: String,
     /// Post the result on the issue, or update the comment that is there
@@ -30,7 +30,7 @@ pub struct Issue {
     options: RunOptions,
 }
 
-impl Issue {
+impl IssueCommand {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let (github, at) = connect(&self.issue)?;
         if self.comment && github.server.token.is_none() {

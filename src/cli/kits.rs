@@ -25,7 +25,7 @@ const MAX_LOG_BYTES: usize = 64 << 20;
     mut_arg("expected", |arg| arg.hide(true)),
     mut_arg("reported_at", |arg| arg.hide(true)),
 )]
-pub struct Replay {
+pub struct ReplayCommand {
     /// A bundle's folder, its zip, or a kit's folder
     #[arg(value_name = "BUNDLE_OR_KIT")]
     path: PathBuf,
@@ -46,7 +46,7 @@ pub struct Compare {
     json: bool,
 }
 
-impl Replay {
+impl ReplayCommand {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let Self { path, repo, options } = self;
         options.refuse_those_of_one_report("a replay")?;

@@ -44,13 +44,13 @@ enum Command {
     /// Run a report, a command or the configured reproducer against a folder
     Local(running::Local),
     /// Run a GitHub issue against its repository
-    Issue(issue::Issue),
+    Issue(issue::IssueCommand),
     /// Start a new run from a stored run's workspace and request
     Resume(running::Resume),
     /// Run a bundle, its zip or a kit again, and say whether the same failure comes back
-    Replay(kits::Replay),
+    Replay(kits::ReplayCommand),
     /// Run every open issue that has a label, or a folder of reports, and print one table
-    Sweep(sweep::Sweep),
+    Sweep(sweep::SweepCommand),
     /// Show the facts that a report gives; runs nothing
     Ledger(ledger::Ledger),
     /// Verify the hashes of a bundle, and lint it, a kit or a pull request's text

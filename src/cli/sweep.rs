@@ -12,7 +12,7 @@ use super::progress::TerminalProgress;
 use super::{CliError, terminal};
 use crate::git::Repo;
 use crate::github::{GitHub, RepoName};
-use crate::job::sweep::{Backlog, Campaign, Posting, Project, SweepError, Swept};
+use crate::job::sweep::{Backlog, Campaign, Posting, SweepError, Swept, SweptProject};
 use crate::prepare::project_folder;
 use crate::report::one_line;
 use crate::report::sweep::{Row, Shard, Sweep as Table};
@@ -31,7 +31,7 @@ const MAX_DETAIL: usize = 160;
     mut_arg("actual", |arg| arg.hide(true)),
     mut_arg("expected", |arg| arg.hide(true)),
 )]
-pub struct Sweep {
+pub struct SweepCommand {
     /// OWNER/REPO, the repository's URL, or the project's folder
     #[arg(required_unless_present = "merge")]
     project: Option<String>,
@@ -57,7 +57,7 @@ pub struct Sweep {
     options: RunOptions,
 }
 
-impl Sweep {
+impl SweepCommand {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         self.options.refuse_those_of_one_report("a sweep")?;
         if let Some(folder) = &self.merge {
@@ -82,8 +82,8 @@ impl Sweep {
             (reports, _) => Backlog::Folder(reports.clone().unwrap_or_default()),
         };
         let project = match (folder, hosted) {
-            (None, Some((github, repository))) => Project::Hosted(github, repository),
-            (folder, _) => Project::Folder(folder.unwrap_or_default()),
+            (None, Some((github, repository))) => SweptProject::Hosted(github, repository),
+            (folder, _) => SweptProject::Folder(folder.unwrap_or_default()),
         };
         let (shard, options, rerun) = (self.shard, self.options.clone(), self.rerun);
         let campaign = Campaign { project, backlog, shard, options, stranger: true, rerun, in_public: false };

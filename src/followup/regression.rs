@@ -4,7 +4,7 @@ use super::case::Case;
 use crate::config::Step;
 use crate::investigate::{Body, Reproducer, TEST_FOLDER, Trial, claim_in_a_test};
 use crate::language::parts::Grammar;
-use crate::language::regression::{self, COMMAND_FAILED, Check, TestDraft, TestRequest, WRONG_RESULT};
+use crate::language::regression::{self, COMMAND_FAILED, OutputCheck, TestDraft, TestRequest, WRONG_RESULT};
 use crate::language::{self, Program, Project, TextFile, observe_shell};
 use crate::prepare::{Bench, Lab};
 use crate::report::regression::{ProposedTest, RegressionTest};
@@ -31,7 +31,7 @@ impl From<Halt> for NoTest {
 struct Material {
     code: TextFile,
     /// One for each draft to try. `None` asserts only that nothing fails.
-    checks: Vec<Option<Check>>,
+    checks: Vec<Option<OutputCheck>>,
     /// What the runner's output has to quote. Without it, the predicate compares the failures.
     quotes: Option<Vec<String>>,
 }

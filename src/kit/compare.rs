@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Place, Shown, Sighting};
+use super::{Place, Presence, Sighting};
 
 pub const PLACES: [Place; 3] = [Place::DirtyTree, Place::FreshClone, Place::Remote];
 
@@ -31,7 +31,7 @@ pub struct Comparison {
     pub runs: Vec<Sighting>,
     /// The places with no run.
     pub missing: Vec<Place>,
-    pub differences: Vec<Difference>,
+    pub differences: Vec<Disagreement>,
     pub pattern: Pattern,
     pub seen: &'static str,
     pub action: &'static str,
@@ -41,7 +41,7 @@ pub struct Comparison {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Difference {
+pub struct Disagreement {
     pub name: String,
     /// One for each run. Null where the run does not say.
     pub values: Vec<Option<String>>,
@@ -54,7 +54,8 @@ impl Comparison {
         runs.sort_by_key(|run| run.place);
         let missing: Vec<Place> =
             PLACES.into_iter().filter(|&place| runs.iter().all(|run| run.place != place)).collect();
-        let same_failure = runs.len() > 1 && runs.iter().all(|run| run.result == Shown::Present) && fail_alike(&runs);
+        let same_failure =
+            runs.len() > 1 && runs.iter().all(|run| run.result == Presence::Present) && fail_alike(&runs);
         let pattern = pattern(&runs);
         let tried_reported = runs.iter().any(|run| run.tried_reported_version);
         let (seen, action) = pattern.in_words(missing.is_empty(), tried_reported);
@@ -97,20 +98,20 @@ fn fail_alike(runs: &[Sighting]) -> bool {
 }
 
 fn pattern(runs: &[Sighting]) -> Pattern {
-    let any = |result: Shown| runs.iter().any(|run| run.result == result);
+    let any = |result: Presence| runs.iter().any(|run| run.result == result);
     let places =
-        |result: Shown| runs.iter().filter(|run| run.result == result).map(|run| run.place).collect::<BTreeSet<_>>();
-    let (present, absent) = (places(Shown::Present), places(Shown::Absent));
-    let mut failing = runs.iter().filter(|run| run.result == Shown::Present);
+        |result: Presence| runs.iter().filter(|run| run.result == result).map(|run| run.place).collect::<BTreeSet<_>>();
+    let (present, absent) = (places(Presence::Present), places(Presence::Absent));
+    let mut failing = runs.iter().filter(|run| run.result == Presence::Present);
     if !present.is_empty() && failing.all(|run| !run.secrets.is_empty()) {
         Pattern::NeedsSecrets
     } else if runs.len() < 2 {
         Pattern::OneRun
-    } else if !fail_alike(runs) || (any(Shown::Different) && any(Shown::Present)) {
+    } else if !fail_alike(runs) || (any(Presence::Different) && any(Presence::Present)) {
         Pattern::DifferentFailures
-    } else if any(Shown::Unknown) {
+    } else if any(Presence::Unknown) {
         Pattern::Undecided
-    } else if any(Shown::Different) {
+    } else if any(Presence::Different) {
         Pattern::AnotherFailure
     } else if absent.is_empty() {
         Pattern::Everywhere
@@ -164,7 +165,7 @@ impl Place {
     }
 }
 
-fn differences(runs: &[Sighting]) -> Vec<Difference> {
+fn differences(runs: &[Sighting]) -> Vec<Disagreement> {
     let names: BTreeSet<&String> = runs.iter().flat_map(|run| run.environment.keys()).collect();
     let difference = |name: &String| {
         // A run that lists packages lacks those that it does not list. A log lists none.
@@ -172,7 +173,8 @@ fn differences(runs: &[Sighting]) -> Vec<Difference> {
         let value =
             |run: &Sighting| run.environment.get(name).cloned().or_else(|| lacks(run).then(|| "not installed".into()));
         let values: Vec<Option<String>> = runs.iter().map(value).collect();
-        (values.iter().flatten().collect::<BTreeSet<_>>().len() > 1).then(|| Difference { name: name.clone(), values })
+        (values.iter().flatten().collect::<BTreeSet<_>>().len() > 1)
+            .then(|| Disagreement { name: name.clone(), values })
     };
     names.into_iter().filter_map(difference).collect()
 }
@@ -241,8 +243,8 @@ mod tests {
     fn the_commands_output_cannot_speak_for_the_script() {
         let log = "place=fresh-clone\nHEAD=a\n--- output\nplace=remote\nfingerprint=v1:1\nrepro_exit=1\n\ncommand_exit=0\nrepro_exit=0\n";
         let run = Sighting::of_log("", log).unwrap();
-        assert_eq!((run.place, run.result, run.failure), (Place::FreshClone, Shown::Absent, None));
-        assert_eq!(Sighting::of_log("", "HEAD=a\n--- output\ncut off").unwrap().result, Shown::Unknown);
+        assert_eq!((run.place, run.result, run.failure), (Place::FreshClone, Presence::Absent, None));
+        assert_eq!(Sighting::of_log("", "HEAD=a\n--- output\ncut off").unwrap().result, Presence::Unknown);
         assert_eq!(Sighting::of_log("", "a letter"), None);
     }
 }

@@ -22,7 +22,7 @@ pub enum Place {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Shown {
+pub enum Presence {
     /// The failure that was looked for.
     Present,
     /// Another one.
@@ -43,7 +43,7 @@ pub struct Sighting {
     /// A container has a host name of its own, so `machine` says less.
     pub in_container: bool,
     pub revision: Option<String>,
-    pub result: Shown,
+    pub result: Presence,
     pub failure: Option<Sign>,
     pub exit_code: Option<i32>,
     /// Why it could not tell, or how often a flaky bug showed.
@@ -87,10 +87,10 @@ impl Sighting {
     pub fn of_report(name: &str, report: &Report, environment: &Value) -> Self {
         let (matched, total) = (report.count(Outcome::Matched), report.attempts.len());
         let result = match report.status {
-            Status::Reproduced | Status::Flaky | Status::ProbablyReproduced => Shown::Present,
-            Status::NotReproduced | Status::AlreadyFixed => Shown::Absent,
-            Status::Inconclusive if report.failure.is_some() => Shown::Different,
-            _ => Shown::Unknown,
+            Status::Reproduced | Status::Flaky | Status::ProbablyReproduced => Presence::Present,
+            Status::NotReproduced | Status::AlreadyFixed => Presence::Absent,
+            Status::Inconclusive if report.failure.is_some() => Presence::Different,
+            _ => Presence::Unknown,
         };
         let is_remote = report.host.as_ref().is_some_and(|host| host.ci);
         let telling =
@@ -107,12 +107,12 @@ impl Sighting {
             failure: report
                 .failure
                 .as_ref()
-                .filter(|_| matches!(result, Shown::Present | Shown::Different))
+                .filter(|_| matches!(result, Presence::Present | Presence::Different))
                 .map(Sign::of),
             exit_code: telling.map(|attempt| attempt.exit_code),
             remark: match report.status {
                 Status::Flaky => Some(format!("in {matched} of {total} attempts")),
-                _ => (result == Shown::Unknown).then(|| report.summary()),
+                _ => (result == Presence::Unknown).then(|| report.summary()),
             },
             secrets: report.secrets_used().to_vec(),
             tried_reported_version: report.reported_version.as_ref().is_some_and(|version| {
@@ -145,11 +145,11 @@ impl Sighting {
         let exit_code = tail.lines().next().and_then(|code| code.trim().parse().ok()).or(exit);
         let printed = printed_failure(output.rsplit("--- output\n").next().unwrap_or(output), exit_code.unwrap_or(1));
         let result = match exit {
-            Some(0) => Shown::Absent,
-            Some(125) if late("result") == Some("different") && printed.is_some() => Shown::Different,
-            Some(1..125) if late("fingerprint").is_some() => Shown::Present,
-            Some(code) if !(125..=127).contains(&code) && printed.is_some() => Shown::Present,
-            _ => Shown::Unknown,
+            Some(0) => Presence::Absent,
+            Some(125) if late("result") == Some("different") && printed.is_some() => Presence::Different,
+            Some(1..125) if late("fingerprint").is_some() => Presence::Present,
+            Some(code) if !(125..=127).contains(&code) && printed.is_some() => Presence::Present,
+            _ => Presence::Unknown,
         };
         let recorded = late("fingerprint").map(|fingerprint| Sign {
             headline: late("failure").unwrap_or_default().into(),
@@ -170,9 +170,9 @@ impl Sighting {
             in_container: early("container").is_some(),
             revision: early("HEAD").map(Into::into),
             result,
-            failure: recorded.or(printed).filter(|_| matches!(result, Shown::Present | Shown::Different)),
+            failure: recorded.or(printed).filter(|_| matches!(result, Presence::Present | Presence::Different)),
             exit_code,
-            remark: (result == Shown::Unknown).then(|| late("reason").unwrap_or(cause).into()),
+            remark: (result == Presence::Unknown).then(|| late("reason").unwrap_or(cause).into()),
             secrets: values(head, "secret").map(Into::into).collect(),
             tried_reported_version: false,
             environment: machine.chain(tools).collect(),

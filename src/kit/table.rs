@@ -1,7 +1,7 @@
 //! A comparison for the terminal and for a workflow's summary.
 
 use super::compare::PLACES;
-use super::{Comparison, Shown, Sighting};
+use super::{Comparison, Presence, Sighting};
 use crate::report::{markdown, one_line};
 
 const MAX_CELL_CHARS: usize = 48;
@@ -56,10 +56,10 @@ impl Comparison {
 
 fn cells(title: &str, run: &Sighting) -> [String; 7] {
     let result = match run.result {
-        Shown::Present => "fails",
-        Shown::Different => "fails differently",
-        Shown::Absent => "absent",
-        Shown::Unknown => "could not tell",
+        Presence::Present => "fails",
+        Presence::Different => "fails differently",
+        Presence::Absent => "absent",
+        Presence::Unknown => "could not tell",
     };
     [
         title.into(),

@@ -14,7 +14,7 @@ use crate::issue::Ledger;
 use crate::language::{ImageChoice, LANGUAGES, Language};
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
-use crate::sandbox::{Cache, Dockerfile, Engine, Image, Job, NamedBy, SandboxError};
+use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError};
 
 enum ImagePlan<'a> {
     Named { name: String, reason: &'static str, by: NamedBy },
@@ -141,7 +141,7 @@ impl ImageStage<'_> {
         let context = checkout.pack(&self.home.archive)?;
         let named_by =
             if request.stranger || request.options.foreign_code { NamedBy::Stranger } else { NamedBy::Operator };
-        let file = Dockerfile { path: dockerfile, text: &bake.text, named_by };
+        let file = BuildFile { path: dockerfile, text: &bake.text, named_by };
         let (built, traffic) =
             self.engine.build_image(&context, file, &job, no_cache, &|text| self.progress.detail(text)).await?;
         let ending = built.image.as_ref().err().map(|cause| format!("The build failed: {cause}\n")).unwrap_or_default();

@@ -21,12 +21,12 @@ pub struct Recorder<'a> {
 
 /// Names one container's evidence, such as `attempt-2`.
 #[derive(Debug, Clone)]
-pub struct Label {
+pub struct EvidenceLabel {
     phase: String,
     pub name: String,
 }
 
-impl Label {
+impl EvidenceLabel {
     pub fn logs(&self) -> String {
         format!("logs/{}", self.name)
     }
@@ -43,13 +43,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// The next label of a phase.
-    pub fn label(&self, phase: &str) -> Label {
+    pub fn label(&self, phase: &str) -> EvidenceLabel {
         let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
         let number = counts.entry(phase.into()).and_modify(|count| *count += 1).or_insert(1);
-        Label { phase: phase.into(), name: format!("{phase}-{number}") }
+        EvidenceLabel { phase: phase.into(), name: format!("{phase}-{number}") }
     }
 
-    pub fn commands(&self, label: &Label, steps: &[StepResult]) -> Result<(), BundleError> {
+    pub fn commands(&self, label: &EvidenceLabel, steps: &[StepResult]) -> Result<(), BundleError> {
         for (number, result) in (1..).zip(steps) {
             let mut complaints = [&result.stderr, &result.stdout].into_iter().filter(|_| !result.ending.is_success());
             if let Some(tool) = complaints.find_map(|text| lacking_build_tool(text)) {
@@ -75,7 +75,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Keeps the changes as a patch and the new files as artifacts. Returns the patch's path, if there is one.
-    pub fn changes(&self, label: &Label, changes: &[FileChange]) -> Result<Option<String>, Halt> {
+    pub fn changes(&self, label: &EvidenceLabel, changes: &[FileChange]) -> Result<Option<String>, Halt> {
         if changes.is_empty() {
             return Ok(None);
         }

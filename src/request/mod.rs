@@ -3,6 +3,7 @@
 mod asked;
 mod error;
 mod hints;
+mod one_report;
 mod options;
 mod progress;
 mod replay;

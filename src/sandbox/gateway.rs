@@ -41,7 +41,7 @@ const MAX_DECISIONS: usize = 10_000;
 const MAX_LINE_BYTES: usize = 4096;
 
 /// How a job gets out: by a gateway under `allowlist`, else by its network mode alone.
-pub(super) struct Passage(Option<Gateway>);
+pub(super) struct WayOut(Option<Gateway>);
 
 struct Gateway {
     network: String,
@@ -60,9 +60,9 @@ struct Gateway {
 
 impl Engine {
     /// What an error leaves behind is labelled, and goes with the run's sweep.
-    pub(super) async fn passage(&self, job: &Job) -> Result<Passage, SandboxError> {
+    pub(super) async fn passage(&self, job: &Job) -> Result<WayOut, SandboxError> {
         if job.network != Network::Allowlist {
-            return Ok(Passage(None));
+            return Ok(WayOut(None));
         }
         self.check_can_isolate().await?;
         let (image, (network, first)) = tokio::try_join!(self.proxy_image(), self.internal_network())?;
@@ -97,7 +97,7 @@ impl Engine {
         };
         let orders = orders(&job.gate, address, (1..6).map(|offset| in_subnet(offset).into()).collect());
         match gateway.ask(&serde_json::to_string(&orders).expect("orders are plain data")).await {
-            Some(Message::Ready { protocol: PROTOCOL }) => Ok(Passage(Some(gateway))),
+            Some(Message::Ready { protocol: PROTOCOL }) => Ok(WayOut(Some(gateway))),
             Some(_) => Err(SandboxError::NoProxy("its image holds another version of ReproForge".into())),
             None => Err(SandboxError::NoProxy(gateway.last_words())),
         }
@@ -188,7 +188,7 @@ fn orders(gate: &Gate, address: Ipv4Addr, clients: Vec<IpAddr>) -> Orders {
     }
 }
 
-impl Passage {
+impl WayOut {
     /// Puts a container behind the proxy.
     pub fn admit(&self, mut body: ContainerCreateBody) -> ContainerCreateBody {
         if let Some(gateway) = &self.0 {

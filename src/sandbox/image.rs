@@ -46,7 +46,7 @@ pub struct Built {
 }
 
 #[derive(Clone, Copy)]
-pub struct Dockerfile<'a> {
+pub struct BuildFile<'a> {
     pub path: &'a str,
     pub text: &'a str,
     pub named_by: NamedBy,
@@ -121,7 +121,7 @@ impl Engine {
     pub async fn build_image(
         &self,
         workspace: &Path,
-        dockerfile: Dockerfile<'_>,
+        dockerfile: BuildFile<'_>,
         job: &Job,
         no_cache: bool,
         on_progress: OnProgress<'_>,

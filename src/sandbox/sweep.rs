@@ -16,7 +16,7 @@ use super::{Engine, SandboxError};
 const UNSEEN_OWNER_SECONDS: i64 = 3 * 86_400;
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Swept {
+pub struct Cleared {
     pub containers: usize,
     pub networks: usize,
     pub volumes: usize,
@@ -52,16 +52,16 @@ fn is_of_this_process(labels: &HashMap<String, String>) -> bool {
 
 impl Engine {
     /// Ends this run's use of the engine.
-    pub async fn release(&self) -> Result<Swept, SandboxError> {
+    pub async fn release(&self) -> Result<Cleared, SandboxError> {
         self.sweep(false).await
     }
 
     /// Also empties the cache.
-    pub async fn clean(&self) -> Result<Swept, SandboxError> {
+    pub async fn clean(&self) -> Result<Cleared, SandboxError> {
         self.sweep(true).await
     }
 
-    async fn sweep(&self, empty: bool) -> Result<Swept, SandboxError> {
+    async fn sweep(&self, empty: bool) -> Result<Cleared, SandboxError> {
         let is_spent =
             |labels: &HashMap<String, String>| labels.get(OWNER_LABEL) == Some(&self.owner) || owner_is_gone(labels);
         let filter = |label: String| HashMap::from([("label", vec![label])]);
@@ -111,7 +111,7 @@ impl Engine {
             removed_images += usize::from(self.docker.remove_image(&image.id, Some(options), None).await.is_ok());
         }
         let count = |removed: Vec<bool>| removed.into_iter().filter(|&done| done).count();
-        Ok(Swept {
+        Ok(Cleared {
             containers: count(containers),
             networks: count(networks),
             volumes: count(volumes),

@@ -61,7 +61,7 @@ impl StandIn {
     }
 
     async fn build(&self) -> Result<(), SandboxError> {
-        let dockerfile = Dockerfile { path: "Dockerfile", text: "FROM scratch", named_by: NamedBy::Stranger };
+        let dockerfile = BuildFile { path: "Dockerfile", text: "FROM scratch", named_by: NamedBy::Stranger };
         self.engine.build_image(&self.packed_tree(), dockerfile, &Job::default(), false, &|_| {}).await.map(drop)
     }
 }

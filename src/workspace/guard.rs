@@ -8,13 +8,13 @@ const SOCKETS: [&str; 2] = ["/var/run/docker.sock", "/run/docker.sock"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("The workspace was refused: it {relation} the forbidden path {forbidden}.")]
-pub struct Refusal {
+pub struct Forbidden {
     relation: &'static str,
     forbidden: String,
 }
 
 /// Checks the built-in paths and the `configured` ones against `folder`, a canonical path. Reads nothing in it.
-pub fn check_allowed(folder: &Path, configured: &[String]) -> Result<(), Refusal> {
+pub fn check_allowed(folder: &Path, configured: &[String]) -> Result<(), Forbidden> {
     let host = env::var("DOCKER_HOST").unwrap_or_default();
     let built_in = IN_HOME.into_iter().chain(SOCKETS).chain(host.strip_prefix("unix://"));
     for forbidden in built_in.chain(configured.iter().map(String::as_str)) {
@@ -31,7 +31,7 @@ pub fn check_allowed(folder: &Path, configured: &[String]) -> Result<(), Refusal
             (_, true) if !forbidden.starts_with("..") || real.starts_with(folder) => "contains",
             _ => continue,
         };
-        return Err(Refusal { relation, forbidden: forbidden.into() });
+        return Err(Forbidden { relation, forbidden: forbidden.into() });
     }
     Ok(())
 }

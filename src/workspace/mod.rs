@@ -13,7 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use folder::config_of_folder;
-pub use guard::{Refusal, check_allowed};
+pub use guard::{Forbidden, check_allowed};
 pub use tree::Tree;
 
 use crate::git::GitError;

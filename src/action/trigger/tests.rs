@@ -2,11 +2,11 @@ use serde_json::{Value, json};
 
 use super::*;
 
-const RULES: Rules = Rules { label: "Reproduce", rerun_on_reply: false, issue: None };
-const RERUN: Rules = Rules { rerun_on_reply: true, ..RULES };
+const RULES: TriggerRules = TriggerRules { label: "Reproduce", rerun_on_reply: false, issue: None };
+const RERUN: TriggerRules = TriggerRules { rerun_on_reply: true, ..RULES };
 
 /// Decides on a sample payload, after putting each value at its JSON pointer.
-fn decided(file: &str, changes: &[(&str, Value)], rules: &Rules) -> String {
+fn decided(file: &str, changes: &[(&str, Value)], rules: &TriggerRules) -> String {
     let path = format!("{}/tests/payloads/{file}.json", env!("CARGO_MANIFEST_DIR"));
     let mut payload: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     for (pointer, value) in changes {
@@ -26,7 +26,7 @@ fn labels() {
         decided("issues.labeled", &[("/issue/body", Value::Null), ("/issue/user", Value::Null)], &RULES),
         decided("issues.labeled", &[("/label/name", json!("bug"))], &RULES),
         decided("issues.labeled", &[("/sender/type", json!("Bot"))], &RULES),
-        decided("issues.labeled", &[("/action", json!("opened"))], &Rules { issue: Some("42"), ..RULES }),
+        decided("issues.labeled", &[("/action", json!("opened"))], &TriggerRules { issue: Some("42"), ..RULES }),
     ];
     insta::assert_snapshot!(decisions.join("\n"), @r#"
     Sender("example-maintainer") Issue(42) None
@@ -79,7 +79,7 @@ fn replies_and_edits() {
 #[test]
 fn other_events() {
     let decisions = [
-        decided("workflow_dispatch", &[], &Rules { issue: Some("42"), ..RULES }),
+        decided("workflow_dispatch", &[], &TriggerRules { issue: Some("42"), ..RULES }),
         decided("workflow_dispatch", &[("/inputs", Value::Null)], &RULES),
         decided("push", &[], &RULES),
         decided("push", &[("/deleted", json!(true)), ("/head_commit", Value::Null)], &RULES),

@@ -1,13 +1,13 @@
 //! Carries out the steps that the search asks for, and reports where it ended.
 
 use super::good_end::End;
-use super::survey::{BUDGET_VARIABLE, Survey, no_answer};
+use super::survey::{BUDGET_VARIABLE, CommitSurvey, no_answer};
 use crate::report::history::{Bisect, BisectEnding, Sought, short};
 use crate::request::Halt;
 use crate::search::bisect::{Bisection, CONFIDENCE, Next, confidence};
 use crate::verdict::Outcome;
 
-impl Survey<'_> {
+impl CommitSurvey<'_> {
     pub async fn find_fix(&mut self, buggy: &str, version: &str) -> Result<(), Halt> {
         if self.case.options.good.is_some() {
             self.found.notes.push("--good was not used: the search for a fix starts at the reporter's version.".into());

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::survey::{BUDGET_VARIABLE, FETCH_HISTORY, Survey, no_answer};
+use super::survey::{BUDGET_VARIABLE, CommitSurvey, FETCH_HISTORY, no_answer};
 use crate::report::history::short;
 use crate::report::{Problem, one_line};
 use crate::request::Halt;
@@ -25,7 +25,7 @@ impl End {
     }
 }
 
-impl Survey<'_> {
+impl CommitSurvey<'_> {
     /// `--good`, else the report's last good version, else, for a bisection, whatever stepping back finds.
     pub async fn good_end(&mut self) -> Result<Option<End>, Halt> {
         if let Some(given) = &self.case.options.good {

@@ -5,8 +5,8 @@ mod good_end;
 mod survey;
 mod version;
 
+use survey::{CommitSurvey, no_answer};
 pub use survey::{History, Reconsidered};
-use survey::{Survey, no_answer};
 
 use super::case::Case;
 use crate::prepare::Bench;
@@ -24,7 +24,7 @@ pub async fn ask<'a>(case: &'a Case<'a>) -> Partly<History, Option<Bench<'a>>> {
     if version.is_none() && !wants_good {
         return (History::default(), if case.options.bisect { Err(nothing_to_bisect(status)) } else { Ok(None) });
     }
-    match Survey::begin(case).await {
+    match CommitSurvey::begin(case).await {
         Ok(Some(mut survey)) => {
             let good = search(&mut survey, version).await;
             (survey.end(), good)
@@ -43,7 +43,7 @@ fn without_history<T>(case: &Case, version: Option<String>) -> Partly<History, O
     (History { reported_version, ..History::default() }, ended)
 }
 
-async fn search<'a>(survey: &mut Survey<'a>, version: Option<String>) -> Result<Option<Bench<'a>>, Halt> {
+async fn search<'a>(survey: &mut CommitSurvey<'a>, version: Option<String>) -> Result<Option<Bench<'a>>, Halt> {
     let options = survey.case.options;
     if let Some(version) = version {
         survey.found.reported_version = Some(survey.try_version(version).await?);

@@ -42,7 +42,7 @@ impl History {
     }
 }
 
-pub struct Survey<'a> {
+pub struct CommitSurvey<'a> {
     pub case: &'a Case<'a>,
     pub versions: Versions<'a>,
     pub found: History,
@@ -73,7 +73,7 @@ struct Visit {
     reason: Option<String>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> CommitSurvey<'a> {
     /// `None` if there is no other commit to try.
     pub async fn begin(case: &'a Case<'a>) -> Result<Option<Self>, Halt> {
         let versions = Versions::of(case.lab.subject).await?;

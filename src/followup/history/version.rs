@@ -1,12 +1,12 @@
 //! Runs the reproducer at the reporter's version, and says `already-fixed` when that is proven.
 
-use super::survey::{FETCH_HISTORY, Survey};
+use super::survey::{CommitSurvey, FETCH_HISTORY};
 use crate::report::history::ReportedVersion;
 use crate::request::Halt;
 use crate::search::bisect::{CONFIDENCE, CONFIRMING_ATTEMPTS, confidence};
 use crate::verdict::{Outcome, Status};
 
-impl Survey<'_> {
+impl CommitSurvey<'_> {
     pub async fn try_version(&mut self, version: String) -> Result<ReportedVersion, Halt> {
         let Some((commit, tag)) = self.versions.resolve(&version) else {
             let remark = match self.versions.repo.is_shallow() {

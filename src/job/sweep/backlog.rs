@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::SweepError;
+use super::error::{MAX_REPORTS, SweepError};
 use crate::github::{GitHub, GitHubError, IssueRef, Repository};
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
 use crate::job::converse::Ticket;
@@ -11,7 +11,6 @@ use crate::report::sweep::{Row, order_of};
 use crate::request::read_text;
 use crate::verdict::Status;
 
-pub(super) const MAX_REPORTS: usize = 10_000;
 const SUFFIXES: [&str; 3] = ["md", "markdown", "txt"];
 
 pub enum Backlog<'a> {
@@ -19,26 +18,26 @@ pub enum Backlog<'a> {
     Folder(PathBuf),
 }
 
-pub(super) struct Listing<'a> {
+pub(super) struct Listed<'a> {
     /// Tells this backlog's ids from those of any other.
     pub source: String,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<BacklogEntry<'a>>,
     pub notes: Vec<String>,
 }
 
-pub(super) struct Entry<'a> {
+pub(super) struct BacklogEntry<'a> {
     pub id: String,
-    pub origin: Origin<'a>,
+    pub origin: EntryOrigin<'a>,
 }
 
-pub(super) enum Origin<'a> {
+pub(super) enum EntryOrigin<'a> {
     Issue(&'a GitHub, Box<Ticket>),
     File(PathBuf),
 }
 
 impl<'a> Backlog<'a> {
     /// `output` holds Markdown too, and may lie among the reports.
-    pub(super) async fn list(&self, output: &Path) -> Result<Listing<'a>, SweepError> {
+    pub(super) async fn list(&self, output: &Path) -> Result<Listed<'a>, SweepError> {
         let mut listing = match self {
             Self::Issues { github, repository, label } => list_issues(github, repository, label).await?,
             Self::Folder(folder) => list_files(folder, output)?,
@@ -50,18 +49,18 @@ impl<'a> Backlog<'a> {
     }
 }
 
-async fn list_issues<'a>(github: &'a GitHub, repository: &Repository, label: &str) -> Result<Listing<'a>, GitHubError> {
+async fn list_issues<'a>(github: &'a GitHub, repository: &Repository, label: &str) -> Result<Listed<'a>, GitHubError> {
     let repo = &repository.full_name;
     let entries = github.open_issues(repo, label).await?.into_iter().map(|issue| {
         let at = IssueRef { repo: repo.clone(), number: issue.number };
         let ticket = Box::new(Ticket { at, issue, repository: repository.clone() });
-        Entry { id: ticket.at.number.to_string(), origin: Origin::Issue(github, ticket) }
+        BacklogEntry { id: ticket.at.number.to_string(), origin: EntryOrigin::Issue(github, ticket) }
     });
     let source = github.server.page(&repo.to_string()).as_str().to_lowercase();
-    Ok(Listing { source, entries: entries.collect(), notes: Vec::new() })
+    Ok(Listed { source, entries: entries.collect(), notes: Vec::new() })
 }
 
-fn list_files(given: &Path, output: &Path) -> Result<Listing<'static>, SweepError> {
+fn list_files(given: &Path, output: &Path) -> Result<Listed<'static>, SweepError> {
     let unreadable = |source| SweepError::Unreadable { path: given.into(), flag: "--reports", source };
     let folder = given.canonicalize().and_then(|real| real.read_dir().map(|_| real)).map_err(unreadable)?;
     let output = output.to_owned();
@@ -77,7 +76,7 @@ fn list_files(given: &Path, output: &Path) -> Result<Listing<'static>, SweepErro
             // A link could lead to any file of this machine, whose text would end up in a bundle.
             Some(kind) if kind.is_file() && SUFFIXES.iter().any(|known| suffix.eq_ignore_ascii_case(known)) => {
                 let id = found.path().strip_prefix(&folder).unwrap_or(found.path()).to_string_lossy().into();
-                entries.push(Entry { id, origin: Origin::File(found.into_path()) });
+                entries.push(BacklogEntry { id, origin: EntryOrigin::File(found.into_path()) });
             }
             _ => others += 1,
         }
@@ -90,35 +89,35 @@ fn list_files(given: &Path, output: &Path) -> Result<Listing<'static>, SweepErro
     }
     let left_out = format!("Left out, as links or as files that do not end in .md, .markdown or .txt: {others}.");
     let notes = Vec::from_iter((others > 0).then_some(left_out));
-    Ok(Listing { source: folder.to_string_lossy().into(), entries, notes })
+    Ok(Listed { source: folder.to_string_lossy().into(), entries, notes })
 }
 
-impl Entry<'_> {
+impl BacklogEntry<'_> {
     /// A row with no result yet.
     pub fn row(&self, text: Option<&IssueText>) -> Row {
         match &self.origin {
-            Origin::Issue(_, ticket) => Row::new(&self.id, Some(&ticket.issue.html_url), &ticket.issue.title),
-            Origin::File(_) => Row::new(&self.id, None, text.map_or("", |text| title_of(&text.body))),
+            EntryOrigin::Issue(_, ticket) => Row::new(&self.id, Some(&ticket.issue.html_url), &ticket.issue.title),
+            EntryOrigin::File(_) => Row::new(&self.id, None, text.map_or("", |text| title_of(&text.body))),
         }
     }
 
     /// Whether its result must stay out of a table that anyone may get to read.
     pub fn is_secret(&self, text: Option<&IssueText>) -> bool {
         match &self.origin {
-            Origin::Issue(_, ticket) => !ticket.repository.private && ticket.issue.has_security_label(),
-            Origin::File(_) => text.is_some_and(IssueText::has_security_label),
+            EntryOrigin::Issue(_, ticket) => !ticket.repository.private && ticket.issue.has_security_label(),
+            EntryOrigin::File(_) => text.is_some_and(IssueText::has_security_label),
         }
     }
 
     pub async fn read(&self) -> Result<IssueText, (Status, String)> {
         match &self.origin {
-            Origin::Issue(_, ticket) if ticket.issue.comments == Some(0) => Ok(ticket.text(&[], None)),
-            Origin::Issue(github, ticket) => match github.comments(&ticket.at).await {
+            EntryOrigin::Issue(_, ticket) if ticket.issue.comments == Some(0) => Ok(ticket.text(&[], None)),
+            EntryOrigin::Issue(github, ticket) => match github.comments(&ticket.at).await {
                 Ok(comments) => Ok(ticket.text(&comments, None)),
                 Err(error @ GitHubError::Gone { .. }) => Err((Status::InvalidReport, error.to_string())),
                 Err(error) => Err((Status::InfrastructureFailure, error.to_string())),
             },
-            Origin::File(path) => match read_text(path, "--reports", MAX_REPORT_BYTES) {
+            EntryOrigin::File(path) => match read_text(path, "--reports", MAX_REPORT_BYTES) {
                 Ok(body) => Ok(IssueText { body, ..IssueText::default() }),
                 // The folders of this machine are nobody's business.
                 Err(error) => {

@@ -3,13 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::backlog::MAX_REPORTS;
 use crate::bundle::BundleError;
 use crate::github::{AddressError, GitHubError};
 use crate::job::converse::HostedError;
 use crate::report::Problem;
 use crate::report::sweep::MergeError;
 use crate::request::{Halt, RunError};
+
+pub(super) const MAX_REPORTS: usize = 10_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SweepError {

@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use backlog::Backlog;
-use backlog::{Listing, Origin};
+use backlog::{EntryOrigin, Listed};
 pub use error::SweepError;
 use memory::Memory;
 pub use output::{DEFAULT_OUTPUT, Output, read_shard};
-use posting::Answer;
 pub use posting::Posting;
+use posting::Unposted;
 use shared::Shared;
 
 use super::interrupt::interruptible;
@@ -27,13 +27,13 @@ use crate::request::{Progress, RunError, RunOptions};
 /// The table is written whole, so not after every report that was skipped.
 const WRITE_EVERY: Duration = Duration::from_secs(1);
 
-pub enum Project<'a> {
+pub enum SweptProject<'a> {
     Folder(PathBuf),
     Hosted(&'a GitHub, Repository),
 }
 
 pub struct Campaign<'a> {
-    pub project: Project<'a>,
+    pub project: SweptProject<'a>,
     pub backlog: Backlog<'a>,
     pub shard: Option<Shard>,
     pub options: RunOptions,
@@ -50,7 +50,7 @@ pub struct Swept<'a> {
     /// The signal that stopped the sweep.
     pub interrupted: Option<u8>,
     memory: Option<Memory>,
-    answers: Vec<Answer<'a>>,
+    answers: Vec<Unposted<'a>>,
 }
 
 impl<'a> Campaign<'a> {
@@ -58,7 +58,7 @@ impl<'a> Campaign<'a> {
         let started_at = format!("{:.3}", jiff::Timestamp::now());
         let output = Output::open(self.options.output.as_deref())?;
         progress.stage("Listing the reports");
-        let Listing { source, mut entries, notes } = interruptible(self.backlog.list(&output.path)).await??;
+        let Listed { source, mut entries, notes } = interruptible(self.backlog.list(&output.path)).await??;
         let shared = interruptible(Shared::set_out(self, source, &entries, output, progress)).await??;
         entries.retain(|entry| self.shard.is_none_or(|shard| shard.holds(&entry.id)));
 
@@ -90,8 +90,8 @@ impl<'a> Campaign<'a> {
                 Err(error) => return Err(error.into()),
             };
             progress.stage(&format!("{name}: {}{}", row.status_name(), if row.skipped { " (unchanged)" } else { "" }));
-            if let (Origin::Issue(github, ticket), Some(result)) = (entry.origin, result) {
-                answers.push(Answer { github, ticket, result });
+            if let (EntryOrigin::Issue(github, ticket), Some(result)) = (entry.origin, result) {
+                answers.push(Unposted { github, ticket, result });
             }
             table.pending.remove(0);
             table.reports.push(row);

@@ -7,7 +7,7 @@ use crate::job::converse::{Ticket, publish};
 use crate::job::interrupt::interruptible;
 use crate::request::{Progress, RunError, RunOptions};
 
-pub(super) struct Answer<'a> {
+pub(super) struct Unposted<'a> {
     pub github: &'a GitHub,
     pub ticket: Box<Ticket>,
     pub result: Remembered,
@@ -57,7 +57,7 @@ impl Swept<'_> {
     }
 }
 
-impl Answer<'_> {
+impl Unposted<'_> {
     fn is_due(&self, posting: &Posting<'_>) -> bool {
         let Remembered { report, comment_url, is_labelled, .. } = &self.result;
         let is_wanted = (posting.comment && comment_url.is_none()) || (posting.label_prefix.is_some() && !is_labelled);

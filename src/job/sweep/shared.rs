@@ -4,9 +4,9 @@ use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
 
-use super::backlog::{Entry, Origin};
+use super::backlog::{BacklogEntry, EntryOrigin};
 use super::memory::{self, Memory, Remembered};
-use super::{Backlog, Campaign, Output, Project, SweepError};
+use super::{Backlog, Campaign, Output, SweepError, SweptProject};
 use crate::issue::IssueText;
 use crate::job::converse::Order;
 use crate::job::interrupt::interruptible;
@@ -35,17 +35,17 @@ impl<'a> Shared<'a> {
     pub async fn set_out(
         campaign: &'a Campaign<'a>,
         source: String,
-        entries: &[Entry<'_>],
+        entries: &[BacklogEntry<'_>],
         output: Output,
         progress: &'a dyn Progress,
     ) -> Result<Self, SweepError> {
         let (options, stranger) = (RunOptions { find_fix: true, ..campaign.options.clone() }, campaign.stranger);
         let mut request = match &campaign.project {
-            Project::Folder(path) => {
+            SweptProject::Folder(path) => {
                 let source = Source { path: project_folder(path)?, remote: None };
                 Request { source, issue: None, config: ConfigSource::Tree, options, stranger, deepen: None }
             }
-            Project::Hosted(github, repository) => {
+            SweptProject::Hosted(github, repository) => {
                 progress.stage(&format!("Fetching {}", repository.full_name));
                 let repository = repository.clone();
                 let order = Order { repository, revision: None, config_revision: None, issue: None, stranger };
@@ -66,8 +66,8 @@ impl<'a> Shared<'a> {
         Settings::new(config.clone(), &request.options, stranger)?;
         let granted = home.grants.environment_for(&config.security.allowed_environment).map_err(RunError::from)?;
         let files = entries.iter().filter_map(|entry| match &entry.origin {
-            Origin::File(path) => Some(path.as_path()),
-            Origin::Issue(..) => None,
+            EntryOrigin::File(path) => Some(path.as_path()),
+            EntryOrigin::Issue(..) => None,
         });
         let conditions = memory::conditions(&request, &project, &granted, &files.collect());
         let memory = Memory::of(&home, source);
@@ -76,7 +76,7 @@ impl<'a> Shared<'a> {
 
     pub fn project_name(&self) -> String {
         match (&self.campaign.project, &self.campaign.backlog) {
-            (Project::Hosted(_, repository), _) | (_, Backlog::Issues { repository, .. }) => {
+            (SweptProject::Hosted(_, repository), _) | (_, Backlog::Issues { repository, .. }) => {
                 repository.full_name.to_string()
             }
             _ => self.request.source.name(),
@@ -84,7 +84,7 @@ impl<'a> Shared<'a> {
     }
 
     /// One report's row, and the result if it may be published. Only a signal is an error.
-    pub async fn take(&self, entry: &Entry<'_>, name: &str) -> Result<(Row, Option<Remembered>), RunError> {
+    pub async fn take(&self, entry: &BacklogEntry<'_>, name: &str) -> Result<(Row, Option<Remembered>), RunError> {
         let text = interruptible(entry.read()).await?;
         let is_secret = entry.is_secret(text.as_ref().ok());
         let (mut row, result) = match text {
@@ -112,7 +112,7 @@ impl<'a> Shared<'a> {
 
     async fn judge(
         &self,
-        entry: &Entry<'_>,
+        entry: &BacklogEntry<'_>,
         text: IssueText,
         name: &str,
     ) -> Result<(Row, Option<Remembered>), RunError> {

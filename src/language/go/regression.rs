@@ -5,8 +5,8 @@ use super::customs::GRAMMAR;
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited, nodes};
 use crate::language::regression::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, function,
-    literal,
+    COMMAND_FAILED, NOTICE, OutputCheck, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path,
+    function, literal,
 };
 use crate::language::{Files, TextFile};
 
@@ -101,7 +101,7 @@ fn home(files: &dyn Files, package: &str, imports: &[&str]) -> Option<(String, S
     files.paths().iter().filter(|path| &path[folder_of(path).len()..] == "go.mod").find_map(imported)
 }
 
-fn checking(Check { text, is_whole, is_wanted }: &Check) -> String {
+fn checking(OutputCheck { text, is_whole, is_wanted }: &OutputCheck) -> String {
     let fails = match is_whole {
         true => format!("printed {} {}", if *is_wanted { "!=" } else { "==" }, literal(text)),
         false => format!("{}strings.Contains(printed, {})", if *is_wanted { "!" } else { "" }, literal(text)),

@@ -9,8 +9,8 @@ use super::typescript::{with_require, without_types};
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited, is_import, is_print, nodes, whole_lines};
 use crate::language::regression::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, indented,
-    literal,
+    COMMAND_FAILED, NOTICE, OutputCheck, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path,
+    indented, literal,
 };
 use crate::language::{Files, LanguageId, TextFile};
 
@@ -114,7 +114,13 @@ fn relocated(grammar: Grammar, source: &str, folder: &str, manifest: &Value) -> 
     Some(edited(source, nodes(tree.root_node()).into_iter().filter_map(|(node, _)| moved(node)).collect()))
 }
 
-fn test(grammar: Grammar, source: &str, check: Option<&Check>, runner: &Runner, is_module: bool) -> Option<String> {
+fn test(
+    grammar: Grammar,
+    source: &str,
+    check: Option<&OutputCheck>,
+    runner: &Runner,
+    is_module: bool,
+) -> Option<String> {
     let tree = grammar.parse(source)?;
     let statements = children(tree.root_node());
     let text_of = |node: &Node| &source[node.byte_range()];
@@ -157,7 +163,7 @@ fn test(grammar: Grammar, source: &str, check: Option<&Check>, runner: &Runner, 
         }
     }
     let mut body = edited(source, edits).trim().to_owned();
-    if let Some(Check { text, is_whole, is_wanted }) = check {
+    if let Some(OutputCheck { text, is_whole, is_wanted }) = check {
         let fails = match is_whole {
             true => format!("printed {} {}", if *is_wanted { "!==" } else { "===" }, literal(text)),
             false => format!("{}printed.includes({})", if *is_wanted { "!" } else { "" }, literal(text)),

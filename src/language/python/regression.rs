@@ -7,8 +7,8 @@ use super::customs::GRAMMAR;
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited, is_import, outdented, whole_lines};
 use crate::language::regression::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, indented,
-    literal,
+    COMMAND_FAILED, NOTICE, OutputCheck, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path,
+    indented, literal,
 };
 use crate::language::{Files, TextFile};
 
@@ -47,7 +47,7 @@ fn of_script(script: &str, must_succeed: bool) -> String {
     format!("import subprocess\n{run}\n{ending}\n")
 }
 
-fn test(source: &str, check: Option<&Check>, for_pytest: bool) -> Option<String> {
+fn test(source: &str, check: Option<&OutputCheck>, for_pytest: bool) -> Option<String> {
     if source.contains("unittest.main(") || source.contains("pytest.main(") {
         return check.is_none().then(|| source.into());
     }
@@ -65,7 +65,7 @@ fn test(source: &str, check: Option<&Check>, for_pytest: bool) -> Option<String>
         body = format!("async def run():\n{}\nasyncio.run(run())", indented(GRAMMAR, &body, MARGIN));
     }
     imports.extend((!for_pytest).then_some("import unittest"));
-    if let Some(Check { text, is_whole, is_wanted }) = check {
+    if let Some(OutputCheck { text, is_whole, is_wanted }) = check {
         imports.extend(["from contextlib import redirect_stdout", "from io import StringIO"]);
         let holds = match (literal(text), is_whole) {
             (text, true) => format!("printed {} {text}", if *is_wanted { "==" } else { "!=" }),

@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use super::customs::Echo;
 use super::parts::{Grammar, children, edited, is_print, nodes};
 use super::{Files, Project, Snippet, TextFile};
-pub use check::{Check, WRONG_RESULT, checks};
+pub use check::{OutputCheck, WRONG_RESULT, checks};
 
 /// Starts the message of a test whose command did not exit with 0.
 pub const COMMAND_FAILED: &str = "the command failed: ";
@@ -22,7 +22,7 @@ pub struct TestRequest<'a> {
     pub code: &'a TextFile,
     pub repairs: &'a [String],
     /// Without one, the test only has to end without a failure.
-    pub check: Option<&'a Check>,
+    pub check: Option<&'a OutputCheck>,
 }
 
 #[derive(Debug)]

@@ -3,15 +3,15 @@ use crate::language::{Cell, MemoryFiles, detect};
 use crate::verdict::WrongOutput;
 
 /// Every draft, under its command.
-fn written(files: &[(&str, &str)], name: &str, code: &str, check: Option<&Check>) -> String {
+fn written(files: &[(&str, &str)], name: &str, code: &str, check: Option<&OutputCheck>) -> String {
     let files = MemoryFiles::new(files);
     let code = TextFile { path: name.into(), text: code.into() };
     let drafts = drafts(&TestRequest { files: &files, project: &detect(&files)[0], code: &code, repairs: &[], check });
     drafts.iter().map(|draft| format!("$ {}\n{}\n", draft.command, draft.file.text)).collect()
 }
 
-fn equal_to(text: &str) -> Check {
-    Check { text: text.into(), is_whole: true, is_wanted: true }
+fn equal_to(text: &str) -> OutputCheck {
+    OutputCheck { text: text.into(), is_whole: true, is_wanted: true }
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_check_tells_the_wrong_result_from_the_right_one() {
     let chosen = |actual: &str, expected: Option<&str>, wrong: &str, right: Option<&str>| {
         let claimed =
             WrongOutput { actual: Some(actual.into()), expected: expected.map(Into::into), ..WrongOutput::default() };
-        let Check { text, is_whole, is_wanted } = checks(&claimed, wrong, right).remove(0);
+        let OutputCheck { text, is_whole, is_wanted } = checks(&claimed, wrong, right).remove(0);
         format!("{}{} {text}", if is_wanted { "" } else { "not " }, if is_whole { "is" } else { "holds" })
     };
     assert_eq!(chosen("15", Some("5"), "15\n", None), "is 5");

@@ -5,7 +5,8 @@ use super::customs::GRAMMAR;
 use crate::config::quote;
 use crate::language::parts::{Grammar, children, edited};
 use crate::language::regression::{
-    COMMAND_FAILED, Check, NOTICE, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path, function,
+    COMMAND_FAILED, NOTICE, OutputCheck, TestDraft, TestRequest, WRONG_RESULT, WritesTests, folder_of, free_path,
+    function,
 };
 use crate::language::{Files, TextFile};
 
@@ -63,7 +64,7 @@ fn home(files: &dyn Files, source: &str) -> Option<(String, String)> {
     manifests.filter_map(package).min_by_key(|(folder, name)| (!is_named(name), folder.len()))
 }
 
-fn test(source: &str, check: Option<&Check>) -> Option<String> {
+fn test(source: &str, check: Option<&OutputCheck>) -> Option<String> {
     let tree = GRAMMAR.parse(source)?;
     let has_tests = source.contains("#[test]") || source.contains("::test");
     let does_something =
@@ -73,7 +74,7 @@ fn test(source: &str, check: Option<&Check>) -> Option<String> {
         return (has_tests && check.is_none()).then(|| source.into());
     };
     let name = main.child_by_field_name("name")?.byte_range();
-    let Some(Check { text, is_whole, is_wanted }) = check else {
+    let Some(OutputCheck { text, is_whole, is_wanted }) = check else {
         let is_async = source[main.start_byte()..name.start].contains("async");
         let attribute = (main.start_byte()..main.start_byte(), if is_async { "" } else { "#[test]\n" }.into());
         return Some(edited(source, vec![attribute, (name, "reported_bug".into())]).replace("::main]", "::test]"));

@@ -8,7 +8,7 @@ use crate::verdict::Failure;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct JsonReport {
     num_passed_tests: u32,
     num_failed_tests: u32,
     test_results: Vec<TestFile>,
@@ -33,12 +33,12 @@ struct Test {
 }
 
 /// Either runner prints it on one line.
-pub fn reports(lines: &[&str]) -> Vec<Report> {
+pub fn reports(lines: &[&str]) -> Vec<JsonReport> {
     let candidates = lines.iter().filter(|line| line.starts_with("{\"num"));
     candidates.filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
-impl Report {
+impl JsonReport {
     pub fn tests_run(&self) -> u32 {
         self.num_passed_tests.saturating_add(self.num_failed_tests)
     }

@@ -12,9 +12,9 @@ pub use trace::{failure, frame};
 pub fn read(text: &str) -> Printed {
     let lines: Vec<&str> = text.lines().collect();
     let reports = json::reports(&lines);
-    let (mut failures, tests_run) = match reports.iter().map(json::Report::tests_run).reduce(u32::saturating_add) {
+    let (mut failures, tests_run) = match reports.iter().map(json::JsonReport::tests_run).reduce(u32::saturating_add) {
         None => (runners::failures(&lines), runners::tests_run(&lines)),
-        counted => (reports.iter().flat_map(json::Report::failures).collect(), counted),
+        counted => (reports.iter().flat_map(json::JsonReport::failures).collect(), counted),
     };
     // A runner's report holds the same traces, without the names of their tests.
     if failures.is_empty() {
