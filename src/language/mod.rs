@@ -10,10 +10,12 @@ mod junit;
 mod mentions;
 mod native;
 mod node;
+mod notation;
 mod observe;
 mod origin;
 pub mod parts;
 mod portable;
+mod probe;
 mod project;
 mod python;
 pub mod regression;
@@ -30,9 +32,11 @@ pub use files::MemoryFiles;
 pub use id::{LANGUAGES, LanguageId};
 pub use mentions::{OTHER_RUNTIMES, is_plausible};
 pub use native::lacking_build_tool;
+pub use notation::{Notation, Piece, PieceKind, Tool};
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
+pub use probe::{Channel, Effect, Form, Latent, Probe, ProbeRequest, Supplied};
 pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
 pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};
 pub use tables::{TableTest, fitting as fitting_tables};
@@ -92,4 +96,16 @@ pub trait Language: Customs + regression::WritesTests + Sync {
 
     /// The snippet with more `repairs`, when the errors of its build or run say what it lacks.
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet>;
+
+    fn notation(&self) -> &'static dyn Notation;
+
+    /// A program that shows what each cell does. A cell is one statement, and an empty one does nothing.
+    fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
+        self.program(files, &probe::echoing(snippet), &ask.drive())
+    }
+
+    /// What a run of [`Language::probe`] showed, with one step for each cell.
+    fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {
+        probe::read(snippet, execution, self.observe(files, program, execution))
+    }
 }

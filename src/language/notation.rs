@@ -1,8 +1,18 @@
 //! How people write a language in a report: its names on a fence, its prompts and its commands.
 
+mod chunks;
+mod names;
+mod split;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 
 use regex::Regex;
+
+pub(super) use chunks::Margin;
+pub(super) use names::{Scoping, kind_of_expression};
+pub(super) use split::{Layout, is_worth_opening, whole};
 
 pub trait Notation: Sync {
     /// Its names on a fence, in lower case. The first is the usual suffix of its files.
@@ -91,4 +101,23 @@ pub enum Tool {
     /// It runs the project's tests, scripts or examples.
     RunsProject,
     Other,
+}
+
+impl Tool {
+    /// For a launcher, whose own options start at the word `from`.
+    pub(super) fn launching(words: &[String], from: usize) -> Self {
+        let takes_value = |word: &str| ["-p", "--package", "--python", "--with", "--from"].contains(&word);
+        let is_program = |&at: &usize| !words[at].starts_with('-') && !takes_value(&words[at - 1]);
+        (from..words.len()).find(is_program).map_or(Self::Other, Self::Launches)
+    }
+}
+
+/// The first word, without its folder or the suffix that it has on Windows.
+pub(super) fn program_name(words: &[String]) -> Option<&str> {
+    words.first()?.rsplit(['/', '\\']).next().map(|name| name.trim_end_matches(".exe"))
+}
+
+/// Whether code prints by itself, in any of the languages.
+pub(super) fn prints(code: &str) -> bool {
+    pattern!(r"(?i)\b[efp]?print(?:f|ln)?!?\(|\bconsole\.|\bdbg!|stdout|\blog\.").is_match(code)
 }

@@ -1,8 +1,32 @@
 //! What one run of a reporter's statements showed. It is plain data, so it can be kept and read again with no Docker.
 
+mod driven;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+use super::Drive;
 use crate::verdict::{Failure, Obstacle};
+pub(super) use driven::{echoing, output_forms, read};
+
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct ProbeRequest {
+    /// One for each cell, where the language can end a statement and go on.
+    pub limits: Vec<Duration>,
+    /// For the whole run, where it cannot.
+    pub hang_after: Option<Duration>,
+    /// Whether to display each value as a notebook does.
+    pub displays: bool,
+}
+
+impl ProbeRequest {
+    pub(super) fn drive(&self) -> Drive {
+        Drive { hang_after: self.hang_after }
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(default)]

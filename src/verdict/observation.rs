@@ -44,7 +44,8 @@ pub enum Witness {
 }
 
 /// Why the reproducer never got to try the bug.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Obstacle {
     MissingCommand(String),
     MissingDependency(String),

@@ -8,10 +8,17 @@ use super::detect;
 use super::imports::{self, Import};
 use super::repair::Repair;
 use super::syntax::{self, children, descendants, field, text};
-use crate::language::{Files, Snippet};
+use crate::language::{Cell, Files, Snippet};
+
+/// It prints all the values of a call, its error too.
+pub const ECHO: &str = "fmt.Println(";
 
 pub struct Completed {
     pub source: String,
+    /// The same lines, with a call of the driver where each echoing cell starts and ends.
+    pub marked: String,
+    /// The one cell that echoes, when it has no statement to mark. All that is printed is then its echo.
+    pub whole_echo: Option<usize>,
     pub added_lines: Vec<String>,
     pub package: String,
     /// The folder of the project's package that the snippet says it is part of.
@@ -29,6 +36,8 @@ struct Parts {
     functions: Vec<Function>,
     /// How many values the loose statements return.
     returned: usize,
+    /// The cell whose output is being recorded at the end of the statements.
+    open: Option<usize>,
 }
 
 struct Function {
@@ -40,8 +49,16 @@ struct Function {
 pub fn snippet(files: &dyn Files, snippet: &Snippet) -> Completed {
     let repairs = Repair::all(snippet);
     let mut parts = Parts::default();
-    for cell in &snippet.cells {
-        parts.add(&cell.code, cell.echo && !repairs.contains(&Repair::NoEcho));
+    let is_broken =
+        |cell: &Cell| syntax::parse(&without_elisions(&cell.code)).is_none_or(|tree| tree.root_node().has_error());
+    // A block that is cut across cells makes sense only as a whole.
+    if snippet.cells.len() > 1 && snippet.cells.iter().any(is_broken) {
+        let lines = snippet.cells.iter().flat_map(|cell| cell.code.lines());
+        parts.add(&lines.collect::<Vec<_>>().join("\n"), None, &repairs);
+    } else {
+        for (index, cell) in snippet.cells.iter().enumerate() {
+            parts.add(&cell.code, cell.echo.then_some(index), &repairs);
+        }
     }
     let (mut entry, runs_tests) = parts.entry();
     for repair in &repairs {
@@ -63,22 +80,40 @@ pub fn snippet(files: &dyn Files, snippet: &Snippet) -> Completed {
     let package = host.map_or("main", |host| &host.name).to_owned();
     let list: String = list.iter().map(|import| format!("\t{import}\n")).collect();
     let list = if list.is_empty() { list } else { format!("import (\n{list})\n\n") };
-    let source = format!("package {package}\n\n{list}{}\n", body.trim_matches('\n'));
+    let marked = format!("package {package}\n\n{list}{}\n", body.trim_matches('\n'));
+    let source = pattern!(r"(?:defer )?reproforgeCell\(-?\d+\); ").replace_all(&marked, "").into_owned();
+    let echoing: Vec<usize> = (0..snippet.cells.len()).filter(|&index| snippet.cells[index].echo).collect();
+    let whole_echo = echoing.first().copied().filter(|_| echoing.len() == 1 && marked == source);
 
     let written =
         snippet.cells.iter().flat_map(|cell| cell.code.lines()).map(|line| line.trim().trim_start_matches("import "));
     let written: BTreeSet<&str> = written.chain(["", "}", ")", "("]).collect();
     let is_added = |line: &&str| !written.contains(line.trim().trim_start_matches("import "));
     let added_lines = source.lines().filter(is_added).map(|line| line.trim().into()).collect();
-    Completed { source, added_lines, package, host: host.map(|host| host.folder.into()), runs_tests }
+    Completed {
+        source,
+        marked,
+        whole_echo,
+        added_lines,
+        package,
+        host: host.map(|host| host.folder.into()),
+        runs_tests,
+    }
+}
+
+fn without_elisions(code: &str) -> String {
+    let is_elision = |line: &&str| matches!(line.trim(), "..." | "…");
+    code.lines().filter(|line| !is_elision(line)).map(|line| format!("{line}\n")).collect()
 }
 
 impl Parts {
-    fn add(&mut self, code: &str, echo: bool) {
-        let is_elision = |line: &&str| matches!(line.trim(), "..." | "…");
-        let code: String = code.lines().filter(|line| !is_elision(line)).map(|line| format!("{line}\n")).collect();
+    fn add(&mut self, code: &str, echo: Option<usize>, repairs: &[Repair]) {
+        let code = without_elisions(code);
         let Some(tree) = syntax::parse(&code) else { return };
         let nodes = children(tree.root_node());
+        if nodes.is_empty() && tree.root_node().has_error() {
+            self.statements += &code;
+        }
         let mut from = 0;
         for (at, &node) in nodes.iter().enumerate() {
             // Each piece takes the comments before it, and the rest of its last line.
@@ -86,6 +121,7 @@ impl Parts {
             let gap = code.get(node.end_byte()..next).unwrap_or_default();
             let to = gap.find('\n').filter(|_| next < code.len()).map_or(next, |end| node.end_byte() + end + 1);
             let piece = code.get(from..to).unwrap_or_default();
+            let (before, after) = (code.get(from..node.start_byte()), code.get(node.end_byte()..to));
             from = to;
             match node.kind() {
                 "package_clause" => self.package = node.named_child(0).map(|name| text(name, &code).into()),
@@ -96,18 +132,36 @@ impl Parts {
                 }
                 "method_declaration" | "type_declaration" => self.declarations += piece,
                 "var_declaration" | "const_declaration" if self.statements.is_empty() => self.declarations += piece,
-                "expression_statement" if echo && at + 1 == nodes.len() && !prints(text(node, &code)) => {
-                    self.statements += &format!("fmt.Println({})\n", text(node, &code));
-                }
                 _ => {
                     let returns = descendants(node, |kind| kind != "func_literal")
                         .into_iter()
                         .filter(|node| node.kind() == "return_statement");
                     let values = returns.filter_map(|node| node.named_child(0)).map(|list| children(list).len());
                     self.returned = values.fold(self.returned, usize::max);
-                    self.statements += piece;
+                    let statement = text(node, &code);
+                    let is_silent = repairs.contains(&Repair::NoEcho) || repairs.contains(&Repair::silent(statement));
+                    let has_value = node.kind() == "expression_statement" && !prints(statement) && !is_silent;
+                    let (open, close) =
+                        if has_value && echo.is_some() && at + 1 == nodes.len() { (ECHO, ")") } else { ("", "") };
+                    let mark = self.mark(echo);
+                    self.statements.extend([
+                        before.unwrap_or_default(),
+                        &mark,
+                        open,
+                        statement,
+                        close,
+                        after.unwrap_or_default(),
+                    ]);
                 }
             }
+        }
+    }
+
+    /// What tells the driver that the output is another cell's from here on, or none's.
+    fn mark(&mut self, cell: Option<usize>) -> String {
+        match std::mem::replace(&mut self.open, cell) == cell {
+            true => String::new(),
+            false => format!("reproforgeCell({}); ", cell.map_or("-1".into(), |index| index.to_string())),
         }
     }
 
@@ -121,11 +175,14 @@ impl Parts {
     /// The function to add, if any, and whether the file is then one of tests.
     fn entry(&self) -> (String, bool) {
         // Indenting would change a raw string that spans lines.
-        let indent = if self.statements.contains('`') { "" } else { "\t" };
+        let is_indented = self.statements.trim_start_matches('\n').starts_with([' ', '\t']);
+        let indent = if is_indented || self.statements.contains('`') { "" } else { "\t" };
         let statements: String =
             self.statements.trim_matches('\n').lines().map(|line| format!("{indent}{line}\n")).collect();
         if uses_t(&self.statements) {
-            return (format!("\nfunc TestSnippet(t *testing.T) {{\n{statements}}}"), true);
+            // The runner's own lines are no part of a cell.
+            let closing = if self.statements.contains("reproforgeCell(") { "defer reproforgeCell(-1); " } else { "" };
+            return (format!("\nfunc TestSnippet(t *testing.T) {{{closing}\n{statements}}}"), true);
         }
         if self.returned > 0 {
             let results = format!("{}_ error", "_ interface{}, ".repeat(self.returned - 1));

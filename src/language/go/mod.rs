@@ -5,6 +5,7 @@ mod customs;
 mod detect;
 mod imports;
 mod mentions;
+mod notation;
 mod output;
 mod portable;
 mod program;
@@ -16,8 +17,9 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use super::LanguageId;
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
-use super::{LanguageId, Portable, PortableRequest};
+use super::{Notation, Portable, PortableRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
@@ -70,5 +72,9 @@ impl Language for Go {
 
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
         repair::mended(files, snippet, execution)
+    }
+
+    fn notation(&self) -> &'static dyn Notation {
+        &Self
     }
 }

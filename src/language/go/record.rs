@@ -1,7 +1,7 @@
 //! Turns a run under the driver into an observation.
 
 use super::output;
-use super::program::{DRIVER_FILE, GUEST_FILE};
+use super::program::{DRIVER_FILE, GUEST_FILE, MARKED};
 use crate::language::{CommandOutput, Execution, Files, Program, REPRODUCER_DIR, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Observation, Obstacle, Origin, Witness};
 
@@ -14,6 +14,7 @@ pub fn is_ours(path: &str) -> bool {
         || path.ends_with(GUEST_FILE)
         || path.ends_with(DRIVER_FILE)
         || path == "repro_test.go"
+        || path.contains(MARKED)
 }
 
 pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
@@ -42,6 +43,7 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
     }
     for failure in &mut seen.failures {
         failure.frames.retain(|frame| !frame.file.ends_with(DRIVER_FILE) && !frame.file.ends_with("_testmain.go"));
+        failure.frames.iter_mut().for_each(|frame| frame.file = frame.file.replace(MARKED, "repro"));
         locate_observed(&mut failure.frames, files);
         failure
             .frames
@@ -55,6 +57,9 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
     }
     if let Some(cell) = record.iter().find_map(|line| line.strip_prefix("echo ")?.parse().ok()) {
         seen.echoes.insert(cell, seen.stdout.clone());
+    }
+    for (cell, text) in record.iter().filter_map(|line| line.strip_prefix("cell ")?.split_once(' ')) {
+        seen.echoes.extend(cell.parse().map(|cell| (cell, text.replace('\u{1f}', "\n"))));
     }
     seen.obstacle = seen.obstacle.take().or_else(|| missing_input(&seen, source));
     if seen.tests_run == Some(0) && seen.failures.is_empty() {

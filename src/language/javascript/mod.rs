@@ -4,6 +4,7 @@ mod customs;
 mod detect;
 mod installer;
 mod mentions;
+mod notation;
 mod observe;
 mod output;
 mod package;
@@ -16,10 +17,11 @@ mod syntax;
 mod tests;
 mod typescript;
 
+use super::LanguageId;
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
-use super::{LanguageId, Portable, PortableRequest};
+use super::{Notation, Portable, PortableRequest, Probe, ProbeRequest, probe};
 use crate::verdict::Observation;
 use package::Checkout;
 
@@ -60,7 +62,7 @@ impl Language for JavaScript {
     }
 
     fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
-        program::assemble(files, &Checkout::read(files), snippet, drive)
+        program::assemble(files, &Checkout::read(files), snippet, drive, false)
     }
 
     fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
@@ -69,5 +71,19 @@ impl Language for JavaScript {
 
     fn repair(&self, _files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
         observe::repaired(snippet, execution)
+    }
+
+    fn notation(&self) -> &'static dyn Notation {
+        &Self
+    }
+
+    fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
+        program::assemble(files, &Checkout::read(files), &probe::echoing(snippet), &ask.drive(), true)
+    }
+
+    fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {
+        let mut probe = probe::read(snippet, execution, self.observe(files, program, execution));
+        observe::add_forms(&mut probe, snippet, execution);
+        probe
     }
 }

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 
+use super::notation::with_last_expression;
 use super::output;
 use super::program::{AS_COMMONJS, Plan, RUNNING_NAME};
-use crate::language::{Execution, Files, Program, REPRODUCER_DIR, Snippet, locate_observed};
+use crate::language::{Execution, Files, Probe, Program, REPRODUCER_DIR, Snippet, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Origin, Witness};
 
 /// One line of the record.
@@ -15,7 +16,10 @@ enum Event {
     Imports(Vec<String>),
     Incomplete(String),
     Lacks(String),
+    Opened(usize),
     Printed(usize, String),
+    /// A cell, a function, and what that makes of the cell's value.
+    Form(usize, String, String),
     /// The uncaught error, then its causes.
     Thrown(Vec<Thrown>),
     /// As `tsc` prints them.
@@ -57,6 +61,8 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
             }
             Event::Incomplete(reason) => obstacle = Some(Obstacle::IncompleteSnippet(reason)),
             Event::Lacks(name) => obstacle = Some(Obstacle::MissingDependency(name)),
+            Event::Opened(cell) => drop(seen.echoes.entry(cell).or_default()),
+            Event::Form(..) => {}
             Event::Printed(cell, text) => seen.echoes.entry(cell).or_default().push_str(&text),
             Event::Thrown(chain) => failures.extend(chain.iter().map(|error| {
                 output::failure(error.name.as_deref().or(Some("Uncaught")), &error.message, frames(&error.stack))
@@ -99,6 +105,17 @@ pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) 
     seen.failures.splice(0..0, failures);
     seen.witness = Witness::Driver { reached_end: ended && seen.ending.is_success() };
     seen
+}
+
+pub fn add_forms(probe: &mut Probe, snippet: &Snippet, execution: &Execution) {
+    for event in events(execution) {
+        if let Event::Form(index, function, text) = event
+            && let Some((step, cell)) = probe.steps.get_mut(index).zip(snippet.cells.get(index))
+            && ["String", "JSON.stringify"].contains(&function.as_str())
+        {
+            step.add_form(text, with_last_expression(&cell.code, &format!("console.log({function}({{}}))")));
+        }
+    }
 }
 
 fn locate(frames: &mut Vec<Frame>, files: &dyn Files, plan: &Plan) {

@@ -44,6 +44,9 @@ pub struct Plan {
     pub jsx: bool,
     /// A test runner, not the driver, says how it went.
     pub is_test: bool,
+    /// Other forms of each echoed value are recorded too.
+    #[serde(default)]
+    pub is_probe: bool,
     pub free_names: Value,
     pub packages: Vec<String>,
     pub dependencies: Vec<String>,
@@ -72,7 +75,7 @@ fn file(name: &str, text: impl Into<String>) -> TextFile {
     TextFile { path: format!("{REPRODUCER_DIR}/{name}"), text: text.into() }
 }
 
-pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Program {
+pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
     let tagged = matches!(snippet.dialect.as_deref(), Some("ts" | "tsx" | "mts" | "cts" | "typescript"));
     let repairs: Vec<&str> = snippet.repairs.iter().map(String::as_str).filter(|line| *line != AS_COMMONJS).collect();
     let draft = join(snippet, &repairs, None);
@@ -108,6 +111,7 @@ pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive
         typescript: source.typescript,
         jsx: facts.has_jsx,
         is_test: facts.specifiers.iter().any(|(path, _)| *path == "node:test"),
+        is_probe,
         free_names: json!(free_names),
         packages: checkout.importable().map(|(name, _)| name.into()).collect(),
         dependencies: checkout.dependencies().into_iter().map(Into::into).collect(),
@@ -151,6 +155,15 @@ fn join(snippet: &Snippet, head: &[&str], call: Option<String>) -> Completed {
         joined.added.push(call);
     }
     joined
+}
+
+/// Whether the code holds tests, or does nothing until a call is added.
+pub fn needs_whole_file(code: &str) -> bool {
+    let Some(source) = Source::parse(code, false) else { return false };
+    let facts = source.facts();
+    let has_tests = TEST_NAMES.iter().any(|name| facts.free.contains_key(name))
+        || facts.specifiers.iter().any(|(path, _)| ["node:test", "vitest", "@jest/globals"].contains(path));
+    has_tests || (!facts.acts && entry_call(&source, &facts).0.is_some())
 }
 
 /// The call of the one function that nothing calls, or why the snippet does nothing without one.
@@ -224,6 +237,10 @@ fn mark(source: &Source, completed: &Completed, is_module: bool) -> String {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     let mut open_cell = None;
     for (at, statement) in statements.iter().enumerate() {
+        // It is a directive only while nothing stands before it.
+        if at == 0 && source.text_of(*statement).trim_matches(['"', '\'', ';']) == "use strict" {
+            continue;
+        }
         let start = statement.start_byte();
         let after = completed.echoed.partition_point(|(_, range)| range.end <= start);
         let cell = completed.echoed.get(after).filter(|(_, range)| range.contains(&start));

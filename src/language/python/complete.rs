@@ -12,7 +12,7 @@ const DRIVER: &str = include_str!("scripts/driver.py");
 /// How many missing names are looked up. Each costs a search of the project.
 const MOST_NAMES: usize = 40;
 
-pub fn driver_path() -> String {
+fn driver_path() -> String {
     format!("{REPRODUCER_DIR}/driver.py")
 }
 
@@ -56,7 +56,7 @@ pub fn repair(files: &dyn Files, snippet: &Snippet, undefined: &[String]) -> Opt
 }
 
 fn header(files: &dyn Files, snippet: &Snippet, body: &str) -> Vec<String> {
-    let names = Names::of(body);
+    let names = Names::of(&format!("{}\n{body}", snippet.repairs.join("\n")));
     [imports(files, &names, names.unbound()), snippet.repairs.clone()].concat()
 }
 
@@ -73,7 +73,7 @@ fn imports(files: &dyn Files, names: &Names, wanted: Vec<&str>) -> Vec<String> {
 }
 
 /// Each cell at the left margin and with a final newline. A notebook's own commands become comments.
-fn cells(snippet: &Snippet) -> Vec<String> {
+pub fn cells(snippet: &Snippet) -> Vec<String> {
     let plain = |code: &str| {
         let code_lines = code.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
         let margin = code_lines.map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
@@ -119,9 +119,18 @@ fn unused<'a>(statement: Node, source: &'a str, names: &Names) -> Option<Unused<
     })
 }
 
+/// Whether the code holds tests, or functions that only a footer would call.
+pub fn needs_whole_file(code: &str) -> bool {
+    starts_runner(code) || !footer(code).is_empty()
+}
+
+pub fn starts_runner(code: &str) -> bool {
+    code.contains("unittest.main(") || code.contains("pytest.main(")
+}
+
 fn footer(body: &str) -> Vec<String> {
     let Some(tree) = syntax::parse(body) else { return Vec::new() };
-    if body.contains("unittest.main(") || body.contains("pytest.main(") {
+    if starts_runner(body) {
         return Vec::new();
     }
     let (statements, names) = (children(tree.root_node()), Names::of(body));

@@ -12,7 +12,7 @@ use crate::language::Files;
 /// How many files are searched, which bounds the time in a very large repository.
 const MOST_FILES: usize = 3000;
 
-const STANDARD_MODULES: &str = "abc argparse array ast asyncio base64 binascii bisect builtins calendar cmath codecs \
+pub const STANDARD_MODULES: &str = "abc argparse array ast asyncio base64 binascii bisect builtins calendar cmath codecs \
     collections configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal difflib dis doctest \
     enum errno fnmatch fractions functools gc glob gzip hashlib heapq hmac html importlib inspect io ipaddress \
     itertools json locale logging math multiprocessing numbers operator os pathlib pickle platform pprint queue random \
@@ -20,7 +20,7 @@ const STANDARD_MODULES: &str = "abc argparse array ast asyncio base64 binascii b
     textwrap threading time timeit tomllib traceback types typing unicodedata unittest uuid warnings weakref zipfile \
     zlib zoneinfo pytest numpy pandas";
 
-const STANDARD_NAMES: [(&str, &str); 23] = [
+pub const STANDARD_NAMES: [(&str, &str); 23] = [
     ("abc", "ABC ABCMeta abstractmethod"),
     ("collections", "ChainMap Counter OrderedDict defaultdict deque namedtuple"),
     ("concurrent.futures", "ProcessPoolExecutor ThreadPoolExecutor"),
@@ -50,7 +50,7 @@ const STANDARD_NAMES: [(&str, &str); 23] = [
     ("zoneinfo", "ZoneInfo"),
 ];
 
-const ALIASES: [(&str, &str); 5] = [
+pub const ALIASES: [(&str, &str); 5] = [
     ("np", "numpy"),
     ("pd", "pandas"),
     ("plt", "matplotlib.pyplot"),

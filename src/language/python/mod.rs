@@ -7,8 +7,10 @@ mod imports;
 mod manifest;
 mod mentions;
 mod names;
+mod notation;
 mod output;
 mod portable;
+mod probe;
 mod pyproject;
 mod record;
 mod regression;
@@ -20,8 +22,9 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use super::LanguageId;
 use super::{Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project};
-use super::{LanguageId, Portable, PortableRequest};
+use super::{Notation, Portable, PortableRequest, Probe, ProbeRequest};
 use super::{Setup, SetupRequest, Snippet, Tools};
 use crate::verdict::Observation;
 
@@ -74,5 +77,23 @@ impl Language for Python {
 
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
         complete::repair(files, snippet, &record::undefined_names(execution))
+    }
+
+    fn notation(&self) -> &'static dyn Notation {
+        &Self
+    }
+
+    fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
+        match probe::is_whole_file(snippet) {
+            true => self.program(files, &super::probe::echoing(snippet), &ask.drive()),
+            false => probe::program(files, snippet, ask),
+        }
+    }
+
+    fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {
+        match probe::is_whole_file(snippet) {
+            true => super::probe::read(snippet, execution, self.observe(files, program, execution)),
+            false => probe::read(files, snippet, execution),
+        }
     }
 }

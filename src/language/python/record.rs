@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::manifest::Manifest;
+use super::probe::SCRIPTS;
 use super::{complete, output};
 use crate::language::{Execution, Files, Program, REPRODUCER_DIR, WORKSPACE, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Origin, Witness};
@@ -19,24 +20,45 @@ enum Event {
 }
 
 #[derive(Deserialize)]
-struct Uncaught {
+pub struct Uncaught {
     name: String,
     message: String,
-    frames: Vec<(String, Option<u32>, String)>,
+    frames: Vec<Place>,
     /// By a `raise` statement of the snippet.
     raised: bool,
     test: Option<String>,
 }
 
 impl Uncaught {
-    fn failure(self) -> Failure {
+    pub fn failure(self) -> Failure {
         if self.raised {
             return Failure::new(FailureKind::NonZeroExit, Some("exit 1"), "the snippet raises an error of its own");
         }
-        let frame = |(file, line, function)| Frame { file, line, function: Some(function), origin: Origin::Elsewhere };
-        let frames = self.frames.into_iter().map(frame).collect();
-        Failure { frames, test: self.test, ..output::exception(&self.name, &self.message) }
+        Failure { frames: frames(self.frames), test: self.test, ..output::exception(&self.name, &self.message) }
     }
+}
+
+/// A file, a line and a function.
+pub type Place = (String, Option<u32>, String);
+
+pub fn frames(places: Vec<Place>) -> Vec<Frame> {
+    let frame = |(file, line, function)| Frame { file, line, function: Some(function), origin: Origin::Elsewhere };
+    places.into_iter().map(frame).collect()
+}
+
+/// A machine that is slow to import has not met the reported hang.
+pub fn is_slow_import(dump: &Failure) -> bool {
+    dump.kind == FailureKind::Timeout && dump.frames.iter().any(|frame| frame.file.starts_with("<frozen importlib"))
+}
+
+pub fn slow_import() -> Obstacle {
+    Obstacle::IncompleteSnippet("an import did not end within the time limit".into())
+}
+
+pub fn missing_dependency(failure: &Failure, files: &dyn Files) -> Option<Obstacle> {
+    let module = output::missing_module(failure)?;
+    let is_own = Manifest::read(files).packages(files).iter().any(|own| module.split('.').next() == Some(own));
+    (!is_own).then(|| Obstacle::MissingDependency(module.into()))
 }
 
 fn events(execution: &Execution) -> impl Iterator<Item = Event> {
@@ -67,7 +89,9 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
     if dumps.iter().any(|dump| dump.kind == FailureKind::Timeout) {
         seen.ending = Ending::TimedOut;
     }
-    if !dumps.is_empty() {
+    if dumps.first().is_some_and(is_slow_import) {
+        (seen.failures, seen.obstacle, reached_end) = (Vec::new(), Some(slow_import()), false);
+    } else if !dumps.is_empty() {
         seen.failures = dumps;
         reached_end = false;
     }
@@ -78,23 +102,18 @@ pub fn observe(files: &dyn Files, program: &Program, execution: &Execution) -> O
     if reached_end && seen.failures.is_empty() {
         if complete::only_defines(source) {
             seen.obstacle = Some(Obstacle::IncompleteSnippet("it only defines things, and runs none of them".into()));
-        } else if seen.tests_run.is_none()
-            && ["pytest.main(", "unittest.main("].iter().any(|call| source.contains(call))
-        {
+        } else if seen.tests_run.is_none() && complete::starts_runner(source) {
             seen.obstacle = Some(Obstacle::IncompleteSnippet("none of its tests ran".into()));
         }
     }
-    let missing = seen.failures.first().and_then(output::missing_module);
-    let is_foreign =
-        |module: &&str| !Manifest::read(files).packages(files).iter().any(|own| module.split('.').next() == Some(own));
-    let missing = missing.filter(is_foreign).map(|module| Obstacle::MissingDependency(module.into()));
-    seen.obstacle = seen.obstacle.take().or(missing);
+    seen.obstacle = seen.obstacle.take().or_else(|| missing_dependency(seen.failures.first()?, files));
     seen.witness = Witness::Driver { reached_end: reached_end && seen.obstacle.is_none() };
     seen
 }
 
-fn locate(frames: &mut Vec<Frame>, files: &dyn Files) {
-    frames.retain(|frame| !frame.file.ends_with(&complete::driver_path()));
+pub fn locate(frames: &mut Vec<Frame>, files: &dyn Files) {
+    let scripts = SCRIPTS.map(|(name, _)| format!("{REPRODUCER_DIR}/{name}"));
+    frames.retain(|frame| !scripts.iter().any(|script| frame.file.ends_with(script)));
     // A package whose folder has another name is imported through a link.
     let linked = format!("{WORKSPACE}/{REPRODUCER_DIR}/.python/site/");
     if frames.iter().any(|frame| frame.file.starts_with(&linked)) {

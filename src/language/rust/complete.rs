@@ -2,11 +2,12 @@
 //!
 //! There are two texts with the same lines. One is for people, and the other has marks for the driver.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::{Node, Tree};
 
 use super::customs::GRAMMAR;
+use super::program::{NO_DEBUG, NO_DISPLAY};
 use crate::language::Snippet;
 
 /// What the snippet's own `main` is called in the marked text.
@@ -20,6 +21,9 @@ pub struct Completed {
     /// Expressions that run the snippet, in order. None when it only declares things.
     pub calls: Vec<String>,
     pub tests: usize,
+    /// Each expression whose value is echoed, with its lines, from 1.
+    pub echoed: Vec<(RangeInclusive<usize>, String)>,
+    is_probe: bool,
 }
 
 type Edit = (Range<usize>, String);
@@ -52,7 +56,7 @@ fn unhidden(code: &str) -> String {
     code.lines().filter(|line| line.trim() != "#").map(line).collect()
 }
 
-fn is_statement(node: Node, text: &str) -> bool {
+pub fn is_statement(node: Node, text: &str) -> bool {
     let inner = if node.kind() == "expression_statement" { node.named_child(0).unwrap_or(node) } else { node };
     match inner.kind() {
         // A macro at the top may as well declare items.
@@ -63,7 +67,7 @@ fn is_statement(node: Node, text: &str) -> bool {
     }
 }
 
-pub fn complete(snippet: &Snippet, imports: &[&str]) -> Completed {
+pub fn complete(snippet: &Snippet, imports: &[&str], is_probe: bool) -> Completed {
     let cells: Vec<String> = snippet.cells.iter().map(|cell| unhidden(&cell.code)).collect();
     // What only the top of a crate can hold. An added import must follow an inner attribute.
     let is_head = |line: &&str| {
@@ -75,7 +79,7 @@ pub fn complete(snippet: &Snippet, imports: &[&str]) -> Completed {
     let lines_of = |code: &str, head: bool| -> String {
         code.lines().filter(|line| is_head(line) == head).map(|line| format!("{line}\n")).collect()
     };
-    let mut completed = Completed::default();
+    let mut completed = Completed { is_probe, ..Completed::default() };
     completed.keep(&lines_of(&cells.concat(), true));
     imports.iter().for_each(|line| completed.add(line, line));
     let cells: Vec<String> = cells.iter().map(|code| lines_of(code, false)).collect();
@@ -133,7 +137,7 @@ impl Completed {
         let opening = |name: &str| format!("{}fn {name}(){result} {{", if awaits { "async " } else { "" });
         self.add(&opening("main"), &opening(MAIN));
         for (index, (cell, code)) in snippet.cells.iter().zip(cells).enumerate() {
-            self.add_cell(code, cell.echo.then_some(index));
+            self.add_cell(code, cell.echo.then_some(index), &snippet.repairs);
         }
         if fallible && !ends_in_ok {
             self.add("Ok(())", "Ok(())");
@@ -142,7 +146,7 @@ impl Completed {
         self.calls.push(format!("{MAIN}()"));
     }
 
-    fn add_cell(&mut self, code: &str, echo: Option<usize>) {
+    fn add_cell(&mut self, code: &str, echo: Option<usize>, repairs: &[String]) {
         let text = format!("{code};");
         let tree = parse(&text).filter(|tree| !tree.root_node().has_error());
         let statements = tree.as_ref().map(|tree| parts(tree.root_node())).unwrap_or_default();
@@ -157,12 +161,20 @@ impl Completed {
         shown.push((end..end, closing.clone()));
         if let Some(index) = echo.filter(|_| !is_result) {
             marked.push((first.start_byte()..first.start_byte(), format!("reproforge_driver::open_cell({index}); ")));
-            if ["expression_statement", "macro_invocation"].contains(&last.kind()) {
-                marked.push((
-                    last.start_byte()..last.start_byte(),
-                    "{ use reproforge_driver::Echo; (&&reproforge_driver::Value(&(".into(),
-                ));
-                closing = "))).echo() };".into();
+            let expression = code.get(last.start_byte()..end).unwrap_or_default();
+            let is_barred = |start: &str| repairs.iter().any(|repair| repair.strip_prefix(start) == Some(expression));
+            // A macro with braces may declare items.
+            let declares = pattern!(r"^[\w:]+!\s*\{").is_match(expression);
+            if ["expression_statement", "macro_invocation"].contains(&last.kind()) && !declares && !is_barred(NO_DEBUG)
+            {
+                let display = if self.is_probe && !is_barred(NO_DISPLAY) { "(&&value).display();" } else { "" };
+                marked.push((last.start_byte()..last.start_byte(), "match reproforge_driver::Value(&(".into()));
+                closing = format!(
+                    ")) {{ value => {{ use reproforge_driver::{{Echo, Show}}; {display} (&&value).echo() }} }};"
+                );
+                let above = self.marked.lines().count() + 1;
+                let lines = above + last.start_position().row..=above + last.end_position().row;
+                self.echoed.push((lines, expression.into()));
             }
             // After the statement's own semicolon, and before a comment on its line.
             let after = if lacks_semicolon { end } else { last.end_byte() };

@@ -6,6 +6,7 @@ mod detect;
 mod exports;
 mod manifest;
 mod mentions;
+mod notation;
 mod observe;
 mod output;
 mod portable;
@@ -16,10 +17,11 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
+use super::LanguageId;
 use super::{
     Drive, Execution, Files, ImageChoice, Language, Printed, Program, Project, Setup, SetupRequest, Snippet, Tools,
 };
-use super::{LanguageId, Portable, PortableRequest};
+use super::{Notation, Portable, PortableRequest, Probe, ProbeRequest, probe};
 use crate::verdict::Observation;
 use manifest::Checkout;
 
@@ -59,7 +61,7 @@ impl Language for Rust {
     }
 
     fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
-        program::assemble(&Checkout::read(files), snippet, drive)
+        program::assemble(&Checkout::read(files), snippet, drive, false)
     }
 
     fn observe(&self, files: &dyn Files, _program: &Program, execution: &Execution) -> Observation {
@@ -68,5 +70,19 @@ impl Language for Rust {
 
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
         repair::repaired(files, &Checkout::read(files), snippet, execution)
+    }
+
+    fn notation(&self) -> &'static dyn Notation {
+        &Self
+    }
+
+    fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
+        program::assemble(&Checkout::read(files), &probe::echoing(snippet), &ask.drive(), true)
+    }
+
+    fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {
+        let mut probe = probe::read(snippet, execution, self.observe(files, program, execution));
+        observe::add_forms(&mut probe, snippet, execution);
+        probe
     }
 }

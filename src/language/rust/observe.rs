@@ -1,8 +1,9 @@
 //! Reads the driver's record and the compiler's errors.
 
 use super::complete::MAIN;
+use super::notation::with_last_expression;
 use super::output;
-use crate::language::{CommandOutput, Execution, Files, REPRODUCER_DIR, locate_observed};
+use crate::language::{CommandOutput, Execution, Files, Probe, REPRODUCER_DIR, Snippet, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Origin, Witness};
 
 pub fn observation(files: &dyn Files, execution: &Execution) -> Observation {
@@ -51,6 +52,7 @@ fn read_run(seen: &mut Observation, files: &dyn Files, run: &CommandOutput, reco
             }
             "error" => failures.push(Failure::new(FailureKind::RuntimeError, None, text.as_str())),
             "hung" => stacks.push(output::backtrace(&text.lines().collect::<Vec<_>>())),
+            "opened" => seen.echoes.extend(first.parse().map(|cell| (cell, String::new()))),
             "printed" => seen.echoes.extend(first.parse().map(|cell| (cell, rest.to_owned()))),
             "incomplete" => seen.obstacle = Some(Obstacle::IncompleteSnippet(text.clone())),
             "end" => {
@@ -75,6 +77,18 @@ fn read_run(seen: &mut Observation, files: &dyn Files, run: &CommandOutput, reco
         seen.obstacle = Some(Obstacle::IncompleteSnippet("it reads a file that the report does not give".into()));
     }
     seen.failures.splice(0..0, failures);
+}
+
+pub fn add_forms(probe: &mut Probe, snippet: &Snippet, execution: &Execution) {
+    let displayed = execution.record.lines().filter_map(|line| line.strip_prefix("displayed ")?.split_once('\u{1f}'));
+    for (index, text) in displayed.filter_map(|(index, text)| Some((index.parse::<usize>().ok()?, text))) {
+        if let Some((step, cell)) = probe.steps.get_mut(index).zip(snippet.cells.get(index)) {
+            step.add_form(
+                text.replace('\u{1f}', "\n"),
+                with_last_expression(&cell.code, "println!(\"{}\", EXPRESSION)"),
+            );
+        }
+    }
 }
 
 /// A call that is missing from any sample does return.

@@ -5,17 +5,20 @@ use super::manifest::Checkout;
 use crate::config::Step;
 use crate::language::{CACHE, Drive, Program, REPRODUCER_DIR, Snippet, TextFile};
 
-/// Starts a repair that turns on a feature, as `crate/feature`. Every other repair is a line to add.
+/// Starts a repair that turns on a feature, as `crate/feature`. A repair with no such start is a line to add.
 pub const FEATURE: &str = "feature ";
+/// Starts a repair that keeps an expression's value from being echoed.
+pub const NO_DEBUG: &str = "no-debug ";
+/// Starts a repair that keeps a probe from asking for an expression's `Display` form.
+pub const NO_DISPLAY: &str = "no-display ";
 
 fn file(name: &str, text: impl Into<String>) -> TextFile {
     TextFile { path: format!("{REPRODUCER_DIR}/{name}"), text: text.into() }
 }
 
-pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Program {
-    let (features, imports): (Vec<&str>, Vec<&str>) =
-        snippet.repairs.iter().map(String::as_str).partition(|repair| repair.starts_with(FEATURE));
-    let features: Vec<&str> = features.iter().map(|repair| &repair[FEATURE.len()..]).collect();
+pub fn completed(checkout: &Checkout, snippet: &Snippet, is_probe: bool) -> Completed {
+    let is_line = |repair: &&str| ![FEATURE, NO_DEBUG, NO_DISPLAY].iter().any(|start| repair.starts_with(start));
+    let imports: Vec<&str> = snippet.repairs.iter().map(String::as_str).filter(is_line).collect();
     let mut snippet = snippet.clone();
     // A test that was written for the project's own tree.
     if let Some((library, _)) = checkout.libraries().next() {
@@ -26,7 +29,12 @@ pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive) -> Progra
             cell.code = cell.code.lines().map(line).collect::<Vec<_>>().join("\n");
         }
     }
-    let completed = complete(&snippet, &imports);
+    complete(&snippet, &imports, is_probe)
+}
+
+pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
+    let features: Vec<&str> = snippet.repairs.iter().filter_map(|repair| repair.strip_prefix(FEATURE)).collect();
+    let completed = completed(checkout, snippet, is_probe);
     let mut files = vec![
         file("repro.rs", completed.shown.as_str()),
         file("marked.rs", format!("{}{}", completed.marked, main(checkout, &completed, drive))),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::exports::{exports, traits_with};
 use super::manifest::Checkout;
-use super::program::FEATURE;
+use super::program::{self, FEATURE, NO_DEBUG, NO_DISPLAY};
+use crate::language::probe::echoing;
 use crate::language::{Execution, Files, REPRODUCER_DIR, Snippet};
 
 pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
@@ -24,6 +25,7 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
     let mut imports = BTreeMap::new();
     let mut found = Vec::new();
     for error in errors.filter(|error| error.contains(&format!("{REPRODUCER_DIR}/marked.rs"))) {
+        found.extend(unechoed(error, checkout, snippet));
         for feature in gated.captures_iter(error) {
             let owner = checkout.libraries().find(|(_, owner)| owner.has_feature(&feature[1]));
             found.extend(owner.map(|(_, owner)| format!("{FEATURE}{}/{}", owner.name, &feature[1])));
@@ -51,4 +53,18 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
         }
     }
     (repaired.repairs != snippet.repairs).then_some(repaired)
+}
+
+/// An echo chooses its form before a type is inferred, and may choose one that the type turns out to lack.
+fn unechoed(error: &str, checkout: &Checkout, snippet: &Snippet) -> Option<String> {
+    let start = match error.lines().next()? {
+        first if first.starts_with("[E0277]") && first.contains("Display`") => NO_DISPLAY,
+        first if first.starts_with("[E0277]") && first.contains("Debug`") => NO_DEBUG,
+        first if first.contains("type annotations needed") => NO_DEBUG,
+        _ => return None,
+    };
+    let line: usize = pattern!(r"marked\.rs:(\d+)").captures(error)?[1].parse().ok()?;
+    let echoed = program::completed(checkout, &echoing(snippet), true).echoed;
+    let (_, expression) = echoed.into_iter().find(|(lines, _)| lines.contains(&line))?;
+    Some(format!("{start}{expression}"))
 }

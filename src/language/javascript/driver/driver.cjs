@@ -32,9 +32,21 @@ function onAssignment(name, set) {
   Object.defineProperty(globalThis, name, { set });
 }
 
+// What the cell would show if it logged its value as a string, or as JSON.
+function recordForms(cell, printed, value) {
+  for (const [name, convert] of [["String", String], ["JSON.stringify", JSON.stringify]]) {
+    try {
+      const text = convert(value);
+      if (text !== undefined && !/^\[object \w+\]$/.test(text)) record({ form: [cell, name, `${printed}${text}\n`.slice(0, MAX_TEXT)] });
+    } catch {
+      // Not every value has every form.
+    }
+  }
+}
+
 function watch() {
   let cell = null;
-  let cellHasPrinted = false;
+  let printed = "";
   let unsettled = 0;
   let [passedLastLine, drained, threw] = [false, false, false];
   // A promise that never settles lets Node exit as if all were done. Its rejection stays unhandled.
@@ -45,14 +57,22 @@ function watch() {
   };
   const write = process.stdout.write;
   process.stdout.write = function (chunk, ...rest) {
-    if (cell !== null) record({ printed: [cell, Buffer.from(chunk).toString().slice(0, MAX_TEXT)] });
-    cellHasPrinted = true;
+    if (cell !== null) {
+      const text = Buffer.from(chunk).toString().slice(0, MAX_TEXT);
+      record({ printed: [cell, text] });
+      if (printed.length < MAX_TEXT) printed += text;
+    }
     return write.call(this, chunk, ...rest);
   };
-  onAssignment("reproforgeCell", (index) => ([cell, cellHasPrinted] = [index, false]));
+  onAssignment("reproforgeCell", (index) => {
+    [cell, printed] = [index, ""];
+    if (cell !== null) record({ opened: cell });
+  });
   onAssignment("reproforgeResult", follow);
   onAssignment("reproforgeEcho", (value) => {
-    if (value !== undefined || !cellHasPrinted) process.stdout.write(`${util.inspect(value)}\n`);
+    const before = printed;
+    if (value !== undefined || !before) process.stdout.write(`${util.inspect(value)}\n`);
+    if (plan.isProbe && value !== undefined) recordForms(cell, before, value);
     follow(value);
   });
   onAssignment("reproforgeLastLine", () => ([passedLastLine, cell] = [true, null]));

@@ -16,7 +16,7 @@ import sys
 import threading
 import traceback
 import types
-from typing import Any, Iterator, List, Optional
+from typing import Any, Dict, Iterable, Iterator, List, Optional, Tuple
 
 PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "repro.py")
 RECORD = open(os.environ.pop("REPROFORGE_RECORD", os.devnull), "a", encoding="utf-8")
@@ -24,6 +24,8 @@ LONGEST_TEXT = 65536
 MOST_FRAMES = 100
 TOP_LEVEL_AWAIT = getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0)
 COROUTINE = 0x80
+
+Place = Tuple[str, int, str]
 
 
 class Tee:
@@ -60,28 +62,24 @@ class Run:
             RECORD.write(json.dumps({event: value}) + "\n")
             RECORD.flush()
 
-    def fail(self, error: BaseException, test: Optional[str] = None) -> bool:
-        """Records an uncaught error. False when it is the snippet that is at fault."""
-        steps = list(traceback.walk_tb(error.__traceback__))[::-1]
-        frames = [(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in steps]
-        in_snippet = bool(frames) and frames[0][0] == PATH
+    def details(self, error: BaseException, test: Optional[str] = None) -> Dict[str, Any]:
+        frames = places(traceback.walk_tb(error.__traceback__))[::-1]
+        raised = is_in_snippet(error) and not isinstance(error, AssertionError) and self.raises_at(frames[0][1])
         if isinstance(error, SyntaxError) and error.filename and error.filename.endswith(".py"):
             frames.insert(0, (error.filename, error.lineno or 0, "<module>"))
-        kind = type(error)
-        name = kind.__qualname__
-        if kind.__module__ not in ("builtins", "__main__"):
-            name = "%s.%s" % (kind.__module__, name)
-        message = describe(error)
-        lack = self.lack(error, in_snippet)
+        name, message = name_of(type(error)), describe(error)
+        return {"name": name, "message": message, "frames": shortened(frames), "raised": raised, "test": test}
+
+    def fail(self, error: BaseException, test: Optional[str] = None) -> bool:
+        """Records an uncaught error. False when it is the snippet that is at fault."""
+        lack = self.lack(error, is_in_snippet(error))
         if lack and not self.failed:
             self.record("incomplete", lack)
             if isinstance(error, NameError):
-                self.record("undefined", message.split("'")[1:2] + self.undefined())
+                self.record("undefined", describe(error).split("'")[1:2] + self.undefined())
         if not lack:
-            raised = in_snippet and not isinstance(error, AssertionError) and self.raises_at(frames[0][1])
-            frames = frames[:MOST_FRAMES] + frames[MOST_FRAMES:][-10:]
-            self.record("error", {"name": name, "message": message, "frames": frames, "raised": raised, "test": test})
-            for member in getattr(error, "exceptions", [])[:10] if "ExceptionGroup" in name else []:
+            self.record("error", self.details(error, test))
+            for member in getattr(error, "exceptions", [])[:10] if "ExceptionGroup" in name_of(type(error)) else []:
                 if member.__traceback__:
                     self.fail(member, test)
         self.failed = True
@@ -144,16 +142,22 @@ class Run:
             last = (last.orelse or last.body)[-1]
         return len(lines) == 1 and lines[0] >= last.lineno and not hasattr(last, "body")
 
-    def run_cells(self, cells: List[str]) -> None:
+    def run_cells(self, cells: List[str], hang_after: float) -> None:
         tee = Tee(sys.stdout)
         if any(":" in cell for cell in cells):
             sys.stdout = tee
         starts = [int(cell.partition(":")[0]) for cell in cells]
+        has_imported = True
         for cell, start, end in zip(cells, starts, starts[1:] + [sys.maxsize]):
             index = cell.partition(":")[2]
             tee.copy = ""
+            statements = [node for node in self.tree.body if start <= node.lineno < end]
+            # The limit starts again after imports, which are slow on a busy machine.
+            if hang_after and has_imported:
+                faulthandler.dump_traceback_later(hang_after, file=RECORD, exit=True)
+            has_imported = any(isinstance(node, (ast.Import, ast.ImportFrom)) for node in statements)
             try:
-                self.execute([node for node in self.tree.body if start <= node.lineno < end], bool(index))
+                self.execute(statements, bool(index))
             except SystemExit as leaving:
                 self.ended = self.exits_at_end(leaving) and (not leaving.code or self.tests > 0)
                 if leaving.code and not self.tests:
@@ -180,6 +184,27 @@ class Run:
             self.record("undefined", missing)
         elif self.ended:
             self.record("end")
+
+
+def places(steps: Iterable[Tuple[types.FrameType, int]]) -> List[Place]:
+    return [(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in steps]
+
+
+def shortened(frames: List[Place]) -> List[Place]:
+    return frames[:MOST_FRAMES] + frames[MOST_FRAMES:][-10:]
+
+
+def stack(frame: types.FrameType) -> List[Place]:
+    return shortened(places(traceback.walk_stack(frame)))
+
+
+def is_in_snippet(error: BaseException) -> bool:
+    return any(file == PATH for file, _, _ in places(traceback.walk_tb(error.__traceback__))[-1:])
+
+
+def name_of(kind: type) -> str:
+    is_plain = kind.__module__ in ("builtins", "__main__")
+    return kind.__qualname__ if is_plain else "%s.%s" % (kind.__module__, kind.__qualname__)
 
 
 def printable(text: str) -> str:
@@ -258,10 +283,9 @@ def main() -> int:
     watch(run)
     atexit.register(run.finish)
     faulthandler.enable(RECORD)
-    if hang_after:
-        faulthandler.dump_traceback_later(hang_after, file=RECORD, exit=True)
-    run.run_cells(cells)
+    run.run_cells(cells, hang_after)
     return int(run.failed)
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,7 +1,7 @@
 //! Runs a snippet, and records its panics, what its cells print and that it ended. Each event is a line.
 #![allow(warnings)]
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 use std::io::Write;
 use std::os::unix::io::AsRawFd;
 use std::panic::{self, AssertUnwindSafe};
@@ -104,6 +104,8 @@ pub fn end(tests: usize) {
 }
 
 pub fn open_cell(index: usize) {
+    close_cell();
+    record("opened", &index.to_string());
     io::stdout().flush().ok();
     if let Ok(file) = fs::File::create(CELL_OUTPUT) {
         *CELL.lock().unwrap() = Some((index, unsafe { dup(1) }));
@@ -117,6 +119,7 @@ pub fn close_cell() {
     unsafe { dup2(real, 1) };
     let printed = String::from_utf8_lossy(&fs::read(CELL_OUTPUT).unwrap_or_default()).into_owned();
     print!("{}", printed);
+    io::stdout().flush().ok();
     record("printed", &format!("{}\n{}", index, printed));
 }
 
@@ -133,6 +136,30 @@ impl<T: Debug + ?Sized> Echo for &Value<'_, T> {
     fn echo(&self) {
         if std::any::type_name::<T>() != "()" {
             println!("{:?}", self.0);
+        }
+    }
+}
+
+/// For a probe: what the cell would show if it printed its value with `{}`.
+pub trait Show {
+    fn display(&self) {}
+}
+
+impl<T: ?Sized> Show for Value<'_, T> {}
+
+impl<T: Display + ?Sized> Show for &Value<'_, T> {
+    fn display(&self) {
+        use std::fmt::Write;
+        io::stdout().flush().ok();
+        let mut text = String::from_utf8_lossy(&fs::read(CELL_OUTPUT).unwrap_or_default()).into_owned();
+        let Some((index, _)) = *CELL.lock().unwrap() else { return };
+        // The snippet never asked for this form, so a panic in it is none of its failures.
+        let hook = panic::take_hook();
+        panic::set_hook(Box::new(|_| {}));
+        let written = panic::catch_unwind(AssertUnwindSafe(|| writeln!(text, "{}", self.0)));
+        panic::set_hook(hook);
+        if let Ok(Ok(())) = written {
+            record("displayed", &format!("{}\n{}", index, text));
         }
     }
 }
