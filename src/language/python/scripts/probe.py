@@ -47,7 +47,7 @@ class Probe(driver.Run):
         self.out = Capture(sys.stdout)
         self.clock = Clock(driver.RECORD)
         self.supplier = Supplier(plan, self.names)
-        self.lines = self.source.splitlines(True)
+        self.lines = [text + "\n" for text in self.source.split("\n")[:-1]]
         # What the reporter's own statements bind is never supplied, even where they failed to.
         self.own = set()  # type: Set[str]
         self.missing = {}  # type: Dict[str, str]
@@ -115,7 +115,6 @@ class Probe(driver.Run):
             call = ast.Call(func=ast.Name(id=KEEP, ctx=ast.Load()), args=[body[-1].value], keywords=[])
             body[-1].value = ast.fix_missing_locations(ast.copy_location(call, body[-1].value))
         self.record("start", index)
-        self.record("running", True)
         self.out.copy, self.kept, self.warned, self.failed = "", [], set(), False
         try:
             with self.clock.limit(limit):
@@ -138,8 +137,10 @@ class Probe(driver.Run):
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             self.record("incomplete", "line %s has a syntax error: %s" % (line + 1, driver.describe(error)))
             return
+        self.record("running", True)
         self.tree.body += statement.body
-        self.lines[line : line + given.count("\n")] = (self.code.splitlines(True) + ["\n"] * len(given))[: given.count("\n")]
+        # A mend keeps the number of lines.
+        self.lines[line : line + given.count("\n")] = [text + "\n" for text in self.code.split("\n")[:-1]]
         linecache.cache[PATH] = (len(self.source), None, self.lines, PATH)
         # Ahead of the run where that is possible, since a second run repeats what the first one did.
         for name in read_by(statement)[:MOST_NAMES]:

@@ -59,7 +59,8 @@ def displays(value: Any) -> Iterator[Way]:
         if not isinstance(value, type) and callable(getattr(type(value), method, None)):
             keywords = {"include": None, "exclude": None} if "mimebundle" in method else {}
             arguments = ", ".join("%s=None" % keyword for keyword in sorted(keywords))
-            yield "({}).%s(%s)" % (method, arguments), functools.partial(getattr(type(value), method), value, **keywords)
+            display = functools.partial(getattr(type(value), method), value, **keywords)
+            yield "({}).%s(%s)" % (method, arguments), display
 
 
 def raising(category: type, message: str, code: str) -> str:

@@ -98,6 +98,12 @@ class Supplier:
     def is_own(self, module: str) -> bool:
         return module.split(".")[0] in self.plan["packages"]
 
+    def public_imports(self, name: str) -> List[str]:
+        return [line for line in self.index.imports(name) if is_public(line.split()[1])]
+
+    def own_imports(self, name: str) -> List[str]:
+        return [line for line in self.public_imports(name) if self.is_own(line.split()[1])]
+
     def supply(self, name: str, usage: Usage) -> Optional[Dict[str, Any]]:
         """Binds the name. Raises ImportError if it stands for a library that is not installed."""
         lines = self.package(name, usage) or self.real(name, usage)
@@ -105,14 +111,19 @@ class Supplier:
         lines = lines or self.stand_in(name, usage)
         if not lines:
             return None
-        exec("\n".join(lines), self.names)
+        # Only the name itself is bound, so that each name has lines of its own.
+        scope = {}  # type: Dict[str, Any]
+        exec("\n".join(lines), scope)
+        self.names[name] = scope[name]
         return {"name": name, "lines": lines, "is_stand_in": is_stand_in}
 
     def package(self, name: str, usage: Usage) -> List[str]:
         if not self.is_own(name) or usage.is_called:
             return []
         lines = ["import " + name]
-        for path in usage.paths:
+        # It is supplied once, so later statements count too.
+        for dotted in sorted(set(re.findall(r"(?<![\w.])%s\.([\w.]+)" % name, "".join(self.plan["cells"])))):
+            path = dotted.split(".")
             value = value_of(name, lines)
             for depth, part in enumerate(path):
                 module = ".".join([name] + path[: depth + 1])
@@ -134,14 +145,14 @@ class Supplier:
         is_module = bool(usage.paths) and name in self.plan["standard_modules"].split()
         if is_module:
             yield "import " + name
-        yield from ("from %s import %s" % (package, name) for package in self.plan["packages"] if self.exports(package, name, usage))
+        for package in self.plan["packages"]:
+            if self.exports(package, name):
+                yield "from %s import %s" % (package, name)
         # A lower-case name that is only passed around is the reporter's own variable.
         if not (usage.is_called or usage.paths or name[0].isupper()):
             return
-        written = self.index.imports(name)
-        own = [line for line in written if self.is_own(line.split()[1]) and is_public(line.split()[1])]
         is_short = bool(SHORT_NAME.fullmatch(name))
-        for line in own[: 1 if is_short else MOST_CANDIDATES]:
+        for line in self.own_imports(name)[: 1 if is_short else MOST_CANDIDATES]:
             value = value_of(name, [line])
             if bears(value, name) and not isinstance(value, type):
                 return
@@ -156,25 +167,26 @@ class Supplier:
         for module in aliased + [name] * is_module:
             __import__(module)
             yield "import %s as %s" % (module, name)
-        foreign = [line for line in written if not self.is_own(line.split()[1]) and is_public(line.split()[1])]
+        foreign = [line for line in self.public_imports(name) if not self.is_own(line.split()[1])]
         for line in foreign[:1]:
             if line.startswith("import ") and usage.paths and not is_short:
                 __import__(line.split()[1])
             if line.startswith("import ") or not is_short:
                 yield line
 
-    def exports(self, package: str, name: str, usage: Usage) -> bool:
+    def exports(self, package: str, name: str) -> bool:
         """A project of loose modules may have scripts among them, which must not run."""
-        is_script = not self.plan["modules"].get(package, "").endswith("__init__.py") and package != self.plan["packages"][0]
-        if is_script or not is_public(package):
+        is_loose = not self.plan["modules"].get(package, "").endswith("__init__.py")
+        if (is_loose and package != self.plan["packages"][0]) or not is_public(package):
             return False
         value = value_of(name, ["from %s import %s" % (package, name)])
         # What it imports for its own use is not its export.
         return not isinstance(value, types.ModuleType) or self.is_own(value.__name__)
 
     def stand_in(self, name: str, usage: Usage) -> List[str]:
-        own = [line for line in self.index.imports(name) if self.is_own(line.split()[1]) and is_public(line.split()[1])]
-        ways = [[line] for line in own[:MOST_CANDIDATES]]
+        ways = [[line] for line in self.own_imports(name)[:MOST_CANDIDATES]]
+        # A module from which the documents take an `x` may hold names that they never use.
+        ways += [[line[:-1] + name] for line in self.own_imports("x")[:1] if line.endswith(" import x")]
         fallback = []  # type: List[str]
         for lines in (lines for group in (ways, self.assignments(name)) for lines in group):
             value = value_of(name, lines)
