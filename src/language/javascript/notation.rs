@@ -185,6 +185,9 @@ fn describe(statement: Node, source: &str) -> Piece {
             |found| found[1].to_owned(),
         );
         piece.uses = [path].into();
+        for renamed in pattern!(r"([\w$]+) as ").captures_iter(code) {
+            piece.binds.remove(&renamed[1]);
+        }
     }
     piece
 }

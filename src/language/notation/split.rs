@@ -47,7 +47,12 @@ impl Layout {
     pub fn add(&mut self, tree: &Tree, statements: &[Node], source: &str, offset: usize, describe: Describe) {
         let mut attribute = None;
         for &node in statements.iter().filter(|node| node.kind() != "empty_statement") {
-            let rows = rows(node, offset);
+            // In code without semicolons, one at the start of a line guards the next statement.
+            let is_guarded = text(node, source)
+                .strip_suffix(';')
+                .is_some_and(|rest| rest.trim_end_matches([' ', '\t']).ends_with('\n'));
+            let last = is_guarded.then(|| children(node).pop()).flatten().unwrap_or(node);
+            let rows = rows(node, offset).start..rows(last, offset).end;
             if node.kind() == "attribute_item" {
                 attribute.get_or_insert(rows.start);
             } else {

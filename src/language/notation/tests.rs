@@ -42,6 +42,12 @@ fn javascript_is_split_with_its_names_and_comments() {
 }
 
 #[test]
+fn a_semicolon_that_guards_a_line_joins_nothing() {
+    let pieces = JavaScript.pieces("f() // 1\n;[2].map(f)");
+    assert_eq!(pieces.iter().map(|piece| piece.code.as_str()).collect::<Vec<_>>(), ["f() // 1", ";[2].map(f)"]);
+}
+
+#[test]
 fn a_plain_main_is_opened_when_it_has_a_comment_or_prints_nothing() {
     let go = "package main\n\nimport \"a/shop/v2\"\n\nfunc (c *Cart) M() {}\n\nfunc main() {\n\t// first\n\tv, err := shop.New(n)\n\
         \tfmt.Println(v.X, err) // 1\n}\n";
