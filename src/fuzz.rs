@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::config::Config;
 use crate::git::{self, FileMode, FileVersion};
 use crate::harness::{HARNESSES, Proposal, Transcript};
-use crate::issue::{self, Code, IssueText};
+use crate::issue::{self, IssueText};
 use crate::kit::Expect;
 use crate::language::{self, CommandOutput, Drive, Execution, Files, LANGUAGES, LanguageId, Project, SetupRequest};
 use crate::verdict::{Claim, ClaimedFailure, Ending, Witness, WrongOutput, judge};
@@ -72,14 +72,29 @@ fn read_report(text: &str) {
     let projects: Vec<Project> = LANGUAGES.iter().map(|language| project(language.id())).collect();
     issue::ledger(&text, &[]).pins();
     issue::pasted_packages(&text);
-    for candidate in issue::read(&text, &files, &projects).candidates {
+    let reading = issue::read(&text, &files, &projects);
+    crate::ground::stated_claim(&reading).describe();
+    for hypothesis in &reading.hypotheses {
         let is_inside = |path: &str| path.split('/').all(|part| !["", "..", language::REPRODUCER_DIR].contains(&part));
-        assert!(candidate.inputs.iter().all(|file| is_inside(&file.path)));
-        candidate.claim.describe();
-        if let Code::Snippet(snippet) = &candidate.code {
-            snippet.language.get().program(&files, snippet, &Drive::default());
+        assert!(hypothesis.files.iter().all(|file| is_inside(&file.path)));
+        if let Some(snippet) = &hypothesis.snippet {
+            let cells = hypothesis.statements.iter().map(|one| language::Cell { code: one.code().into(), echo: true });
+            let snippet = language::Snippet { cells: cells.collect(), ..snippet.clone() };
+            snippet.language.get().program(&files, &snippet, &Drive::default());
         }
     }
+    // As if each statement gave what some quote holds.
+    let form = |at: usize| language::Form {
+        text: reading.quotes[at % reading.quotes.len()].text.clone(),
+        ..Default::default()
+    };
+    let effect = |at| language::Effect { ran: true, results: vec![form(at)], ..Default::default() };
+    let probe = |one: &issue::Hypothesis| language::Probe {
+        steps: (0..one.statements.len()).map(effect).collect(),
+        repairs: Vec::new(),
+    };
+    let probes: Vec<_> = reading.hypotheses.iter().filter(|_| !reading.quotes.is_empty()).map(probe).collect();
+    crate::ground::ground(&reading, &probes);
 }
 
 fn read_failure(text: &str) {

@@ -17,6 +17,7 @@ mod followup;
 pub mod fuzz;
 mod git;
 mod github;
+mod ground;
 mod harness;
 mod investigate;
 mod issue;

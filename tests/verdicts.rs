@@ -64,7 +64,8 @@ fn only_the_reported_failure_is_reproduced() {
             "inconclusive",
         ),
         ("import shop, sys\nsys.exit(0)\nshop.price('a')", "inconclusive"),
-        ("import shop, not_installed\nshop.price('a')", "setup-failure"),
+        ("import shop, not_installed\nshop.price(not_installed.ITEM)", "setup-failure"),
+        ("import shop, not_installed\nshop.price('a')", "reproduced"),
     ] {
         let report = project.reproduce(PYTHON, &report_of(code), &["--attempts", "1"]);
         assert_eq!(report["status"], status, "{code}\n{report:#}");
@@ -79,7 +80,12 @@ fn a_red_test_counts_only_when_it_fails_as_reported_and_a_configured_reproducer_
     let test = |call: &str| format!("import shop\n\n\ndef test_it():\n    shop.{call}\n");
     let project =
         Project::new(&[("shop.py", SHOP), ("test_shop.py", &test("count()")), (".reproforge.yml", config)]).warm();
-    let issue = format!("# price crashes\n\nI get this error:\n\n```\n{TRACE}\n```\n");
+    let traced = format!("# price crashes\n\nI get this error:\n\n```\n{TRACE}\n```\n");
+    assert_eq!(
+        project.reproduce(PYTHON, &traced, &[])["reproducer"]["place"],
+        "the reporter's line in the trace at line 6"
+    );
+    let issue = traced.replace("shop.price('a')", "pay(order)");
     assert_status(&project.reproduce(PYTHON, &issue, &[]), "insufficient-information");
 
     let report = project.reproduce(PYTHON, &report_of("import shop\nshop.price('a')"), &[]);
@@ -137,4 +143,25 @@ fn a_set_up_that_wants_a_network_says_so_and_leaves_a_bundle() {
     project.write(".reproforge.yml", "runtime_versions: {python: 2.7}");
     let report = project.local(PYTHON, &["--command", "true"]);
     assert!(report["problem"]["message"].as_str().unwrap().contains("asks for python 2.7, and the sandbox has 3."));
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn the_day_of_a_report_says_which_of_two_results_is_the_wrong_one() {
+    let project = Project::new(&[("shop.py", "def slug(title):\n    return title.replace(' ', '-')\n")]);
+    project.commit();
+    let issue = "# Slugs\n```python\nprint(shop.slug('a  b'))\n```\nElsewhere it is `a-b`. That leaves me with `a--b`.";
+    let undated = project.reproduce(PYTHON, issue, &[]);
+    assert_status(&undated, "inconclusive");
+    assert_eq!(undated["grounding"]["probed"], json!([{"code": "print(shop.slug('a  b'))", "result": "a--b"}]));
+
+    let dated = ["--reported-at", "2999-01-01", "--attempts", "1"];
+    let report = project.reproduce(PYTHON, issue, &dated);
+    assert_status(&report, "reproduced");
+    assert_eq!(
+        json!([report["grounding"]["basis"], report["grounding"]["repairs"]]),
+        json!(["history", ["Added: import shop"]])
+    );
+    project.write("shop.py", "def slug(title):\n    return '-'.join(title.split())\n");
+    assert_status(&project.reproduce(PYTHON, issue, &dated), "not-reproduced");
 }

@@ -181,6 +181,7 @@ impl Author<'_> {
                     cell: None,
                     other_cells: Vec::new(),
                     file: None,
+                    is_whole: false,
                     ..claimed.clone()
                 }),
                 other => other.clone(),

@@ -30,7 +30,7 @@ pub struct TestCommand {
 /// The tests before any attempt: the configuration's, unless they are the reproducer. An agent is told of any.
 pub async fn baseline(bench: &Bench<'_>, plan: &Plan) -> Result<Option<Baseline>, Halt> {
     let Subject { settings, projects, .. } = bench.lab.subject;
-    let are_the_reproducer = plan.reproducers.iter().any(|one| one.origin == ReproducerOrigin::ProjectTests);
+    let are_the_reproducer = plan.reproducer.iter().any(|one| one.origin == ReproducerOrigin::ProjectTests);
     let tests = match (&settings.config.tests, plan.agent.is_some()) {
         (Some(tests), has_agent) if has_agent || !are_the_reproducer => tests.0.clone(),
         (None, true) => projects.iter().filter_map(|project| project.tests.as_ref().map(Step::new)).collect(),

@@ -12,8 +12,8 @@ use crate::verdict::{Claim, Failure, Origin};
 const PROMPTS: [&str; 5] = ["sh", "bash", "ash", "zsh", "irb"];
 
 /// Whether the `ENTRYPOINT` goes before these. The project's tests give way to one that the Dockerfile itself sets.
-pub fn may_replace(bake: &Bake, reproducers: &[Reproducer]) -> bool {
-    reproducers.iter().all(|other| other.origin == ReproducerOrigin::ProjectTests && bake.file.sets_entrypoint)
+pub fn may_replace(bake: &Bake, planned: Option<&Reproducer>) -> bool {
+    planned.is_none_or(|other| other.origin == ReproducerOrigin::ProjectTests && bake.file.sets_entrypoint)
 }
 
 /// With a note if it runs outside the checkout.

@@ -1,4 +1,4 @@
-//! Gives each candidate its attempts, and finds the one that counts.
+//! Gives a reproducer its attempts.
 
 use super::attempt::{Attempt, complete, run_attempts};
 use super::reproducer::Reproducer;
@@ -41,37 +41,10 @@ impl Finding {
     pub fn judgements(&self) -> Vec<Judgement> {
         self.attempts.iter().map(|attempt| attempt.judgement.clone()).collect()
     }
-
-    fn is_match(&self) -> bool {
-        matches!(self.status, Status::Reproduced | Status::Flaky)
-    }
-
-    /// The likeliest candidate stands unless a later one shows a failure that it does not. Above all, a later one
-    /// that runs clean proves nothing, since it may be the reporter's working example.
-    fn beats(&self, earlier: &Self) -> bool {
-        let earlier_says_nothing = !matches!(earlier.status, Status::NotReproduced | Status::ProbablyReproduced);
-        self.is_match() || (self.status == Status::ProbablyReproduced && earlier_says_nothing)
-    }
 }
 
-/// Also returns a note that says which candidates were tried, if several were.
-pub async fn decide(bench: &Bench<'_>, candidates: Vec<Reproducer>) -> Result<(Option<Finding>, Option<String>), Halt> {
-    let mut tried = Vec::new();
-    let mut best: Option<Finding> = None;
-    for candidate in candidates {
-        bench.lab.progress.stage(&format!("Running {}", candidate.place));
-        let finding = try_candidate(bench, candidate).await?;
-        tried.push(format!("{} ({})", finding.reproducer.place, finding.status.name()));
-        if best.as_ref().is_none_or(|best| finding.beats(best)) && best.insert(finding).is_match() {
-            break;
-        }
-    }
-    let counts = best.as_ref().filter(|_| tried.len() > 1).map(|best| &best.reproducer.place);
-    let note = counts.map(|place| format!("Tried {}. The one that counts is {place}.", tried.join("; ")));
-    Ok((best, note))
-}
-
-pub async fn try_candidate(bench: &Bench<'_>, mut reproducer: Reproducer) -> Result<Finding, Halt> {
+/// `was_seen` says that a probe showed the failure, so that clean attempts cannot mean that it is absent.
+pub async fn try_candidate(bench: &Bench<'_>, mut reproducer: Reproducer, was_seen: bool) -> Result<Finding, Halt> {
     let mut attempts = Vec::new();
     // A test suite that was not written for the report gets its other attempts only if the first matches.
     if reproducer.snippet().is_some() || !reproducer.is_aimed {
@@ -85,7 +58,9 @@ pub async fn try_candidate(bench: &Bench<'_>, mut reproducer: Reproducer) -> Res
         attempts.extend(run_attempts(bench, &reproducer, wanted - attempts.len(), "attempt").await?);
         let judgements: Vec<Judgement> = attempts.iter().map(|attempt| attempt.judgement.clone()).collect();
         let status = conclude(&reproducer.claim, &judgements);
-        if status != Status::Flaky || wanted >= FLAKY_ATTEMPTS {
+        let is_elusive = was_seen && status == Status::NotReproduced;
+        if !(status == Status::Flaky || is_elusive) || wanted >= FLAKY_ATTEMPTS {
+            let status = if is_elusive { Status::Inconclusive } else { status };
             return Ok(Finding { reproducer, attempts, status });
         }
         bench.lab.progress.stage("Measuring the rate of a mixed result");

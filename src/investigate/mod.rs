@@ -1,11 +1,13 @@
-//! From a plan and a bench to a [`Finding`]: an agent's rounds, if one is needed, and then the attempts.
+//! From a plan and a bench to a [`Finding`]: probes of the report's code or an agent's rounds, and then the attempts.
 
 pub mod agent;
 mod attempt;
 mod baseline;
+mod complaint;
 mod entrypoint;
 mod finding;
 mod plan;
+mod probing;
 mod reproducer;
 mod tampering;
 
@@ -15,7 +17,9 @@ pub use finding::Finding;
 pub use plan::Plan;
 pub use reproducer::{Body, Reproducer, TEST_FOLDER, claim_in_a_test};
 
+use crate::ground::Doubt;
 use crate::prepare::Bench;
+use crate::report::grounding::GroundingFacts;
 use crate::report::interpretation::Interpretation;
 use crate::report::regression::RegressionTest;
 use crate::report::{Baseline, Problem};
@@ -26,7 +30,9 @@ use crate::request::Partly;
 pub struct Inquiry {
     /// `None` if an agent found nothing, and there was nothing else to run.
     pub finding: Option<Finding>,
-    pub notes: Vec<String>,
+    pub grounding: Option<GroundingFacts>,
+    /// Why the report's code got no attempts.
+    pub doubt: Option<Doubt>,
     pub interpretation: Option<Interpretation>,
     /// Whatever goes wrong with an agent, the run goes on without it.
     pub agents_problem: Option<Problem>,
@@ -50,9 +56,20 @@ pub async fn investigate(bench: &Bench<'_>, plan: Plan, baseline: Option<&Baseli
                 return Ok(());
             }
         }
-        let (finding, note) = finding::decide(bench, plan.reproducers).await?;
-        inquiry.finding = finding;
-        inquiry.notes.extend(note);
+        let (mut reproducer, mut was_seen) = (plan.reproducer, false);
+        if let Some(reading) = bench.lab.subject.reading.as_ref().filter(|_| plan.probes) {
+            let settled = Box::pin(complaint::settle(bench, reading)).await?;
+            (inquiry.grounding, was_seen) = (Some(settled.facts), settled.was_seen);
+            // When a guess at the report's input shows nothing, the project's tests are still to be tried.
+            match settled.reproducer {
+                Ok(own) => reproducer = Some(own),
+                Err(doubt) => inquiry.doubt = Some(doubt).filter(|_| reproducer.is_none()),
+            }
+        }
+        if let Some(reproducer) = reproducer {
+            bench.lab.progress.stage(&format!("Running {}", reproducer.place));
+            inquiry.finding = Some(finding::try_candidate(bench, reproducer, was_seen).await?);
+        }
         Ok(())
     };
     let ended = ended.await;

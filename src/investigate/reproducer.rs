@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use crate::config::{Step, quote};
-use crate::issue::{Candidate, Code};
+use crate::ground::Pinned;
 use crate::language::{self, Drive, Execution, Files, Language, Program, Snippet, TextFile, observe_shell};
 use crate::report::ReproducerOrigin;
 use crate::verdict::{Claim, ClaimedFailure, Ending, Failure, Held, Observation, Obstacle, Witness};
 
 /// How long a snippet that is said to hang gets. A shell command gets twice that, since its start is not timed apart.
-const HANG_LIMIT: Duration = Duration::from_secs(10);
+pub const HANG_LIMIT: Duration = Duration::from_secs(10);
 const COMPILING: &str = "compile, so that the build is not taken for the hang";
 /// Where a regression test and its logs go in the bundle.
 pub const TEST_FOLDER: &str = "regression-test";
@@ -50,13 +50,9 @@ impl Reproducer {
         }
     }
 
-    pub fn of_report(candidate: Candidate) -> Self {
-        let Candidate { code, inputs, claim, place, .. } = candidate;
-        let body = match code {
-            Code::Snippet(snippet) => Body::Snippet(snippet),
-            Code::Shell(lines) => Body::Shell(lines.into_iter().map(Step::new).collect()),
-        };
-        Self { body, inputs, ..Self::shell(ReproducerOrigin::Report, &place, Vec::new(), claim) }
+    pub fn of_report(Pinned { snippet, lines, files, claim, place, .. }: Pinned) -> Self {
+        let body = snippet.map_or_else(|| Body::Shell(lines.into_iter().map(Step::new).collect()), Body::Snippet);
+        Self { body, inputs: files, ..Self::shell(ReproducerOrigin::Report, &place, Vec::new(), claim) }
     }
 
     pub fn snippet(&self) -> Option<(&'static dyn Language, &Snippet)> {

@@ -1,88 +1,109 @@
-//! Tells code from transcripts, output, data, diffs and quoted source.
+//! Tells what each block might be: code, a transcript, commands or text. A probe has the last word.
 
-use std::cell::LazyCell;
-
-use super::checkout::Checkout;
+use super::codebase::Codebase;
+use super::cues::{self, Cue};
 use super::document::{Block, Document};
-use super::labels::{self, Role};
+use super::text::as_typed;
 use super::transcript::{self, Exchange};
-use super::{code, errors, rows, shell};
+use super::{errors, rows, shell};
+use crate::language::{LANGUAGES, Language, Piece, PieceKind};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
     /// Statements, and the output that was pasted below them.
     Script {
-        language: &'static str,
-        code: String,
+        language: &'static dyn Language,
+        pieces: Vec<Piece>,
         output: String,
     },
     Session {
-        language: &'static str,
+        language: &'static dyn Language,
         exchanges: Vec<Exchange>,
     },
     Shell(Vec<Exchange>),
     /// Output, a trace or data.
     Text,
-    /// A diff, or a quotation from the project's source.
+    /// A patch, or a quotation from the project's source.
     Quotation,
 }
 
-#[derive(Debug)]
 pub struct Classified<'a> {
     pub block: &'a Block,
-    pub role: Role,
+    pub cue: Cue,
     pub content: Content,
 }
 
-pub fn classify<'a>(document: &'a Document, checkout: &Checkout) -> Vec<Classified<'a>> {
+pub fn classify<'a>(document: &'a Document, codebase: &Codebase) -> Vec<Classified<'a>> {
     let mut searches = 0;
     let classified = |block| {
         let rows = rows::in_block(block).filter(|_| searches < rows::MAX_SEARCHES).inspect(|_| searches += 1);
-        if let Some((language, code)) = rows.and_then(|rows| rows.test(document, checkout)) {
-            let content = Content::Script { language, code, output: String::new() };
-            return Classified { block, role: Role::Actual, content };
+        if let Some((language, code)) = rows.and_then(|rows| rows.test(document, codebase)) {
+            let content =
+                Content::Script { language, pieces: language.notation().pieces(&code), output: String::new() };
+            return Classified { block, cue: Cue::Wrong, content };
         }
-        let role = labels::of_block(block);
-        Classified { block, role, content: content_of(block, role, checkout) }
+        let cue = cues::of_block(block, &|word| codebase.is_named(word));
+        Classified { block, cue, content: content_of(block, cue, codebase) }
     };
-    document.blocks.iter().map(classified).collect()
+    let mut all: Vec<Classified> = document.blocks.iter().map(classified).collect();
+    set_versions_apart(&mut all, codebase);
+    all
 }
 
-fn content_of(block: &Block, role: Role, checkout: &Checkout) -> Content {
-    let (text, tag) = (block.text.as_str(), block.tag.as_str());
-    let session = |language| {
-        let mut exchanges = transcript::parse(text, language);
-        exchanges.iter_mut().for_each(|exchange| exchange.input = code::with_straight_quotes(&exchange.input));
-        Content::Session { language, exchanges }
+/// Blocks that are labelled with two versions of the project set the older one's result against the newer one's.
+fn set_versions_apart(blocks: &mut [Classified], codebase: &Codebase) {
+    let version = |one: &Classified| {
+        let found =
+            pattern!(r"(?i)([\w-]+) (?:version |v\.? ?)?(\d+(?:\.\d+)+)[^.]{0,30}:$").captures(&one.block.lead)?;
+        let is_ours =
+            codebase.is_named(&found[1]) || pattern!("(?i)^(?:in|with|on|using|version)$").is_match(&found[1]);
+        found[2].split('.').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>().filter(|_| is_ours)
     };
-    // A docstring's examples are part of the code around them.
-    if transcript::is_python(text)
-        && !(text.contains("def ") && pattern!(r#"(?s)\bdef \w[^>]*"{3}.*>>>"#).is_match(text))
-    {
-        return session("python");
+    let is_open = |one: &&Classified| matches!(one.cue, Cue::None | Cue::Told | Cue::Heard | Cue::Wrong);
+    let Some(newest) = blocks.iter().filter(is_open).filter_map(version).max() else { return };
+    for one in blocks.iter_mut().filter(|one| is_open(&&**one) && one.cue != Cue::Wrong) {
+        if version(one).is_some_and(|version| version < newest) {
+            one.cue = Cue::Wanted;
+        }
     }
-    let may_be_node = !checkout.is_known() || checkout.languages().any(|language| language == "javascript");
-    if may_be_node && transcript::is_node(text) && !errors::starts_trace(text) {
-        return session("javascript");
+}
+
+/// By a fence's tag or a file's suffix.
+pub fn language_of_tag(tag: &str) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| language.notation().tags().contains(&tag))
+}
+
+fn content_of(block: &Block, cue: Cue, codebase: &Codebase) -> Content {
+    let (text, tag) = (as_typed(&block.text), block.tag.as_str());
+    if let Some(language) = codebase.languages().find(|language| language.notation().is_session(&text)) {
+        return Content::Session { language, exchanges: transcript::parse(&text, language.notation()) };
     }
-    let commands = shell::parse(&code::with_straight_quotes(text), tag, checkout);
+    let commands = shell::parse(&text, tag, codebase);
     if !commands.is_empty() {
         return Content::Shell(commands);
     }
-    if matches!(tag, "diff" | "patch")
-        || text.lines().any(|line| line.starts_with("@@ -") || line.starts_with("diff --git "))
-    {
+    if text.lines().any(|line| line.starts_with("@@ -") || line.starts_with("diff --git ")) {
         return Content::Quotation;
     }
-    let (source, output) = split_off_output(text);
-    let Some(language) = language_of(source, tag, checkout) else { return Content::Text };
-    let imports_project = source.lines().any(|line| code::is_import(line) && checkout.is_named_in(line));
+    let (mut source, mut output) = split_off_output(&text);
+    // What looks like the start of an output may stand in a string, or be a line of a valid program.
+    if !output.is_empty() && !source.is_empty() && is_unbalanced(source) {
+        (source, output) = (&text, "");
+    }
+    let Some((language, pieces)) = code_in(source, tag, codebase) else {
+        return if output.is_empty() && codebase.holds(source) && source.contains('(') {
+            Content::Quotation
+        } else {
+            Content::Text
+        };
+    };
+    let imports_project =
+        pieces.iter().any(|piece| piece.kind == PieceKind::Import && codebase.is_named_in(&piece.code));
     // The project's own source does not call it by its name, whatever the words above the block say.
-    let is_called_source = role == Role::Source && !checkout.is_called_in(source);
-    if !imports_project && (is_called_source || code::is_excerpt(source) || checkout.holds(source)) {
+    let is_called_source = cue == Cue::Aside && !codebase.is_called_in(source);
+    if !imports_project && (is_called_source || is_excerpt(source, &pieces) || codebase.holds(source)) {
         return Content::Quotation;
     }
-    Content::Script { language, code: code::with_straight_quotes(source), output: output.into() }
+    Content::Script { language, pieces, output: output.into() }
 }
 
 fn split_off_output(text: &str) -> (&str, &str) {
@@ -91,26 +112,41 @@ fn split_off_output(text: &str) -> (&str, &str) {
     trace.into_iter().chain(label).min().map_or((text, ""), |(end, start)| (text[..end].trim_end(), &text[start..]))
 }
 
-fn language_of(source: &str, tag: &str, checkout: &Checkout) -> Option<&'static str> {
+fn is_unbalanced(code: &str) -> bool {
+    let count = |marks: [char; 3]| code.matches(marks).count();
+    count(['(', '[', '{']) > count([')', ']', '}'])
+        || ["\"\"\"", "`"].iter().any(|mark| code.matches(mark).count() % 2 == 1)
+}
+
+/// Code in a language that the project is not written in is its input or its output.
+fn code_in(source: &str, tag: &str, codebase: &Codebase) -> Option<(&'static dyn Language, Vec<Piece>)> {
     let is_neutral =
         matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
-    let (tagged, shown) = (code::language_of_tag(tag), LazyCell::new(|| code::language_of_text(source)));
-    if source.is_empty() || (tagged.is_none() && !is_neutral) {
+    let tagged = language_of_tag(tag);
+    if !source.contains(['(', '=', '.']) && !source.contains("import ") || (tagged.is_none() && !is_neutral) {
         return None;
     }
-    let unquoted = pattern!(r#"(?s)"{3}.*?"{3}|'{3}.*?'{3}|`[^`]*`"#).replace_all(source, "''");
-    let is_code =
-        code::looks_like_code(&unquoted) || (shown.is_some() && (tagged.is_some() || source.lines().count() > 2));
-    if !is_code {
-        return None;
-    }
-    let own = || checkout.languages().filter_map(code::language_of_tag);
-    let is_own = |language: &&str| !checkout.is_known() || own().any(|own| own == *language);
-    // Code in a language that the project is not written in is its input or its output.
-    match tagged.or_else(|| *shown) {
-        Some(_) => tagged.filter(is_own).or_else(|| shown.filter(is_own)),
-        None => {
-            own().next().or(Some(if source.contains("//") || source.ends_with(';') { "javascript" } else { "python" }))
-        }
-    }
+    let signs = |language: &dyn Language| language.notation().signs().find_iter(source).take(20).count();
+    let is_tagged = |language: &dyn Language| tagged.is_some_and(|tagged| tagged.id() == language.id());
+    let fitting =
+        codebase.languages().filter(|language| tagged.is_none() || is_tagged(*language) || signs(*language) > 0);
+    let language = fitting.min_by_key(|language| (!is_tagged(*language), std::cmp::Reverse(signs(*language))))?;
+    let pieces = language.notation().pieces(source);
+    let count = |kinds: &[PieceKind]| pieces.iter().filter(|piece| kinds.contains(&piece.kind)).count();
+    let (broken, idle) = (count(&[PieceKind::Broken]), count(&[PieceKind::Broken, PieceKind::Value]));
+    let is_sure = is_tagged(language) || signs(language) > 0;
+    let acts = pieces
+        .iter()
+        .any(|piece| piece.kind != PieceKind::Broken && (piece.code.contains('(') || !piece.binds.is_empty()));
+    // A compiled language's text that does not parse is one piece, which only its signs can vouch for.
+    let is_vouched = is_sure || (pieces.len() > count(&[PieceKind::Other]) && broken * 2 < pieces.len());
+    (idle < pieces.len() && (acts || is_sure) && is_vouched).then_some((language, pieces))
+}
+
+/// A part from the middle of a function or a class, which cannot be what the reporter ran.
+fn is_excerpt(code: &str, pieces: &[Piece]) -> bool {
+    let is_method =
+        || pattern!(r"^(?:@.*\n)*(?:async |pub )?(?:def|fn) \w+[^\n(]*\((?:&|&mut )?(?:self|cls)\b").is_match(code);
+    pattern!(r"^(?:elif|else|except|case|return|\})(?:\b| )").is_match(code)
+        || (!code.contains("def test") && (is_method() || pieces.iter().any(|piece| piece.uses.contains("self"))))
 }

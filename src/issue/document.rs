@@ -5,16 +5,19 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::IssueText;
-use super::text::{dedent, plain};
+use super::reading::Spot;
+use super::text::{dedent, plain, plain_spaces};
 
 /// Real reports have a dozen at most. The limit bounds the work of relating blocks to each other.
 const MAX_BLOCKS: usize = 100;
 /// Only the start of the paragraph after a block speaks of that block.
 const MAX_TRAIL_CHARS: usize = 1000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Post {
     Body,
     /// From 1.
     Reply(usize),
@@ -23,10 +26,12 @@ pub enum Source {
 
 #[derive(Debug, Clone)]
 pub struct Line {
-    pub source: Source,
+    pub source: Post,
     pub number: usize,
     /// Without Markdown.
     pub text: String,
+    /// As it was written: Markdown would take the stars out of `a*b*c`.
+    pub raw: String,
     /// The heading above it, or its own text if it is one.
     pub heading: String,
     pub is_heading: bool,
@@ -36,12 +41,15 @@ pub struct Line {
 
 #[derive(Debug, Clone)]
 pub struct Block {
-    pub source: Source,
+    pub source: Post,
     pub first_line: usize,
     pub last_line: usize,
     /// In lower case; empty for none.
     pub tag: String,
+    /// At the left margin.
     pub text: String,
+    /// With the indentation that it has inside its fence, which a file must keep.
+    pub raw: String,
     pub heading: String,
     /// The line of prose that introduces it.
     pub lead: String,
@@ -58,7 +66,7 @@ pub struct Document {
     pub has_attachment: bool,
 }
 
-impl Source {
+impl Post {
     /// Words to follow a line number.
     pub fn suffix(self) -> String {
         match self {
@@ -70,6 +78,10 @@ impl Source {
 }
 
 impl Block {
+    pub fn spot(&self) -> Spot {
+        Spot::at(self.source, self.first_line)
+    }
+
     pub fn place(&self) -> String {
         match self.first_line == self.last_line {
             true => format!("line {}{}", self.first_line, self.source.suffix()),
@@ -81,11 +93,12 @@ impl Block {
 impl Document {
     pub fn parse(text: &IssueText) -> Self {
         let mut document = Self::default();
-        let replies = text.replies.iter().enumerate().map(|(at, reply)| (Source::Reply(at + 1), reply));
-        let note = text.maintainer_note.iter().map(|note| (Source::Maintainer, note));
-        for (source, text) in [(Source::Body, &text.body)].into_iter().chain(replies).chain(note) {
-            let text = text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{200b}'], "");
-            let text = text.replace(['\u{a0}', '\u{202f}'], " ");
+        let replies = text.replies.iter().enumerate().map(|(at, reply)| (Post::Reply(at + 1), reply));
+        let note = text.maintainer_note.iter().map(|note| (Post::Maintainer, note));
+        for (source, text) in [(Post::Body, &text.body)].into_iter().chain(replies).chain(note) {
+            let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{feff}', "");
+            // Beside ordinary spaces, an odd one in a block may be the very input that the report is about.
+            let text = if text.contains(' ') { text } else { plain_spaces(&text) };
             let lines: Vec<&str> = text.lines().collect();
             Scanner { document: &mut document, source, lines, at: 0, heading: String::new() }.scan();
         }
@@ -103,7 +116,7 @@ impl Document {
 
 struct Scanner<'a> {
     document: &'a mut Document,
-    source: Source,
+    source: Post,
     lines: Vec<&'a str>,
     at: usize,
     heading: String,
@@ -113,7 +126,7 @@ impl<'a> Scanner<'a> {
     fn scan(mut self) {
         while let Some(&line) = self.lines.get(self.at) {
             let after_gap = self.at == 0 || self.lines[self.at - 1].trim().is_empty();
-            if line.trim().is_empty() || (matches!(self.source, Source::Reply(_)) && line.starts_with("> ")) {
+            if line.trim().is_empty() || (matches!(self.source, Post::Reply(_)) && line.starts_with("> ")) {
                 self.at += 1;
             } else if let Some(start) = comment_start(line) {
                 self.comment(start);
@@ -144,7 +157,7 @@ impl<'a> Scanner<'a> {
             let end = end.filter(|end| pattern!(r"^[^`]*`\s*$").is_match(rest[end + 1]));
             body = end.map_or(Vec::new(), |end| rest[..end + 2].iter().map(|line| line.trim_matches('`')).collect());
         }
-        self.push_block(self.at, "", &body);
+        self.push_block(self.at, "", &body, None);
         self.at += body.len();
         !body.is_empty()
     }
@@ -160,7 +173,7 @@ impl<'a> Scanner<'a> {
         if is_label.is_match(label) && !self.lines.get(first).is_some_and(|line| starts_bare_block(line)) {
             let body: Vec<&str> =
                 self.lines[first..].iter().take_while(is_output).map(|line| line.trim_start_matches("> ")).collect();
-            self.push_block(first, "", &body);
+            self.push_block(first, "", &body, None);
             self.at = first + body.len();
         }
     }
@@ -207,7 +220,8 @@ impl<'a> Scanner<'a> {
             body.push(line);
         }
         let tag = info.split([',', ':', ' ']).next().filter(|_| is_tag).unwrap_or_default();
-        self.push_block(first, tag.trim_matches(['{', '}', '.']), &body);
+        let margin = if before.trim().is_empty() { before.len() } else { 0 };
+        self.push_block(first, tag.trim_matches(['{', '}', '.']), &body, Some(margin));
     }
 
     fn unfenced(&mut self, continues: fn(&str, &str) -> bool) {
@@ -217,15 +231,26 @@ impl<'a> Scanner<'a> {
             self.at += 1;
         }
         let body = self.lines[first..self.at].to_vec();
-        self.push_block(first, "", &body);
+        self.push_block(first, "", &body, None);
     }
 
-    fn push_block(&mut self, first: usize, tag: &str, body: &[&str]) {
+    /// `margin` is the indentation of its fence, if it has one.
+    fn push_block(&mut self, first: usize, tag: &str, body: &[&str], margin: Option<usize>) {
         let count = self.document.blocks.len();
         let Some(text) = (count < MAX_BLOCKS).then(|| dedent(body)).filter(|text| !text.is_empty()) else { return };
         let lead = self.document.lines.last().filter(|line| line.blocks_before == count && line.source == self.source);
         let first_line = first + 1 + body.iter().take_while(|line| line.trim().is_empty()).count();
+        let inside = |margin: usize| {
+            let indent = |line: &str| margin.min(line.len() - line.trim_start_matches(' ').len());
+            body.iter()
+                .map(|line| &line[indent(line)..])
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_end_matches('\n')
+                .to_owned()
+        };
         self.document.blocks.push(Block {
+            raw: margin.map_or_else(|| text.clone(), inside),
             source: self.source,
             first_line,
             last_line: first_line + text.lines().count() - 1,
@@ -253,7 +278,7 @@ impl<'a> Scanner<'a> {
         .is_match(line);
         let line: Cow<str> = match line.is_ascii() {
             true => line.into(),
-            false => line.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('：', ": ").into(),
+            false => plain_spaces(line).replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('：', ": ").into(),
         };
         let image = pattern!(r"!\[[^\]]*\]\([^)]*\)");
         let text = if document.has_image { plain(&image.replace_all(&line, "")) } else { plain(&line) };
@@ -264,13 +289,14 @@ impl<'a> Scanner<'a> {
         let is_underlined = self.lines.get(self.at + 1).is_some_and(is_rule);
         let is_heading = pattern!(r"^ *(?:#{1,6} |(?:\*\*[^*]+\*\*|__[^_]+__):? *$)").is_match(&line)
             || (is_underlined && !text.contains(':'));
-        if self.source == Source::Body && document.lines.is_empty() && line.starts_with("# ") {
+        if self.source == Post::Body && document.lines.is_empty() && line.starts_with("# ") {
             document.title.clone_from(&text);
         } else if is_heading {
             self.heading = text.chars().take(120).collect();
         }
         let (source, number, heading) = (self.source, self.at + 1, self.heading.clone());
-        document.lines.push(Line { source, number, text, heading, is_heading, blocks_before: document.blocks.len() });
+        let (raw, blocks_before) = (line.trim_end().to_owned(), document.blocks.len());
+        document.lines.push(Line { source, number, text, raw, heading, is_heading, blocks_before });
     }
 }
 

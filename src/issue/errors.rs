@@ -1,12 +1,11 @@
-//! Failures as reports give them: a whole trace, a cut one, or a few words.
+//! Errors as reports show them: whole or cut traces, and names in a sentence.
 
-use super::checkout::Checkout;
-use super::{code, labels};
+use super::codebase::Codebase;
 use crate::language;
-use crate::verdict::{Claim, ClaimedFailure, FailureKind, Frame};
+use crate::verdict::{ClaimedFailure, FailureKind, Frame};
 
 const ERROR_TYPE: &str =
-    r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception)|StopIteration|KeyboardInterrupt|InvalidOperation)";
+    r"(?:[a-z_]\w*\.)*(?:[A-Z]\w*(?:Error|Exception|Warning)|StopIteration|KeyboardInterrupt|InvalidOperation)";
 
 /// Where a trace begins in a text that may start with code.
 pub fn trace_start(text: &str) -> Option<usize> {
@@ -19,12 +18,8 @@ pub fn trace_start(text: &str) -> Option<usize> {
     start.find(text).map(|found| found.start())
 }
 
-pub fn starts_trace(text: &str) -> bool {
-    trace_start(text) == Some(0)
-}
-
 /// The failure in pasted output.
-pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
+pub fn in_output(text: &str, codebase: &Codebase) -> Option<ClaimedFailure> {
     if !text.contains(char::is_alphabetic) {
         return None;
     }
@@ -35,22 +30,22 @@ pub fn in_output(text: &str, checkout: &Checkout) -> Option<Claim> {
         frames: failure.frames,
         ..ClaimedFailure::default()
     });
-    let mut failure = parsed.or_else(|| in_cut_trace(text)).or_else(|| of_project(text, checkout))?;
-    if failure.type_name.as_deref() == Some("KeyboardInterrupt") {
-        return Some(Claim::Hang);
-    }
+    let mut failure = parsed.or_else(|| in_cut_trace(text)).or_else(|| of_project(text, codebase))?;
     if failure.frames.is_empty() {
         failure.frames = loose_frames(text);
     }
-    checkout.locate(&mut failure.frames);
+    codebase.locate(&mut failure.frames);
     // pytest writes such a message in place of none.
     failure.message = failure.message.filter(|message| !message.trim().is_empty() && !message.starts_with("assert "));
-    Some(Claim::Failure(failure))
+    Some(failure)
 }
 
 fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
-    let error_line =
-        pattern!(r"(?m)^[ \t]*(?:E +|Uncaught |Thrown: )?(Error|", ERROR_TYPE, r")(?: \[\w+\])?(?:: +(.*))?$");
+    let error_line = pattern!(
+        r"(?m)^[ \t]*(?:E +|Uncaught |Thrown: |\S+:\d+:? (?:Uncaught )?)?(Error|",
+        ERROR_TYPE,
+        r")(?: \[\w+\])?(?:: +(.*))?$"
+    );
     if let Some(found) = error_line.captures_iter(text).last() {
         return Some(named(Some(&found[1]), found.get(2).map(|message| message.as_str())));
     }
@@ -70,9 +65,9 @@ fn in_cut_trace(text: &str) -> Option<ClaimedFailure> {
 }
 
 /// An exception whose name does not say that it is one is known by its module: `shop.SoldOut: no stock`.
-fn of_project(text: &str, checkout: &Checkout) -> Option<ClaimedFailure> {
+fn of_project(text: &str, codebase: &Codebase) -> Option<ClaimedFailure> {
     let found = pattern!(r"^((\w+)(?:\.[a-z_]\w*)*\.[A-Z]\w+): (.+)$").captures(text.lines().next_back()?.trim())?;
-    checkout.is_named(&found[2]).then(|| named(Some(&found[1]), Some(&found[3])))
+    codebase.is_named(&found[2]).then(|| named(Some(&found[1]), Some(&found[3])))
 }
 
 fn loose_frames(text: &str) -> Vec<Frame> {
@@ -103,9 +98,9 @@ fn crash(text: &str) -> Option<ClaimedFailure> {
 }
 
 /// The line of a command's output that tells of an error.
-pub fn in_command_output(text: &str) -> Option<Claim> {
+pub fn in_command_output(text: &str) -> Option<ClaimedFailure> {
     let line = text.lines().find(|line| pattern!(r"(?i)^(?:[\w.-]+: )?(?:error|fatal)\b.{8}").is_match(line))?;
-    Some(Claim::Failure(named(None, Some(line))))
+    Some(named(None, Some(line)))
 }
 
 /// Whether the clause that ends in `before` tells what happens, not what should or what does not.
@@ -156,21 +151,34 @@ pub fn quoted_in_words(words: &str) -> Option<ClaimedFailure> {
     pattern!(r"^\w+:? \w+:? \S").is_match(message).then(|| named(None, Some(message)))
 }
 
-/// "It hangs", "it panics" or "it segfaults".
-pub fn symptom_in_words(words: &str) -> Option<Claim> {
-    let says = |symptom: &regex::Regex| symptom.find(words).is_some_and(|found| is_asserted(&words[..found.start()]));
+fn says(words: &str, symptom: &regex::Regex) -> bool {
+    symptom.find(words).is_some_and(|found| is_asserted(&words[..found.start()]))
+}
+
+/// "It panics" or "it segfaults".
+pub fn symptom_in_words(words: &str) -> Option<ClaimedFailure> {
+    match says(words, pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")) {
+        true => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..ClaimedFailure::default() }),
+        false => crash(words),
+    }
+}
+
+pub fn tells_of_hang(words: &str) -> bool {
     let hang = pattern!(
-        r"(?i)\b(?:hangs?|hanging|hung|freezes?|deadlocks?|(?:infinite|endless)(?:ly)? loop\w*|(?:loops?|runs?|blocks?|spins?) (?:forever|indefinitely|infinitely)",
+        r"(?i)\b(?:hangs?|hanging|hung|freezes?|deadlocks?|(?:infinite|endless)(?:ly)? loop\w*|(?:loops?|runs?|blocks?|spins?|takes) (?:forever|indefinitely|infinitely)",
         r"|(?:gets?|is) stuck|never (?:returns|ends|finishes|terminates|completes)(?:[.,]|$| (?:when|if|on|for|with))|does(?: not|n't) terminate)(?:[^\w(]|$)"
     );
-    let symptom = if says(hang) && !pattern!(r"(?i)hanging (?:indent|comma|paren)").is_match(words) {
-        Some(Claim::Hang)
-    } else if says(pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")) {
-        Some(Claim::Failure(ClaimedFailure { kind: Some(FailureKind::Panic), ..ClaimedFailure::default() }))
-    } else {
-        crash(words).map(Claim::Failure)
-    };
-    symptom.filter(|_| labels::of_words(words) != labels::Role::Control)
+    says(words, hang) && !pattern!(r"(?i)hanging (?:indent|comma|paren)").is_match(words)
+}
+
+/// Whether a sentence says that something fails, with or without the error's name.
+pub fn tells_of_failure(words: &str) -> bool {
+    says(
+        words,
+        pattern!(
+            r"(?i)\b(?:fail\w*|crash\w*|rais(?:es|ed|ing)|throws?|\w*errors?|\w*exceptions?|traceback|panics?|blows? up|breaks|broken?)\b"
+        ),
+    )
 }
 
 /// Whether a sentence asks for an error that does not come.
@@ -202,11 +210,13 @@ pub fn is_raised_by(failure: &ClaimedFailure, source: &str) -> bool {
         |literal: &str| literal.len() >= 4 && failure.message.as_ref().is_some_and(|text| text.contains(literal));
     raising.find_iter(source).map(|statement| statement.as_str()).any(|statement| {
         let mut literals = statement.split(['"', '\'', '`']).skip(1).step_by(2);
-        code::has_assertion(statement)
+        has_assertion(statement)
             || type_name.is_some_and(|name| name != "panic" && statement.contains(name))
             || literals.any(|literal| is_message(literal.split(['{', '%']).next().unwrap_or(literal).trim()))
-    }) || failure
-        .message
-        .as_ref()
-        .is_some_and(|text| !code::has_assertion(source) && source.contains(&format!("\"{text}\"")))
+    }) || failure.message.as_ref().is_some_and(|text| !has_assertion(source) && source.contains(&format!("\"{text}\"")))
+}
+
+pub fn has_assertion(code: &str) -> bool {
+    pattern!(r"(?m)^\s*(?:assert\b|(?:self\.)?assert\w+!?\(|expect\(.*\)\.|(?:deep)?[sS]trictEqual\(|require\.\w+\(t|t\.(?:Error|Fatal|is|equal))")
+        .is_match(code)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::checkout::short_name;
+use super::codebase::short_name;
 use super::text::is_same_name;
 pub use crate::language::is_plausible;
 use crate::language::{any_of, of_all};

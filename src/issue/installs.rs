@@ -1,6 +1,6 @@
 //! What a report asks to have installed. Only names and versions are taken: never an option, a path or an address.
 
-use super::checkout::Checkout;
+use super::codebase::Codebase;
 use super::document::Document;
 use crate::language::{Installs, any_has, any_of};
 
@@ -14,7 +14,7 @@ fn installer() -> String {
     format!(r"\b{}\b", any_of(|one| one.mentions.installers))
 }
 
-pub fn read(document: &Document, checkout: &Checkout) -> Installs {
+pub fn read(document: &Document, codebase: &Codebase) -> Installs {
     let mut installs = Installs::default();
     let in_blocks = document.blocks.iter().flat_map(|block| block.text.lines());
     let in_prose = document.lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
@@ -28,9 +28,9 @@ pub fn read(document: &Document, checkout: &Checkout) -> Installs {
             r"([^&|;#]*)"
         );
         if pattern!(&any_of(|one| one.mentions.installers)).is_match(line) {
-            typed.captures_iter(line).for_each(|found| add_arguments(&found[1], checkout, &mut installs));
+            typed.captures_iter(line).for_each(|found| add_arguments(&found[1], codebase, &mut installs));
         }
-        if !line.split(['[', '=']).next().is_some_and(|name| checkout.is_named(name.trim_end())) {
+        if !line.split(['[', '=']).next().is_some_and(|name| codebase.is_named(name.trim_end())) {
             continue;
         }
         let found = pattern!(&any_of(|one| one.mentions.extras_lines)).captures(line);
@@ -41,7 +41,7 @@ pub fn read(document: &Document, checkout: &Checkout) -> Installs {
     installs
 }
 
-fn add_arguments(arguments: &str, checkout: &Checkout, installs: &mut Installs) {
+fn add_arguments(arguments: &str, codebase: &Codebase, installs: &mut Installs) {
     let requirement = pattern!(r"^(\.|@?[A-Za-z][\w./-]*)(?:\[([\w, -]+)\])?((?:[=<>~!]=|[<>@])[\w.*^~,<>=!+-]+)?$");
     let mut words = shlex::split(arguments).unwrap_or_default().into_iter();
     let mut follows_project = false;
@@ -53,8 +53,8 @@ fn add_arguments(arguments: &str, checkout: &Checkout, installs: &mut Installs) 
         } else if let Some(found) = requirement.captures(&word) {
             let name = &found[1];
             let in_project =
-                checkout.names().iter().any(|own| name.strip_prefix(own).is_some_and(|rest| rest.starts_with('/')));
-            follows_project = name == "." || in_project || checkout.is_named(name);
+                codebase.names().iter().any(|own| name.strip_prefix(own).is_some_and(|rest| rest.starts_with('/')));
+            follows_project = name == "." || in_project || codebase.is_named(name);
             let is_file = pattern!(r"\.\.|^[^@.]*/|", &any_of(|one| one.mentions.non_packages)).is_match(name);
             if follows_project {
                 add_extras(found.get(2).map_or("", |extras| extras.as_str()), installs);

@@ -14,8 +14,9 @@ pub struct Invocation {
 
 /// `exports` are the `export` commands before it.
 pub fn read(command: &str, script: &str, exports: &[&str]) -> Invocation {
-    let start = shell::script_in_pipeline(command).map_or(0, |(start, _)| start);
+    let start = shell::script_of(command).map_or(0, |(start, _)| start);
     let (feeder, own) = (command[..start].trim_end_matches([' ', '|']), &command[start..]);
+    let feeder = if feeder.ends_with(['&', ';']) { "" } else { feeder };
     let words = shell::words(own);
     let after = || words.iter().skip_while(|word| *word != script).skip(1).cloned();
     let arguments = after().take_while(|word| !pattern!(r"^(?:\d?>|[<|&;])").is_match(word)).collect();

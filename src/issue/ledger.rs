@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{Classified, Content};
-use super::document::{Document, Line, Source};
-use super::labels::Role;
+use super::cues::{self, Cue};
+use super::document::{Document, Line, Post};
 use super::{errors, facts, text};
 
 const MAX_VALUE_CHARS: usize = 200;
@@ -66,7 +66,7 @@ enum Firmness {
 
 #[derive(Clone, Copy)]
 struct Place<'a> {
-    source: Source,
+    source: Post,
     number: usize,
     text: &'a str,
 }
@@ -80,7 +80,7 @@ struct Collector<'a> {
 
 pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Ledger {
     let mut collector = Collector { names, facts: BTreeMap::new(), open_runtime: None };
-    let lines: Vec<&Line> = document.lines.iter().filter(|line| line.source != Source::Maintainer).collect();
+    let lines: Vec<&Line> = document.lines.iter().filter(|line| line.source != Post::Maintainer).collect();
     for (at, line) in lines.iter().enumerate() {
         let place = Place { source: line.source, number: line.number, text: &line.text };
         let previous =
@@ -90,10 +90,10 @@ pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Led
             collector.steps(place, &lines[at + 1..], line, document);
         }
     }
-    for Classified { block, role, content } in blocks.iter().filter(|one| one.block.source != Source::Maintainer) {
+    for Classified { block, cue, content } in blocks.iter().filter(|one| one.block.source != Post::Maintainer) {
         let place = |at, text| Place { source: block.source, number: block.first_line + at, text };
         let is_code = matches!(content, Content::Script { .. } | Content::Session { .. } | Content::Shell(_));
-        if is_code && !matches!(role, Role::Environment | Role::Expected | Role::Control) {
+        if is_code && !matches!(cue, Cue::Environment | Cue::Wanted | Cue::Fine) {
             collector.set(
                 "repro_steps",
                 &block.text,
@@ -102,8 +102,8 @@ pub fn read(document: &Document, blocks: &[Classified], names: &[String]) -> Led
             );
         }
         let mut previous = block.lead.as_str();
-        for (at, text) in block.text.lines().enumerate().filter(|_| *role != Role::Control) {
-            if *role == Role::Environment && errors::trace_start(text).is_none() {
+        for (at, text) in block.text.lines().enumerate().filter(|_| *cue != Cue::Fine) {
+            if *cue == Cue::Environment && errors::trace_start(text).is_none() {
                 collector.line(place(at, text), Some((previous, at == 0)), false);
             } else {
                 collector.output(place(at, text), previous);
@@ -120,15 +120,15 @@ fn cells(row: &str) -> Vec<&str> {
 
 impl Collector<'_> {
     fn set(&mut self, fact: &'static str, value: &str, firmness: Firmness, place: Place) {
-        let reply = if let Source::Reply(number) = place.source { Some(number) } else { None };
+        let reply = if let Post::Reply(number) = place.source { Some(number) } else { None };
         let is_better = |(known, _, capture): &(Firmness, String, Capture)| (firmness, reply) > (*known, capture.reply);
         if self.facts.get(fact).is_none_or(is_better) && !facts::is_placeholder(value) {
-            let value = super::code::with_straight_quotes(value);
+            let value = text::as_typed(value);
             let limit = if fact == "repro_steps" { MAX_STEPS_CHARS } else { MAX_VALUE_CHARS };
             let capture = Capture {
                 line: place.number,
                 reply,
-                text: super::code::with_straight_quotes(place.text).chars().take(MAX_VALUE_CHARS).collect(),
+                text: text::as_typed(place.text).chars().take(MAX_VALUE_CHARS).collect(),
             };
             self.facts.insert(fact, (firmness, value.chars().take(limit).collect(), capture));
         }
@@ -181,7 +181,7 @@ impl Collector<'_> {
             if system.is_none() && facts::runtime_in(sentence).is_none() {
                 continue;
             }
-            let is_elsewhere = super::labels::of_words(sentence) == Role::Control || mentioned.good.is_some();
+            let is_elsewhere = cues::of_words(sentence, &|_| true) == Cue::Fine || mentioned.good.is_some();
             let firmness = if is_elsewhere { Firmness::Implied } else { Firmness::Prose };
             self.set_runtime(sentence, firmness, place);
             system.into_iter().for_each(|system| self.set("os", system, firmness, place));

@@ -1,47 +1,54 @@
-//! Reads a bug report as people write it: the reporter's facts, the code to run and the claim. It runs nothing.
+//! Reads a bug report as people write it: the reporter's facts, what might be run and what might be a result. It runs
+//! nothing and decides nothing.
 
 mod blocks;
-mod candidates;
-mod checkout;
-mod claims;
-mod code;
+mod codebase;
+mod commands;
+mod cues;
 mod document;
-mod draft;
 mod errors;
 mod facts;
-mod inline;
+mod guesses;
 mod inputs;
 mod installs;
 mod invocation;
-mod labels;
-mod launches;
 mod ledger;
 mod packages;
-mod pairing;
+mod passages;
+mod phrases;
 mod pins;
-mod programs;
-mod remarks;
-mod results;
+mod prose;
+mod reading;
 mod rows;
 mod security;
 mod shell;
+mod snippets;
+mod stance;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod text;
 mod transcript;
-mod triage;
 
 use serde::{Deserialize, Serialize};
 
-use checkout::Checkout;
+use blocks::Classified;
+use codebase::Codebase;
+pub use cues::Cue;
 use document::Document;
+pub use document::Post;
+pub use errors::{has_assertion, is_raised_by};
 pub use ledger::Ledger;
 pub use packages::pasted_packages;
 pub use pins::system_name;
+pub use prose::Paragraph;
+pub use reading::{Hypothesis, Quote, Setting, Shape, Spot, Statement, Tie};
 pub use security::is_security_label;
+pub use stance::Stance;
 
-use crate::language::{Files, Installs, Project, Snippet, TextFile};
-use crate::verdict::Claim;
+use crate::language::{Files, Installs, Project};
+
+/// Each costs a container, or a build.
+const MAX_HYPOTHESES: usize = 6;
 
 /// The largest report that is read.
 pub const MAX_REPORT_BYTES: usize = 1 << 20;
@@ -77,59 +84,71 @@ impl IssueText {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Code {
-    Snippet(Snippet),
-    /// Shell lines, which stop at the first that fails.
-    Shell(Vec<String>),
-}
-
-/// Something in the report that could be its reproducer.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Candidate {
-    pub code: Code,
-    /// Files that it reads, given in other blocks. Their paths are relative and never lead upwards.
-    pub inputs: Vec<TextFile>,
-    pub claim: Claim,
-    /// Where it stands, such as "the code at lines 5 to 12".
-    pub place: String,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reading {
     pub ledger: Ledger,
     /// Why this is no bug report, when it is none.
     pub invalid: Option<String>,
-    /// Likeliest first.
-    pub candidates: Vec<Candidate>,
-    /// The report's main claim, for a reproducer that is not the report's own.
-    pub claim: Claim,
+    pub hypotheses: Vec<Hypothesis>,
+    /// In the report's order.
+    pub quotes: Vec<Quote>,
+    /// Plain prose can hold a result too, but only a probe can say which words.
+    pub paragraphs: Vec<Paragraph>,
+    pub stance: Stance,
     pub installs: Installs,
-    /// What to ask for when there is no code or no claim. The ledger has questions of its own.
+    /// What to ask for when there is nothing to run. The ledger has questions of its own.
     pub questions: Vec<String>,
+}
+
+/// A report that is split into its parts, and the project that it is about.
+struct Page<'a> {
+    document: &'a Document,
+    blocks: &'a [Classified<'a>],
+    codebase: &'a Codebase<'a>,
 }
 
 /// The facts alone. `project_names` help to tell the project's version from others, and may be empty.
 pub fn ledger(text: &IssueText, project_names: &[String]) -> Ledger {
     let document = Document::parse(text);
-    ledger::read(&document, &blocks::classify(&document, &Checkout::unknown()), project_names)
+    ledger::read(&document, &blocks::classify(&document, &Codebase::unknown()), project_names)
 }
 
 /// Reads a report on the `projects` that were detected in `files`.
 pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Reading {
-    let (document, checkout) = (Document::parse(text), Checkout::new(files, projects));
-    let blocks = blocks::classify(&document, &checkout);
-    let report = claims::Report::new(&document, &blocks, &checkout);
-    let found = candidates::find(&report);
-    let claim = report.main_claim(&found.candidates);
-    let invalid = triage::why_invalid(&report, &found.candidates, &claim);
+    let (document, codebase) = (Document::parse(text), Codebase::new(files, projects));
+    let blocks = blocks::classify(&document, &codebase);
+    let page = Page { document: &document, blocks: &blocks, codebase: &codebase };
+
+    let (passages, mut quotes) = passages::read(&page);
+    quotes.truncate(prose::MAX_QUOTES);
+    let told = prose::read(&page);
+    let (mut hypotheses, missing_files) = commands::find(&page, &told.commands);
+    hypotheses.extend(snippets::find(&page, passages, told.passages, &hypotheses, &mut quotes));
+    quotes.extend(told.quotes);
+    quotes.sort_by_key(|quote| quote.spot);
+    if missing_files.is_empty() {
+        hypotheses.extend(guesses::find(&page, &hypotheses, &quotes));
+    }
+    if hypotheses.iter().any(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer)) {
+        hypotheses.retain(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer));
+    }
+    hypotheses.truncate(MAX_HYPOTHESES);
+    phrases::overrule(&mut quotes, text, &codebase);
+
+    let stance = Stance::of(&page, &quotes);
+    let invalid = stance.why_invalid(&page, &hypotheses, &quotes);
     Reading {
-        ledger: ledger::read(&document, &blocks, checkout.names()),
-        installs: installs::read(&document, &checkout),
-        questions: triage::questions(&report, &found, &claim),
-        candidates: if invalid.is_some() { Vec::new() } else { found.candidates },
+        ledger: ledger::read(&document, &blocks, codebase.names()),
+        installs: installs::read(&document, &codebase),
+        questions: if hypotheses.is_empty() {
+            stance::ask_for_code(&page, &missing_files, &quotes)
+        } else {
+            Vec::new()
+        },
+        hypotheses: if invalid.is_some() { Vec::new() } else { hypotheses },
+        paragraphs: told.paragraphs,
         invalid,
-        claim,
+        quotes,
+        stance,
     }
 }

@@ -1,9 +1,8 @@
 //! Rows that a reporter would add to a table in the project's tests.
 
-use super::checkout::Checkout;
-use super::code;
+use super::codebase::Codebase;
 use super::document::{Block, Document};
-use crate::language::TableTest;
+use crate::language::{Language, TableTest};
 
 /// Each search parses the project's tests.
 pub const MAX_SEARCHES: usize = 3;
@@ -27,8 +26,8 @@ pub fn in_block(block: &Block) -> Option<Rows<'_>> {
 impl Rows<'_> {
     /// The language and code of the test with these rows alone. In another table than the one that is meant they could
     /// fail at every commit, so it must be the only test that they fit, or the report must single it out.
-    pub fn test(&self, document: &Document, checkout: &Checkout) -> Option<(&'static str, String)> {
-        let (language, mut tests) = checkout.table_tests(&self.text)?;
+    pub fn test(&self, document: &Document, codebase: &Codebase) -> Option<(&'static dyn Language, String)> {
+        let (language, mut tests) = codebase.table_tests(&self.text)?;
         let says = |name: &str| {
             let names = |text: &str| {
                 text.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c))
@@ -50,7 +49,7 @@ impl Rows<'_> {
             }
         }
         let [test] = <[TableTest; 1]>::try_from(tests).ok()?;
-        Some((code::language_of_tag(language)?, test.code))
+        Some((language, test.code))
     }
 }
 

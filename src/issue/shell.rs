@@ -1,31 +1,52 @@
 //! Shell transcripts: their commands, and what each is for.
 
-use super::checkout::Checkout;
+use super::codebase::Codebase;
 use super::installs;
 use super::transcript::Exchange;
+use crate::language::{LANGUAGES, Language, Tool};
 
 const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |[\w.-]+:[\w~/.-]+(?: [\w.-]+)?\$ |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|~\S* > |(?:~\S* ?)?[$%❯➜λ] +|> ?)";
 
-const VARIABLES: &str = r#"(?:\w+=(?:'[^']*'|"[^"]*"|\S*) +)*"#;
 const MAX_PIPES: usize = 10;
+const CHORES: [&str; 12] = ["cat", "echo", "printf", "cd", "mkdir", "touch", "export", "rm", "cp", "mv", "diff", "ln"];
+const PREPARATIONS: [&str; 15] = [
+    "sudo",
+    "git",
+    "source",
+    ".",
+    "which",
+    "uname",
+    "lsb_release",
+    "docker",
+    "apt",
+    "apt-get",
+    "brew",
+    "pwd",
+    "ls",
+    "tree",
+    "clear",
+];
 
 /// The commands of a block, or none if it holds something else.
-pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
+pub fn parse(text: &str, tag: &str, codebase: &Codebase) -> Vec<Exchange> {
     let prompt = pattern!(PROMPT);
     let is_tagged = matches!(tag, "sh" | "bash" | "zsh" | "shell" | "console" | "shell-session" | "cmd" | "powershell");
-    let is_command = |line: &str| is_known_command(line, checkout);
+    let is_command = |line: &str| is_known_command(line, codebase);
     let first = text.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
     let first_prompt =
         prompt.find(first).filter(|found| found.as_str().trim() != ">" || is_command(&first[found.end()..]));
-    if first_prompt.is_none() && !(is_command(first) && (is_tagged || !super::code::looks_like_code(text))) {
+    if first_prompt.is_none() && !(is_command(first) && (is_tagged || !first.contains(" = "))) {
         return Vec::new();
     }
     let uses_angle = first_prompt.is_some_and(|found| found.as_str().trim() == ">");
     let mut all: Vec<Exchange> = Vec::new();
-    let mut lines = text.lines();
-    while let Some(line) = lines.next() {
+    let mut lines = text.lines().enumerate();
+    while let Some((at, line)) = lines.next() {
         let typed = match first_prompt {
-            Some(_) => prompt.find(line).filter(|p| uses_angle || p.as_str().trim() != ">").map(|p| &line[p.end()..]),
+            Some(_) => prompt
+                .find(if line == "$" { "$ " } else { line })
+                .filter(|p| uses_angle || p.as_str().trim() != ">")
+                .map(|p| line.get(p.end()..).unwrap_or_default()),
             None => Some(line).filter(|line| is_command(line) || line.starts_with('#')),
         };
         let Some(typed) = typed else {
@@ -36,7 +57,7 @@ pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
         let here = typed.contains("<<").then(|| pattern!(r#"<<-? *['"]?(\w+)"#).captures(typed)).flatten();
         let here_end = here.map(|found| found[1].to_owned());
         let mut is_open = here_end.is_some() || input.ends_with('\\') || shlex::split(&input).is_none();
-        for next in std::iter::from_fn(|| lines.next()).take(if is_open { 200 } else { 0 }) {
+        for (_, next) in std::iter::from_fn(|| lines.next()).take(if is_open { 200 } else { 0 }) {
             let next = next.strip_prefix("> ").unwrap_or(next);
             input.extend(["\n", next]);
             is_open = here_end
@@ -47,111 +68,113 @@ pub fn parse(text: &str, tag: &str, checkout: &Checkout) -> Vec<Exchange> {
             }
         }
         if !input.is_empty() && !input.starts_with('#') {
-            all.push(Exchange { input, output: String::new() });
+            all.push(Exchange { line: at, input, output: String::new() });
         }
     }
     all.iter_mut().for_each(|exchange| exchange.output.truncate(exchange.output.trim_end().len()));
     all
 }
 
-fn is_known_command(line: &str, checkout: &Checkout) -> bool {
-    let common = pattern!(
-        r"^(?:[A-Z_]+=\S+ +)*(?:(?:python[\d.]*|py|pip[\d.x]*|uvx?|poetry|conda|node|np[mx]|yarn|pnpm|cargo|git|cat|echo|printf|cd|mkdir",
-        r"|touch|export|source|curl|sudo|bash|sh|ls|rm|cp) +[^=:(\s]|go (?:run|test|build|get|install|mod|version|env)\b|(?:pytest|make|tox)(?: [^=]|$)|\./\w)"
-    );
-    let mut words = line.split_whitespace();
-    let is_own = words.next().is_some_and(|word| checkout.is_named(word) && !word.starts_with(char::is_uppercase));
-    common.is_match(line)
-        || (is_own && words.next().is_none_or(|next| !pattern!(r"^(?:=|:=|v?\d+\.\d|version)").is_match(next)))
+fn is_known_command(line: &str, codebase: &Codebase) -> bool {
+    let all: Vec<String> = line.split_whitespace().take(12).map(String::from).collect();
+    let said = &all[all.iter().take_while(|word| pattern!("^[A-Z_]+=").is_match(word)).count()..];
+    let Some(program) = said.first().map(String::as_str) else { return false };
+    // "shop 1.2" is a version, and "cat = 1" is code.
+    let is_used = said.get(1).is_none_or(|next| !pattern!(r"^(?:=|:|\(|v?\d+\.\d|version$)").is_match(next));
+    let is_common =
+        [&CHORES[..], &PREPARATIONS[..], &["curl", "bash", "sh"]].concat().contains(&program) && said.len() > 1;
+    let is_own = codebase.is_named(program) && !program.starts_with(char::is_uppercase);
+    is_used
+        && program != "."
+        && (is_common || is_own || program == "make" || program.starts_with("./") || tool_of(said).is_some())
 }
 
 pub fn words(command: &str) -> Vec<String> {
     shlex::split(command.lines().next().unwrap_or_default().trim_end_matches('\\')).unwrap_or_default()
 }
 
+fn tool_of(words: &[String]) -> Option<(&'static dyn Language, Tool)> {
+    LANGUAGES.iter().find_map(|language| Some((*language, language.notation().command(words)?)))
+}
+
+/// The words of each command in a line, from its program on, with where that command starts.
+fn parts(command: &str) -> impl Iterator<Item = (usize, Vec<String>)> {
+    let first = command.lines().next().unwrap_or_default();
+    let marks = pattern!(r#"'[^']*'|"[^"]*"|(?:\||&&|;) *"#)
+        .find_iter(first)
+        .filter(|mark| !mark.as_str().starts_with(['"', '\'']));
+    [0].into_iter().chain(marks.take(MAX_PIPES).map(|mark| mark.end())).map(move |at| {
+        let all = shlex::split(&command[at..]).unwrap_or_else(|| words(&command[at..]));
+        (at, all.into_iter().skip_while(|word| word == "time" || pattern!(r"^\w+=").is_match(word)).collect())
+    })
+}
+
 /// A line that prepares or describes the reporter's machine. The sandbox has its own set-up.
 pub fn is_preparation(command: &str) -> bool {
-    installs::is_install(command)
-        || pattern!(
-            r"^(?:sudo|git (?:clone|checkout|pull|log|rev-parse)|source|\.|which|uname|lsb_release|conda|virtualenv|pyenv|nvm|rustup|docker",
-            r"|apt(?:-get)?|brew|pwd|ls|tree|clear|pip[\d.]*|go (?:version|env|mod)|cargo (?:new|init)|npm (?:init|ls|list))(?: |$)",
-            r"| -m (?:venv|pip)\b|^\S+(?: -m \S+)? +(?:--version|-V|-v)$"
-        )
-        .is_match(command)
+    let prepares = |said: &[String]| match said {
+        [_, flag] | [_, _, _, flag] if ["--version", "-V"].contains(&flag.as_str()) => true,
+        [program, ..] if PREPARATIONS.contains(&program.as_str()) => true,
+        _ => matches!(tool_of(said), Some((_, Tool::Prepares))),
+    };
+    installs::is_install(command) || parts(command).next().is_some_and(|(_, said)| prepares(&said))
 }
 
-/// The file that a command such as `python bug.py` runs; empty for `cargo run` and its like.
-pub fn script_of(command: &str) -> Option<&str> {
-    script_in_pipeline(command).map(|(_, script)| script)
+/// Where in a line the command starts that runs a script, and that script; empty for a whole program.
+pub fn script_of(command: &str) -> Option<(usize, String)> {
+    parts(command)
+        .find_map(|(at, said)| if let (_, Tool::Script(path)) = tool_of(&said)? { Some((at, path)) } else { None })
 }
 
-/// The same, and where in a pipeline the command that runs it starts.
-pub fn script_in_pipeline(command: &str) -> Option<(usize, &str)> {
-    let pipes = command.lines().next()?.match_indices('|').take(MAX_PIPES);
-    let starts = pipes.map(|(at, _)| command.len() - command[at + 1..].trim_start().len());
-    [0].into_iter().chain(starts).find_map(|at| Some((at, script_at_start(&command[at..])?)))
-}
-
-fn script_at_start(command: &str) -> Option<&str> {
-    let script = pattern!(
-        "^",
-        VARIABLES,
-        r"(?:\S*python[\d.]*|py|node|(?:npx )?(?:ts-node|tsx)|go run|pytest)(?: +-[\w-]+)* +(\S+\.(?:py|[cm]?[jt]sx?|go))\b"
-    );
-    let whole_program = pattern!("^", VARIABLES, r"(?:cargo (?:\+\S+ )?(?:run|r)(?: +--?\w+)*|go run \./?)$");
-    script
-        .captures(command)
-        .and_then(|found| found.get(1))
-        .map(|file| file.as_str())
-        .or(whole_program.is_match(command).then_some(""))
-}
-
-/// The language and code of `python -c CODE` or `node -e CODE`.
-pub fn inline_program(command: &str) -> Option<(&'static str, String)> {
-    let has_flag = [" -c", " -e", " -p"].iter().any(|flag| command.contains(flag));
-    match has_flag.then(|| shlex::split(command))??.as_slice() {
-        [python, flag, code] if python.starts_with("python") && flag == "-c" => Some(("python", code.clone())),
-        [node, flag, code] if node == "node" && flag == "-e" => Some(("javascript", code.clone())),
-        [node, flag, code] if node == "node" && flag == "-p" => Some(("javascript", code.clone())),
-        _ => None,
-    }
+/// The code that a command holds as an argument.
+pub fn inline_program(command: &str) -> Option<(&'static dyn Language, String)> {
+    let (language, tool) = tool_of(&parts(command).next()?.1)?;
+    if let Tool::Inline(code) = tool { Some((language, code)) } else { None }
 }
 
 /// Whether a command runs the project: one of its commands, modules, scripts or tests.
-pub fn runs_project(command: &str, checkout: &Checkout) -> bool {
-    let launcher = pattern!(
-        r"(?:^|[|;&] *)(?:\w+=\S+ +)*(?:time |npx |\S+ run |\S*python[\d.]* +(?:-m +)?|node +|(?:ba)?sh +)?([^\s|;&]+)"
-    );
+pub fn runs_project(command: &str, codebase: &Codebase) -> bool {
     let is_own = |program: &str| {
         let name = program.rsplit('/').next().unwrap_or(program);
-        checkout.has(program)
-            || checkout.is_named(name)
-            || name.split('.').next().is_some_and(|top| checkout.is_named(top))
+        codebase.has(program)
+            || codebase.is_named(name)
+            || name.split('.').next().is_some_and(|top| codebase.is_named(top))
     };
-    let is_chore = pattern!(r"^(?:cat|echo|printf|cd|mkdir|touch|export|rm|cp|diff)\b[^|]*$").is_match(command);
-    let is_runner = pattern!(
-        r"^(?:cargo (?:run|test)|go (?:run|test)|(?:python[\d.]* -m )?(?:pytest|unittest)|(?:npm|yarn|pnpm) (?:run|test)|make)\b"
-    );
-    !is_chore
-        && (!checkout.is_known()
-            || is_runner.is_match(command)
-            || launcher.captures_iter(command).any(|found| is_own(&found[1]))
-            || (command.contains("<<") && checkout.is_named_in(command)))
+    let runs = |said: &[String]| match (said.first().map(String::as_str), tool_of(said).map(|(_, tool)| tool)) {
+        (None, _) => false,
+        (Some(program), _) if CHORES.contains(&program) => false,
+        (Some("make"), _) | (_, Some(Tool::RunsProject)) => true,
+        (Some("sh" | "bash"), _) => said.get(1).is_some_and(|script| is_own(script)),
+        (_, Some(Tool::Launches(at))) => said.get(at).is_some_and(|program| is_own(program)),
+        (Some(program), Some(Tool::Script(path))) => path.is_empty() || is_own(&path) || is_own(program),
+        (Some(program), _) => {
+            !codebase.is_known() || is_own(program) || (command.contains("<<") && codebase.is_named_in(command))
+        }
+    };
+    parts(command).any(|(_, said)| runs(&said))
 }
 
 /// Each line runs in a shell of its own, so `cd` and `export` are carried to the lines after them.
-pub fn standalone_lines(commands: &[&Exchange]) -> Vec<String> {
+pub fn standalone(commands: &[&Exchange]) -> Vec<Exchange> {
     let mut state = String::new();
-    let mut lines: Vec<String> = Vec::new();
-    for command in commands.iter().map(|exchange| exchange.input.as_str()) {
-        match command.strip_prefix("cd ").filter(|folder| !folder.contains(['&', ';'])) {
-            Some(folder) if !lines.iter().any(|line| line.contains("mkdir") && line.contains(folder)) => {}
-            Some(_) => state.extend([command, " && "]),
-            None if command.starts_with("export ") => state.extend([command, " && "]),
-            None => {
-                lines.push(format!("{state}{}", pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").replace(command, "")))
+    let mut lines: Vec<Exchange> = Vec::new();
+    for &exchange in commands {
+        let command = exchange.input.as_str();
+        let (rest, folder) =
+            pattern!(r"^(?:(.*) && )?cd ([^&;]+)$").captures(command).map_or((Some(command), None), |found| {
+                (found.get(1).map(|rest| rest.as_str()), found.get(2).map(|folder| folder.as_str()))
+            });
+        match rest {
+            Some(export) if export.starts_with("export ") => state.extend([export, " && "]),
+            Some(rest) => {
+                let input = format!("{state}{}", pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").replace(rest, ""));
+                lines.push(Exchange { input, ..exchange.clone() });
             }
+            None => {}
         }
+        // Any other folder is the reporter's clone.
+        let is_made =
+            |folder: &&str| lines.iter().any(|line| line.input.contains("mkdir") && line.input.contains(folder));
+        state.extend(folder.filter(is_made).map(|folder| format!("cd {folder} && ")));
     }
     lines
 }

@@ -53,3 +53,41 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
     let plain = |byte: u8| if matches!(byte, b'-' | b'.') { b'_' } else { byte.to_ascii_lowercase() };
     one.len() == other.len() && one.bytes().map(plain).eq(other.bytes().map(plain))
 }
+
+/// In lower case, with `§` for each span of code, quoted text or value, and with the marks that part clauses.
+pub fn words(text: &str) -> Vec<String> {
+    let text = text[text.floor_char_boundary(text.len().saturating_sub(400))..].to_lowercase().replace('’', "'");
+    let text = text.replace("can't", "can not").replace("n't", " n't").replace("'d ", " would ");
+    let token = pattern!(r#"`+[^`]*`+|"[^"]*"|\B'[^']*'\B|[-=]>|[,;]|[^\s,;`"]+"#);
+    let word = |token: &str| {
+        let bare = token.trim_matches(['*', '_', '#', ':', '.', '?', '!', '(', ')', '-', '|', '>', '：']);
+        let is_word = bare.chars().all(|c| c.is_alphabetic() || c == '\'') && !bare.starts_with('\'');
+        let is_name = bare.split('-').all(|part| part.len() > 1 && part.chars().all(char::is_alphabetic));
+        match token {
+            "," | ";" | "->" | "=>" => Some(token.to_owned()),
+            _ if bare.is_empty() => None,
+            _ if is_word || is_name => Some(bare.replace("work-around", "workaround")),
+            _ => Some("§".to_owned()),
+        }
+    };
+    token.find_iter(&text).filter_map(|token| word(token.as_str())).collect()
+}
+
+/// A word processor's quotes and spaces, where they stand in for code's own. Within a string they are data.
+pub fn as_typed(code: &str) -> String {
+    if code.is_ascii() {
+        return code.into();
+    }
+    let part = pattern!(
+        r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|([“”][^“”\n]*[“”]|[‘’][^‘’\n]*[‘’]|[\u{a0}\u{202f}\u{200b}])"#
+    );
+    let typed = |found: &regex::Captures| match found.get(1) {
+        Some(odd) => plain_spaces(odd.as_str()).replace(['“', '”'], "\"").replace(['‘', '’'], "'"),
+        None => found[0].to_owned(),
+    };
+    part.replace_all(code, typed).into_owned()
+}
+
+pub fn plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "")
+}

@@ -1,11 +1,14 @@
 //! `--dry-run`: what a run would do. It asks no engine, and keeps no run.
 
+use std::path::Path;
+
 use crate::config::{Commands, Network};
+use crate::ground::Probes;
 use crate::investigate::{Plan, Reproducer};
-use crate::issue::Reading;
+use crate::issue::{Hypothesis, Quote, Reading, Setting};
 use crate::language::SetupRequest;
 use crate::prepare::{Contents, Home, Needs, Subject, admit, project_folder};
-use crate::report::ReproducerOrigin;
+use crate::report::Problem;
 use crate::report::preview::{ListedQuote, PlannedHypothesis, PlannedImage, Preview};
 use crate::request::{Halt, Request, RunError};
 
@@ -29,22 +32,53 @@ fn steps(mut request: Request, home: &Home) -> Result<Preview, Halt> {
     let plan = Plan::of(&subject, &home.grants)?;
     let needs = Needs::of(&subject, plan.languages.clone())?;
 
-    let (mut hypotheses, quotes) = subject.reading.as_ref().map(|read| of_reading(read, &subject)).unwrap_or_default();
+    let (mut hypotheses, quotes) = subject.reading.as_ref().map(of_reading).unwrap_or_default();
     if !subject.request.options.command.is_empty() {
         hypotheses.clear();
     }
-    let others = plan.reproducers.iter().filter(|reproducer| reproducer.origin != ReproducerOrigin::Report);
-    hypotheses.extend(others.map(|reproducer| planned(reproducer, &subject)));
+    hypotheses.extend(plan.reproducer.iter().map(|reproducer| planned(reproducer, &subject)));
 
     let image = image(&subject, &needs);
     let mut notes = notes(&subject, &plan, &needs, hypotheses.is_empty());
+    if let Some((path, reading)) = subject.request.options.probes.as_ref().zip(subject.reading.as_ref()) {
+        notes.push(outlook(path, reading)?);
+    }
     notes.extend(image.is_none().then(|| NO_IMAGE.into()));
     Ok(Preview { hypotheses, quotes, image, setup: setup(&subject, &needs), notes })
 }
 
-fn of_reading(reading: &Reading, subject: &Subject) -> (Vec<PlannedHypothesis>, Vec<ListedQuote>) {
-    let reproducers = reading.candidates.iter().cloned().map(Reproducer::of_report);
-    (reproducers.map(|reproducer| planned(&reproducer, subject)).collect(), Vec::new())
+/// Scores a change to reading or grounding in a moment, as long as the report's code is still read as it was probed.
+fn outlook(path: &Path, reading: &Reading) -> Result<String, Halt> {
+    let refusal = |cause: &str| {
+        Halt::BadInput(Problem::new(
+            format!("{} {cause}.", path.display()),
+            "Give the probes.json of a new run of this report.",
+        ))
+    };
+    let text = std::fs::read_to_string(path).map_err(|error| refusal(&format!("cannot be read: {error}")))?;
+    let probes: Probes = serde_json::from_str(&text).map_err(|error| refusal(&format!("holds no probes: {error}")))?;
+    if !probes.here.iter().map(|probe| probe.steps.len()).eq(reading.hypotheses.iter().map(|one| one.statements.len()))
+    {
+        return Err(refusal("is of other statements than the report now gives"));
+    }
+    let grounding = probes.weigh(reading);
+    Ok(format!("The probes point to {}. {}", grounding.outlook().name(), grounding.reason()))
+}
+
+fn of_reading(reading: &Reading) -> (Vec<PlannedHypothesis>, Vec<ListedQuote>) {
+    let hypothesis = |one: &Hypothesis| {
+        let given = one.statements.iter().filter(|statement| statement.setting != Setting::Peek);
+        PlannedHypothesis { files: one.files.clone(), steps: given.map(|statement| statement.code().into()).collect() }
+    };
+    let is_code =
+        |quote: &Quote| reading.hypotheses.iter().flat_map(|one| &one.statements).any(|one| one.block == quote.spot);
+    let quotes = reading.quotes.iter().filter(|quote| quote.is_result || !is_code(quote)).map(|quote| ListedQuote {
+        text: quote.text.clone(),
+        line: quote.spot.line,
+        role: quote.cue.name().into(),
+        is_result: quote.is_result,
+    });
+    (reading.hypotheses.iter().map(hypothesis).collect(), quotes.collect())
 }
 
 /// Without the driver's files, which are the same for every report.

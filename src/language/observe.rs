@@ -55,6 +55,8 @@ impl Execution {
 
 /// Reads a text with every language's parser, since a command or a report can hold the output of any.
 pub fn read_output(text: &str) -> Printed {
+    // A test runner puts a mark before each line of its own crash.
+    let text = &*pattern!(r"(?m)^[A-Z]{5,}> ?").replace_all(text, "");
     let mut all = Printed::default();
     for printed in LANGUAGES.iter().map(|language| language.read_output(text)) {
         all.failures.extend(printed.failures);

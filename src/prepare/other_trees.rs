@@ -51,7 +51,6 @@ impl<'a> Versions<'a> {
 
     /// The project as it stood `at` that time. `tested` is a full id. Where it is the older of the two, the default
     /// branch takes its place, unless that had moved on by no more than a day.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no step weighs a report's date yet"))]
     pub fn on_day(&self, tested: &str, at: jiff::Timestamp) -> Result<Day, GitError> {
         let (repo, second) = (self.repo, at.as_second());
         let mut branch = repo.last_by(tested, second)?;

@@ -11,6 +11,7 @@ use super::replay::compare_with_recorded;
 use super::revise::revise;
 use crate::bundle::{BundleError, Draft};
 use crate::followup::{Answers, Reconsidered};
+use crate::ground::{Doubt, stated_claim};
 use crate::investigate::{Finding, Inquiry, Plan, Reproducer};
 use crate::issue;
 use crate::prepare::{Bench, Environment, Provenance, Subject, obstructed, record_traffic};
@@ -61,7 +62,7 @@ impl Account {
             draft.put("issue.md", text.joined())?;
             draft.put_json("env-ledger.json", &reading.ledger)?;
             report.ledger = Some(reading.ledger.clone());
-            report.claim = Some(reading.claim.describe());
+            report.claim = Some(stated_claim(reading).describe());
         }
         Ok(())
     }
@@ -103,10 +104,11 @@ impl Account {
     pub fn inquiry(&mut self, bench: &Bench, inquiry: Inquiry) -> Result<Option<Finding>, Halt> {
         (self.report.interpretation, self.report.regression_test) = (inquiry.interpretation, inquiry.agents_test);
         self.agents_problem(inquiry.agents_problem);
-        self.notes(inquiry.notes);
-        match &inquiry.finding {
-            Some(finding) => self.finding(bench, finding)?,
-            None => self.report.status = Status::InsufficientInformation,
+        self.report.grounding = inquiry.grounding;
+        match (&inquiry.finding, inquiry.doubt) {
+            (Some(finding), _) => self.finding(bench, finding)?,
+            (None, Some(doubt)) => self.doubt(bench, doubt),
+            (None, None) => self.report.status = Status::InsufficientInformation,
         }
         Ok(inquiry.finding)
     }
@@ -163,6 +165,14 @@ impl Account {
     fn agents_problem(&mut self, problem: Option<Problem>) {
         let unanswered = problem.map(|problem| Unanswered { follow_up: "agent".into(), problem, exit_code: 0 });
         self.report.unanswered.extend(unanswered);
+    }
+
+    fn doubt(&mut self, bench: &Bench, Doubt { status, question, obstacle, failure, .. }: Doubt) {
+        let report = &mut self.report;
+        (report.status, report.failure) = (status, failure.map(Into::into));
+        report.questions.extend(question);
+        let obstacle = obstacle.filter(|_| status == Status::SetupFailure);
+        report.problem = obstacle.and_then(|obstacle| obstructed(&obstacle, bench.lab.settings.setup_network));
     }
 
     fn finding(&mut self, bench: &Bench, finding: &Finding) -> Result<(), Halt> {

@@ -46,6 +46,10 @@ pub struct RunOptions {
     #[arg(long)]
     #[serde(skip)]
     pub dry_run: bool,
+    /// With --dry-run: weigh the probes.json of an earlier run against the report, and say what verdict they point to
+    #[arg(long, value_name = "FILE", requires = "dry_run", hide = true)]
+    #[serde(skip)]
+    pub probes: Option<PathBuf>,
     /// How often to run the reproducer [default: 3]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_ATTEMPTS))]
     pub attempts: Option<u64>,

@@ -56,6 +56,12 @@ pub struct WrongOutput {
     pub other_cells: Vec<CellResult>,
     /// The file that the command may rewrite.
     pub file: Option<InputFile>,
+    /// `actual` and the other results are all that their cells gave in a probe, so nothing but the same will match.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_whole: bool,
+    /// The reporter wants an error in place of the result: one of these types, or any if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wanted_errors: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]

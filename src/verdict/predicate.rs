@@ -1,6 +1,7 @@
 //! The one predicate.
 
 use super::same_output::{self, Shown};
+use super::wording::last_name;
 use super::{
     Claim, ClaimedFailure, Expectation, Failure, FailureKind, Held, Judgement, Observation, Obstacle, Origin, Outcome,
     Tampering, Witness, WrongOutput, same_failure,
@@ -85,18 +86,36 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
     if let Some(judgement) = obstructed(seen) {
         return judgement;
     }
+    let is_wanted = |failure: &&Failure| {
+        let name = failure.type_name.as_deref().map(last_name);
+        let is_asked =
+            |types: &Vec<String>| types.is_empty() || types.iter().any(|wanted| Some(last_name(wanted)) == name);
+        failure.kind == FailureKind::Exception
+            && failure.arose_in_project()
+            && claimed.wanted_errors.as_ref().is_some_and(is_asked)
+    };
+    let has_reached = claimed.cell.is_some_and(|cell| seen.echoes.contains_key(&cell));
+    if has_reached
+        && seen.failures.first().filter(is_wanted).is_some()
+        && same_output::compare(claimed, seen) != Shown::Actual
+    {
+        return Judgement { rule: "It fails with the error that the reporter asked for.".into(), ..absent(seen) };
+    }
     // A linter or a server's client may exit with 1 on its wrong output, and a later cell cannot undo an earlier one.
     let output_counts = match seen.witness {
         Witness::Driver { reached_end } => claimed.cell.is_some() || (reached_end && seen.failures.is_empty()),
         Witness::Shell => fatal_failures(seen).all(|failure| failure.kind == FailureKind::NonZeroExit),
         Witness::ProjectTests => false,
     };
+    let is_long = claimed.expected.as_ref().is_some_and(|expected| expected.split_whitespace().count() > 3);
+    let is_wanted_message = seen.witness == Witness::Shell && output_counts && is_long && claimed.actual.is_some();
     let mismatch = |text: &str| Failure::new(mismatch_kind(claimed, seen), None, text.trim_end());
     match (same_output::compare(claimed, seen), &claimed.actual) {
         (Shown::Actual, Some(actual)) if output_counts => {
             matched(mismatch(actual), "The result is the wrong one that the report shows.")
         }
-        (Shown::Expected, _) => unproven(seen).unwrap_or_else(|| {
+        // A linter's right answer is a message and an exit code other than 0.
+        (Shown::Expected, _) => unproven(seen).filter(|_| !is_wanted_message).unwrap_or_else(|| {
             let rule = "It ran to its end, and the result is the one that the reporter expected.".into();
             Judgement { rule, ..absent(seen) }
         }),
@@ -150,6 +169,7 @@ fn judge_unstated(seen: &Observation) -> Judgement {
     let limits = [FailureKind::Timeout, FailureKind::ResourceFailure, FailureKind::CompilerError];
     let in_project = fatal_failures(seen).next().filter(|failure| {
         seen.witness != Witness::ProjectTests
+            && !same_failure::is_the_sandboxes(failure, seen)
             && failure.arose_in_project()
             && !limits.contains(&failure.kind)
             && !failure.is_exit()

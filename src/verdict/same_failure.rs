@@ -14,6 +14,9 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
     if seen.obstacle.as_ref().is_some_and(|obstacle| message.is_none() || !may_be_the_bug(obstacle, failure)) {
         return Err("The bug was never tried.");
     }
+    if is_the_sandboxes(failure, seen) {
+        return Err("The sandbox caused this error: it has no network, and only the workspace can be written.");
+    }
     if failure.is_exit() && claimed.type_name != failure.type_name {
         let is_projects = seen.witness == Witness::Shell || failure.arose_in_project();
         let by_text = is_projects && !claims_project && prints_message(claimed, seen);
@@ -59,6 +62,29 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
         (None, None) => "It fails in the reported way",
     };
     Ok(format!("{what}{}.", if in_project { ", and its stack is in the project's code" } else { "" }))
+}
+
+/// Whether the error, or one that led to it, would not come outside the sandbox.
+pub fn is_the_sandboxes(failure: &Failure, seen: &Observation) -> bool {
+    const SIGNS: [&str; 10] = [
+        "failure in name resolution",
+        "Name or service not known",
+        "failed to lookup address",
+        "etwork is unreachable",
+        "EAI_AGAIN",
+        "ENOTFOUND",
+        "ENETUNREACH",
+        "dial tcp: lookup",
+        "ead-only file system",
+        "Cannot assign requested address",
+    ];
+    let is_missing_program =
+        |text: &str| text.contains("executable file not found") || (text.contains("spawn") && text.contains("ENOENT"));
+    let starts_program = failure.type_name.as_deref() == Some("FileNotFoundError")
+        && failure.frames.first().is_some_and(|frame| frame.function.as_deref() == Some("_execute_child"));
+    starts_program
+        || is_missing_program(&failure.message)
+        || SIGNS.iter().any(|sign| failure.message.contains(sign) || seen.stderr.contains(sign))
 }
 
 /// Whether the output shows the reported error, as it does when the code catches and prints it.

@@ -29,6 +29,9 @@ enum Leeway {
 }
 
 pub fn compare(claimed: &WrongOutput, seen: &Observation) -> Shown {
+    if claimed.is_whole {
+        return compare_whole(claimed, seen);
+    }
     let printed = places(claimed, seen);
     let decoded = printed.iter().filter_map(|text| from_bytes(text)).map(|text| shown_in(&text, claimed));
     let shown =
@@ -43,6 +46,41 @@ pub fn compare(claimed: &WrongOutput, seen: &Observation) -> Shown {
         (Some(Shown::Actual), Some(other)) => other,
         (shown, _) => shown.unwrap_or(Shown::Neither),
     }
+}
+
+fn compare_whole(claimed: &WrongOutput, seen: &Observation) -> Shown {
+    let own = claimed.cell.zip(claimed.actual.as_deref());
+    let results = own.into_iter().chain(claimed.other_cells.iter().map(|other| (other.cell, other.text.as_str())));
+    let now = |cell: usize| seen.echoes.get(&cell).map_or("", String::as_str);
+    let is_same = |one: &str, other: &str| lines(&sets_in_order(one)) == lines(&sets_in_order(other));
+    let changed: Vec<&str> =
+        results.filter(|(cell, before)| !is_same(now(*cell), before)).map(|(cell, _)| now(cell)).collect();
+    // A block of expected output may hold the results of several cells.
+    let is_right = |text: &&str| {
+        let mut expected = claimed.expected.iter().chain(&claimed.also_expected);
+        expected.any(|right| same_value(text, right) || contains_run(&lines(right), &lines(text)))
+    };
+    match (changed.is_empty(), changed.iter().all(is_right)) {
+        (true, _) => Shown::Actual,
+        (_, true) => Shown::Expected,
+        _ => Shown::Neither,
+    }
+}
+
+/// Whether two texts are one value, however it is spaced, quoted or labelled.
+pub fn same_value(text: &str, result: &str) -> bool {
+    let is_one = |text: &str| {
+        let is_all = !text.trim().contains('\n')
+            || value_of(text) == value_of(result)
+            || lines(text).len() == lines(result).len();
+        is_all && holds(text, result, Leeway::Value)
+    };
+    text.len() <= 4 * result.len() + 80 && (is_one(text) || from_bytes(text).is_some_and(|text| is_one(&text)))
+}
+
+/// Whether a text holds another, apart from the words around it.
+pub fn holds_part(text: &str, part: &str) -> bool {
+    holds(text, part, Leeway::Part)
 }
 
 /// What was seen where the result should be.
@@ -145,7 +183,7 @@ fn ends_with(text: &str, result: &str) -> bool {
 }
 
 /// People type the expected result themselves, and slip.
-fn is_mistyped(text: &str, expected: &str, actual: &str) -> bool {
+pub fn is_mistyped(text: &str, expected: &str, actual: &str) -> bool {
     let [text, expected, actual] = [text, expected, actual].map(|text| lines(text).join("\n"));
     if expected.len() < DISTINCTIVE_CHARS || [&text, &expected, &actual].iter().any(|text| text.len() > EXCERPT_CHARS) {
         return false;
@@ -192,11 +230,11 @@ fn bare_digits(text: &str) -> String {
     pattern!(r#"['"]([0-9]+)['"]"#).replace_all(text, "$1").into_owned()
 }
 
-fn is_gap(line: &str) -> bool {
+pub fn is_gap(line: &str) -> bool {
     matches!(line.trim(), "..." | "[...]" | "…" | "(...)")
 }
 
-fn lines(text: &str) -> Vec<String> {
+pub fn lines(text: &str) -> Vec<String> {
     steady_output(text).lines().map(|line| line.trim_end().to_owned()).skip_while(String::is_empty).collect()
 }
 

@@ -4,6 +4,7 @@ use super::Agent;
 use super::proposal::try_proposal;
 use super::session::{Ask, Session, of_sandbox};
 use crate::config::{Grants, HarnessConfig};
+use crate::ground::stated_claim;
 use crate::harness::prompt::{self, Brief, Miss};
 use crate::harness::{self, PROPOSAL_FILE, Proposal, Usage};
 use crate::investigate::finding::Finding;
@@ -71,14 +72,15 @@ pub fn summon(
         summons.notes.extend(options.harness.iter().map(|_| note.into()));
         return Ok(summons);
     };
-    if matches!(&reading.claim, Claim::WrongOutput(claimed) if claimed.actual.is_none()) {
+    let claim = stated_claim(reading);
+    if matches!(&claim, Claim::WrongOutput(claimed) if claimed.actual.is_none()) {
         summons.notes.push("No agent was started: the report does not show the wrong result to look for.".into());
         return Ok(summons);
     }
     Ok(match Agent::new(harness, &config, grants, settings.limits.timeout_seconds) {
         Ok(agent) => {
             let rounds = config.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.0);
-            let (report, claim) = (text.joined(), reading.claim.clone());
+            let report = text.joined();
             Summons { investigation: Some(Investigation { agent, rounds, is_trusted, report, claim }), ..summons }
         }
         Err(problem) => Summons { problem: Some(problem), ..summons },

@@ -70,12 +70,46 @@ proptest! {
     ) {
         let text = IssueText { replies: vec![pieces[pieces.len() / 2..].concat()], ..issue(&pieces.concat()) };
         let reading = reading_of(language, &text);
-        for file in reading.candidates.iter().flat_map(|candidate| &candidate.inputs) {
+        for file in reading.hypotheses.iter().flat_map(|one| &one.files) {
             prop_assert!(file.path.split('/').all(|part| !["", "..", "_reproforge"].contains(&part)), "{}", file.path);
         }
         prop_assert!(reading.installs.packages.iter().all(|name| !name.starts_with(['-', '/', '.'])));
         let version = super::super::ledger(&text, &[]).runtime_version.unwrap_or_default();
         prop_assert!(version.chars().all(|c| c.is_ascii_digit() || "vx.".contains(c) || c.is_ascii_alphabetic() || c == '-'));
+    }
+
+    #[test]
+    fn a_named_file_is_written_as_it_was_given(
+        lines in prop::collection::vec("[ \t]{0,4}[a-z<{][a-z0-9<>{}=#\u{a0}\u{200b}“ ]{0,12}", 1..6),
+        suffix in "[a-z]{2,8}",
+        margin in prop::sample::select(&["", "   "][..]),
+    ) {
+        let fenced: String = lines.iter().map(|line| format!("{margin}{line}\n")).collect();
+        let body = format!("`page.{suffix}`:\n{margin}```text\n{fenced}{margin}```\n```\n$ shop page.{suffix}\nbad\n```");
+        let reading = reading_of("go", &issue(&body));
+        let file = crate::language::TextFile { path: format!("page.{suffix}"), text: lines.join("\n") + "\n" };
+        prop_assert_eq!(&reading.hypotheses[0].files, &[file]);
+    }
+
+    #[test]
+    fn a_program_keeps_each_of_its_lines(
+        body in prop::collection::vec(prop::sample::select(&[
+            "\tfmt.Println(shop.Total(1))", "\tif shop.Total(2) > 1 {\n\t\tfmt.Println(`a\nResult:\n  }`)\n\t}", "", "\tx := 1\n\t_ = x",
+            "\tfor {\n\t\tbreak\n\t}", "\t/* Output:\n\t1 */",
+        ][..]), 0..6),
+        last in prop::sample::select(&["", "\t// Output: 3\n", "\t// panics here\n"][..]),
+        fence in prop::sample::select(&[("```go\n", "\n```"), ("```\n", "```"), ("```go\n", "")][..]),
+    ) {
+        let program = format!("package main\n\nfunc helper() {{\n}}\n\nfunc main() {{\n\tfmt.Println(shop.Total(0))\n{}\n{last}}}", body.join("\n"));
+        let reading = reading_of("go", &issue(&format!("It is wrong:\n{}{program}{}", fence.0, fence.1)));
+        let hypothesis = &reading.hypotheses[0];
+        let cells = hypothesis.statements.iter().map(|one| crate::language::Cell { code: one.code().into(), echo: false });
+        let snippet = crate::language::Snippet { cells: cells.collect(), ..hypothesis.snippet.clone().unwrap() };
+        let completed = snippet.language.get().program(&MemoryFiles::default(), &snippet, &Default::default()).files.remove(0).text;
+        let mut kept = completed.lines().map(str::trim);
+        for line in program.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            prop_assert!(kept.any(|own| own == line), "{line} is lost from\n{completed}");
+        }
     }
 
     #[test]
@@ -98,7 +132,7 @@ proptest! {
 fn a_file_outside_the_workspace_is_asked_for_and_never_written() {
     for path in ["../a.txt", "/etc/a.txt", "b/../../a.txt", "shop/cart2.py"] {
         let reading = reading_of("python", &issue(&format!("`{path}`:\n```\nhi\n```\n```\n$ shop {path}\nbad\n```")));
-        assert_eq!(reading.candidates, []);
+        assert_eq!(reading.hypotheses, []);
         assert!(reading.questions[0].contains(path));
     }
 }
@@ -107,7 +141,10 @@ fn a_file_outside_the_workspace_is_asked_for_and_never_written() {
 fn the_way_a_report_was_saved_changes_nothing() {
     let clean = "# Wrong total\nOS: Debian 12\n\nActual:\n```\n3\n```\nExpected:\n```\n4\n```\n```python\nprint(shop.total(\"a b\"))\n```\n";
     let wanted = reading_of("python", &issue(clean));
-    assert_eq!(wanted.candidates.len(), 1);
+    assert_eq!(wanted.hypotheses.len(), 1);
+    let results = |reading: &Reading| -> Vec<Quote> {
+        reading.quotes.iter().filter(|one| one.cue != Cue::None).cloned().collect()
+    };
     for variant in [
         clean.replace('\n', "\r\n"),
         format!("\u{feff}{clean}"),
@@ -116,6 +153,8 @@ fn the_way_a_report_was_saved_changes_nothing() {
         clean.replace("Actual:", "<!-- Version: 9.9, ``` --> Actual:"),
         clean.trim_end_matches("```\n").into(),
     ] {
-        assert_eq!(reading_of("python", &issue(&variant)), wanted, "{variant}");
+        let reading = reading_of("python", &issue(&variant));
+        assert_eq!((&reading.hypotheses, &reading.ledger), (&wanted.hypotheses, &wanted.ledger), "{variant}");
+        assert_eq!(results(&reading), results(&wanted), "{variant}");
     }
 }

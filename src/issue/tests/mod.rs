@@ -32,12 +32,12 @@ func TestSold(t *testing.T) {
 }
 "#;
 
-fn issue(body: &str) -> IssueText {
+pub fn issue(body: &str) -> IssueText {
     IssueText { body: body.into(), ..IssueText::default() }
 }
 
 /// Reads a report on a project named `shop`, with a command of that name.
-fn reading_of(language: &str, text: &IssueText) -> Reading {
+pub fn reading_of(language: &str, text: &IssueText) -> Reading {
     let names = vec!["shop".to_owned()];
     let project = Project {
         language: crate::language::LanguageId::named(language).unwrap(),

@@ -6,27 +6,30 @@ use super::*;
 
 fn shown(reading: &Reading) -> String {
     let mut text = String::new();
-    for candidate in &reading.candidates {
-        let code = match &candidate.code {
-            Code::Shell(lines) => format!("sh {lines:?}"),
-            Code::Snippet(snippet) => {
-                let cells =
-                    snippet.cells.iter().map(|cell| format!("{}{:?}", if cell.echo { "echo " } else { "" }, cell.code));
-                let given = Some(&snippet.surroundings).filter(|given| !given.is_empty());
-                let given = given.map(|given| serde_json::to_string(given).unwrap());
-                given.into_iter().chain(snippet.repairs.iter().cloned()).chain(cells).collect::<Vec<_>>().join(", ")
-            }
+    for hypothesis in &reading.hypotheses {
+        let given = hypothesis.snippet.as_ref().map(|snippet| {
+            let surroundings = Some(&snippet.surroundings).filter(|given| !given.is_empty());
+            surroundings
+                .map(|given| serde_json::to_string(given).unwrap())
+                .into_iter()
+                .chain(snippet.repairs.clone())
+                .collect()
+        });
+        let codes = hypothesis.statements.iter().filter(|one| one.setting != Setting::Peek).map(|one| {
+            format!("{:?}{}", one.code(), if one.is_suspect() { String::new() } else { format!(" ({:?})", one.cue) })
+        });
+        let parts: Vec<String> = given.unwrap_or(vec!["sh".to_owned()]).into_iter().chain(codes).collect();
+        writeln!(text, "run: {}", parts.join(", ")).unwrap();
+        hypothesis.files.iter().for_each(|file| writeln!(text, "  with {}: {:?}", file.path, file.text).unwrap());
+        hypothesis.lacks.iter().for_each(|lacks| writeln!(text, "  never absent: {lacks}").unwrap());
+    }
+    for quote in reading.quotes.iter().filter(|quote| quote.is_result || quote.cue == Cue::Wanted) {
+        let tie = match quote.tie {
+            Tie::Statement(spot) | Tie::Run(spot) => format!(" of line {}", spot.line),
+            Tie::Below(_) | Tie::Loose => String::new(),
         };
-        writeln!(text, "run: {code}").unwrap();
-        candidate.inputs.iter().for_each(|file| writeln!(text, "  with {}: {:?}", file.path, file.text).unwrap());
-        let mut claim = candidate.claim.clone();
-        // The languages' parsers have tests of their own.
-        if let Claim::Failure(failure) = &mut claim {
-            failure.frames.retain(|frame| frame.origin == crate::verdict::Origin::Project);
-            failure.kind = failure.kind.filter(|_| failure.message.is_none());
-        }
-        let claim = serde_json::to_string(&claim).unwrap();
-        writeln!(text, "  {}", pattern!(r#","\w+":(?:null|false|\[\])"#).replace_all(&claim, "")).unwrap();
+        let kind = if quote.error.is_some() { " error" } else { "" };
+        writeln!(text, "{:?}{kind}{tie}: {:?}", quote.cue, quote.text).unwrap();
     }
     if reading.installs != Installs::default() {
         writeln!(text, "{:?}", reading.installs).unwrap();
@@ -54,12 +57,28 @@ fn every_kind_of_mess_is_read() {
 fn a_maintainers_code_replaces_the_reporters() {
     let note = Some("```python\nshop.total([2])\n```".into());
     let text = IssueText { maintainer_note: note, ..issue("It raises KeyError.\n```python\nshop.total([1])\n```") };
-    let places: Vec<String> = reading_of("python", &text).candidates.into_iter().map(|one| one.place).collect();
+    let statements = reading_of("python", &text).hypotheses.into_iter().flat_map(|one| one.statements);
+    let places: Vec<String> = statements.map(|one| one.place).collect();
     assert_eq!(places, ["the code at line 2 of the maintainer's comment"]);
 }
 
 #[test]
 fn a_report_is_read_with_no_project() {
     let reading = read(&issue("```py\nimport a\na.b()\n```\n```\nKeyError: 1\n```"), &MemoryFiles::default(), &[]);
-    assert_eq!((reading.candidates.len(), reading.claim.describe()), (1, "KeyError: 1".into()));
+    assert_eq!(
+        (reading.hypotheses.len(), reading.quotes[1].error.clone().unwrap().type_name),
+        (1, Some("KeyError".into()))
+    );
+}
+
+#[test]
+fn a_maintainers_word_on_a_result_replaces_the_reporters() {
+    let report = issue("```python\nprint(shop.total([1, 1]))\n```\nIt gives `3`, and should give `4`.");
+    let results = |text: IssueText| -> Vec<(Cue, String)> {
+        reading_of("python", &text).quotes.into_iter().map(|quote| (quote.cue, quote.text)).collect()
+    };
+    let by_flag = results(IssueText { actual: Some("11".into()), ..report.clone() });
+    assert_eq!(by_flag, [(Cue::Wanted, "4".into()), (Cue::Wrong, "11".into())]);
+    let by_comment = results(IssueText { maintainer_note: Some("ACTUAL: `11`\r\nExpected: 2".into()), ..report });
+    assert_eq!(by_comment, [(Cue::Wrong, "11".into()), (Cue::Wanted, "2".into())]);
 }

@@ -91,6 +91,16 @@ def is_offered(requirement: str) -> bool:
     return False
 
 
+def unpinned(requirement: str) -> str:
+    return re.sub(r"^([^;=]+)==[^;]+", r"\1", requirement)
+
+
+def unmet_requirements() -> List[str]:
+    checked = subprocess.run([sys.executable, "-I", "-m", "pip", "check"], stdout=subprocess.PIPE, universal_newlines=True)
+    names = re.findall(r"requires ([\w.-]+), which is not installed", checked.stdout)
+    return sorted(name for name in set(names) if normal(name) != JOB["own"])
+
+
 def install_offline() -> None:
     settings = pip_settings()
     has_index = re.search(r"index-url\s*=\s*(file:|/)", settings)
@@ -101,10 +111,19 @@ def install_offline() -> None:
     requirements = [one for one in wanted() if "://" not in one and (has_index or is_offered(one))]
     if not requirements or pip(*options, *requirements):
         return
+    # A pin that the image lacks is most often a test tool's, and each start of pip is slow.
+    own = [one for one in requirements if one not in JOB["for_tests"]]
+    if pip(*options, *own, *(unpinned(one) for one in requirements if one not in own)):
+        return
     # The project's own needs go last, so that a test tool does not decide their versions.
     for one in reversed(requirements):
-        unpinned = re.sub(r"^([^;=]+)==[^;]+", r"\1", one)
-        if not pip(*options, one) and (unpinned == one or not pip(*options, unpinned)):
+        if pip(*options, one) or (unpinned(one) != one and pip(*options, unpinned(one))):
+            continue
+        if pip(*options, "--no-deps", one):
+            print("%s asks for versions that the image lacks. Taking those that it has." % one)
+            for name in unmet_requirements():
+                pip(*options, name)
+        else:
             print("%s could not be installed. Going on without it." % one)
 
 

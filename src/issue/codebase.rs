@@ -3,15 +3,18 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::code;
+use aho_corasick::AhoCorasick;
+
 use super::text::{identifiers, is_same_name};
-use crate::language::{self, Files, Project, TableTest};
+use crate::language::{self, Files, Language, Project, TableTest};
 use crate::verdict::Frame;
 
 /// Of a large project, only this much source is indexed.
-const MAX_INDEXED_BYTES: usize = 8 << 20;
+const MAX_INDEXED_BYTES: usize = 32 << 20;
 
-pub struct Checkout<'a> {
+const MAX_QUOTED_LINES: usize = 30;
+
+pub struct Codebase<'a> {
     files: Option<&'a dyn Files>,
     projects: &'a [Project],
     names: Vec<String>,
@@ -22,10 +25,10 @@ pub struct Checkout<'a> {
 struct Index {
     /// Modules, and the names that they define at their top level.
     defined: HashSet<String>,
-    lines: HashSet<String>,
+    sources: Vec<String>,
 }
 
-impl<'a> Checkout<'a> {
+impl<'a> Codebase<'a> {
     pub fn new(files: &'a dyn Files, projects: &'a [Project]) -> Self {
         let names = projects.iter().flat_map(|one| one.name.iter().chain(&one.packages).chain(&one.commands));
         Self { files: Some(files), projects, names: names.cloned().collect(), index: OnceCell::new() }
@@ -39,17 +42,30 @@ impl<'a> Checkout<'a> {
         !self.projects.is_empty()
     }
 
-    /// A project with commands may take code as its input, as a formatter does.
-    pub fn may_read(&self, code: &str) -> bool {
-        self.projects.iter().any(|project| !project.commands.is_empty()) && !self.is_named_in(code)
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        self.projects.iter().flat_map(|project| &project.commands).map(String::as_str)
+    }
+
+    /// A test runner is tested with itself, and the tests in a report on it are its input.
+    pub fn test_command(&self) -> Option<&str> {
+        let runs = |project: &Project, command: &str| {
+            project.tests.iter().any(|line| identifiers(line).any(|word| word == command))
+        };
+        self.commands().find(|command| self.projects.iter().any(|project| runs(project, command)))
+    }
+
+    pub fn files(&self) -> Option<&dyn Files> {
+        self.files
     }
 
     pub fn names(&self) -> &[String] {
         &self.names
     }
 
-    pub fn languages(&self) -> impl Iterator<Item = &str> {
-        self.projects.iter().map(|project| project.language.name())
+    /// The project's languages, or all when there is no project.
+    pub fn languages(&self) -> impl Iterator<Item = &'static dyn Language> {
+        let is_own = |language: &&dyn Language| self.projects.iter().any(|project| project.language == language.id());
+        language::LANGUAGES.iter().copied().filter(move |language| !self.is_known() || is_own(language))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -76,25 +92,38 @@ impl<'a> Checkout<'a> {
         pattern!(r"(?:^|[^\w.])(\w+)(?:\.|::)[\w.:]+\(").captures_iter(code).any(|call| self.is_named(&call[1]))
     }
 
-    /// Code that never touches the project can show neither the bug nor its absence.
-    pub fn is_used_by(&self, code: &str) -> bool {
-        if !self.is_known() || self.is_named_in(code) {
-            return true;
-        }
-        let own = code::defined_names(code);
-        identifiers(code).any(|name| !own.contains(name) && self.index().defined.contains(name))
+    /// Whether a name that code reads, or a path that it loads, is the project's.
+    pub fn owns(&self, name: &str) -> bool {
+        !self.is_known() || name.starts_with('.') || self.is_named_in(name) || self.defines(name)
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.index().defined.contains(name)
     }
 
     /// Whether code is a quotation from the project's source.
     pub fn holds(&self, code: &str) -> bool {
         let lines: Vec<&str> = code.lines().map(str::trim).filter(|line| is_telling(line)).collect();
-        let quoted = lines.iter().filter(|line| self.index().lines.contains(**line)).count();
-        quoted > 0 && quoted * 3 >= lines.len() * 2
+        let Some(finder) = AhoCorasick::new(lines.iter().take(MAX_QUOTED_LINES)).ok().filter(|_| !lines.is_empty())
+        else {
+            return false;
+        };
+        let mut quoted = HashSet::new();
+        for text in &self.index().sources {
+            let is_code = |found: &aho_corasick::Match| {
+                let before = &text[..found.start()];
+                let is_whole = before.trim_end_matches([' ', '\t']).ends_with('\n')
+                    && text[found.end()..].starts_with(['\n', '\r']);
+                is_whole && before.matches(r#"""""#).count().is_multiple_of(2)
+            };
+            quoted.extend(finder.find_iter(text).take(MAX_QUOTED_LINES).filter(is_code).map(|found| found.pattern()));
+        }
+        quoted.len() * 3 >= lines.len().min(MAX_QUOTED_LINES) * 2
     }
 
     /// The project's table tests that these rows fit, and their language.
-    pub fn table_tests(&self, rows: &str) -> Option<(&str, Vec<TableTest>)> {
-        let fitting = |id| Some((id, language::fitting_tables(self.files?, language::LanguageId::named(id)?, rows)));
+    pub fn table_tests(&self, rows: &str) -> Option<(&'static dyn Language, Vec<TableTest>)> {
+        let fitting = |one: &'static dyn Language| Some((one, language::fitting_tables(self.files?, one.id(), rows)));
         self.languages().filter_map(fitting).find(|(_, tests)| !tests.is_empty())
     }
 
@@ -110,7 +139,7 @@ pub fn short_name(name: &str) -> &str {
 }
 
 fn is_telling(line: &str) -> bool {
-    line.len() >= 16 && !code::is_import(line) && !line.starts_with(['#', '/'])
+    line.len() >= 16 && !["#", "/", "import ", "from ", "use "].iter().any(|start| line.starts_with(start))
 }
 
 fn index_of(files: &dyn Files) -> Index {
@@ -120,8 +149,8 @@ fn index_of(files: &dyn Files) -> Index {
     );
     let is_source = |path: &&String| pattern!(r"\.(?:py|[cm]?[jt]sx?|rs|go)$").is_match(path) && !aside.is_match(path);
     let definition = pattern!(
-        r"^(?:(?:export|default|pub|async|const|abstract) )*(?:def|class|function|fn|func|struct|enum|trait|type|const|var",
-        r"|macro_rules!) ([A-Za-z]\w{2,})|^(?:module\.)?exports\.(\w+)"
+        r"(?m)^(?:(?:export|default|pub|async|const|abstract) )*(?:def|class|function|fn|func|struct|enum|trait|type|const|var",
+        r"|macro_rules!) ([A-Za-z]\w*)|^(?:module\.)?exports\.(\w+)|^([A-Z]\w*|\w\w+) = [A-Z]"
     );
     let (mut index, mut budget) = (Index::default(), MAX_INDEXED_BYTES);
     for path in files.paths().iter().filter(is_source) {
@@ -131,15 +160,15 @@ fn index_of(files: &dyn Files) -> Index {
         let module =
             path.split(['/', '.']).next().filter(|top| !["src", "lib", "setup", "index", "main"].contains(top));
         index.defined.extend(module.map(String::from));
-        let mut in_docstring = false;
-        for line in text.lines() {
-            let name = definition.captures(line).and_then(|found| found.iter().skip(1).flatten().next());
-            index.defined.extend(name.map(|name| name.as_str().to_owned()).filter(|name| name != "main"));
-            in_docstring ^= line.matches(r#"""""#).count() == 1;
-            if !in_docstring && is_telling(line.trim()) {
-                index.lines.insert(line.trim().to_owned());
-            }
-        }
+        let names = definition.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next());
+        index.defined.extend(names.map(|name| name.as_str().to_owned()).filter(|name| name != "main"));
+        // A package's face may export a name that is bound in a way that no pattern finds.
+        let face = if path.contains("__init__") { text.as_str() } else { "" };
+        let exports = pattern!(r"(?m)^from \.\S* import (\([^)]*\)|.*)").captures_iter(face);
+        index.defined.extend(
+            exports.flat_map(|found| identifiers(found.get(1).map_or("", |names| names.as_str()))).map(String::from),
+        );
+        index.sources.push(text);
     }
     index
 }
