@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::job::interruptible;
 use crate::job::replay::{self, Located, remote_of};
-use crate::kit::{Comparison, EXPECT_FILE, Presence, Sighting};
+use crate::kit::{Comparison, EXPECT_FILE, Presence, RunSighting};
 use crate::language::Files;
 use crate::prepare::project_folder;
 use crate::report::fix::FixStatus;
@@ -190,14 +190,14 @@ impl ControlGroup<'_> {
         at: Located,
         kit: &str,
         side: &str,
-    ) -> Result<(Report, Sighting), ReplayError> {
+    ) -> Result<(Report, RunSighting), ReplayError> {
         log::say(&format!("Replaying {KITS}/{kit} at the {side}"));
         let output = self.options.output.as_ref().map(|folder| folder.join(kit).join(side));
         let options =
             RunOptions { output, no_cache: true, fix: None, bisect: false, minimize: false, ..self.options.clone() };
         let finished = replay::at(at, replay, options, &LogProgress).await?;
         let environment = Opened::open(&finished.bundle)?.json("environment.json")?.unwrap_or_default();
-        let sighting = Sighting::of_report(&format!("this job, at the {side}"), &finished.report, &environment);
+        let sighting = RunSighting::of_report(&format!("this job, at the {side}"), &finished.report, &environment);
         Ok((finished.report, sighting))
     }
 }

@@ -26,7 +26,7 @@ pub enum Mode {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", default, deny_unknown_fields)]
-pub struct Inputs {
+pub struct ActionInputs {
     pub issue_url: Option<String>,
     github_token: Option<String>,
     pub post_comment: bool,
@@ -46,7 +46,7 @@ pub struct Inputs {
     pub dry_run: bool,
 }
 
-impl Default for Inputs {
+impl Default for ActionInputs {
     fn default() -> Self {
         Self {
             issue_url: None,
@@ -65,14 +65,14 @@ impl Default for Inputs {
     }
 }
 
-impl Inputs {
+impl ActionInputs {
     pub fn take_token(&mut self) -> Option<SecretString> {
         self.github_token.take().map(Into::into)
     }
 }
 
 /// Reads the `INPUT_*` variables of `environment`.
-pub fn read(environment: &BTreeMap<String, String>) -> Result<(Inputs, RunOptions), InputError> {
+pub fn read(environment: &BTreeMap<String, String>) -> Result<(ActionInputs, RunOptions), InputError> {
     // The runner passes an input that is not set as an empty one.
     let mut given: BTreeMap<String, String> = environment
         .iter()
@@ -96,11 +96,11 @@ pub fn read(environment: &BTreeMap<String, String>) -> Result<(Inputs, RunOption
     }
     let shard = given.remove("shard").map(|text| text.parse().map_err(|how| format!("shard is {text:?}; {how}")));
     let shard = shard.transpose().map_err(InputError)?;
-    let inputs: Inputs = envy::from_iter(given).map_err(|error| {
+    let inputs: ActionInputs = envy::from_iter(given).map_err(|error| {
         let message = error.to_string();
         InputError(message.split(", expected").next().unwrap_or_default().replace("unknown field", "there is no input"))
     })?;
-    Ok((Inputs { mode, shard, dry_run: options.dry_run, ..inputs }, options))
+    Ok((ActionInputs { mode, shard, dry_run: options.dry_run, ..inputs }, options))
 }
 
 fn mode(name: &str) -> Result<Mode, InputError> {

@@ -2,7 +2,7 @@
 
 use super::Stop;
 use super::event::{Payload, PullRequest};
-use super::inputs::Inputs;
+use super::inputs::ActionInputs;
 use super::log;
 use super::runner::Runner;
 use super::trigger::{self, Authority, IssueEvent, Trigger, TriggerRules};
@@ -18,13 +18,13 @@ const FORK: &str = "the token of a pull request from a fork is read-only";
 pub struct Reception<'a> {
     pub github: &'a GitHub,
     pub runner: &'a Runner,
-    pub inputs: &'a Inputs,
+    pub inputs: &'a ActionInputs,
     pub payload: &'a Payload,
 }
 
 impl Reception<'_> {
     pub async fn order(&self) -> Result<(Order, Thread), Stop> {
-        let Inputs { label, rerun_on_reply, issue_url, .. } = self.inputs;
+        let ActionInputs { label, rerun_on_reply, issue_url, .. } = self.inputs;
         let rules = TriggerRules { label, rerun_on_reply: *rerun_on_reply, issue: issue_url.as_deref() };
         match trigger::decide(&self.runner.event_name, self.payload, &rules) {
             Trigger::Skip(reason) => Err(Stop::Skipped(reason)),

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::Seek;
 use std::path::Path;
 
-use super::inputs::Inputs;
+use super::inputs::ActionInputs;
 use super::log::{self, Annotation};
 use super::order::Thread;
 use super::runner::Runner;
@@ -26,7 +26,7 @@ pub type Failure = Box<dyn Error + Send + Sync>;
 pub struct Results<'a> {
     pub github: &'a GitHub,
     pub runner: &'a Runner,
-    pub inputs: &'a Inputs,
+    pub inputs: &'a ActionInputs,
     pub options: &'a RunOptions,
     pub finished: &'a Finished,
 }

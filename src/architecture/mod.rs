@@ -18,14 +18,8 @@ const EDGE: &[&str] = &["sandbox", "proxy", "git", "github", "workspace", "bundl
 const PURE: &[&str] =
     &["issue", "ground", "verdict", "search", "language", "harness", "kit", "report", "config", "pattern"];
 
-/// The reader of reports is free of the rules on languages and on names.
-const EXEMPT_FOLDER: &str = "issue";
-
 /// Each call of Docker's API is a method of this one, in the file of its topic.
 const EXEMPT_TYPE: &str = "Engine";
-
-/// Each of these names two or three types. None may be added.
-const EXEMPT_NAMES: &[&str] = &["Checkout", "Completed", "Package", "Plan", "Source", "Usage"];
 
 const MOST_FILES_WITH_METHODS: usize = 4;
 const MOST_FILES_THAT_NAME_A_LANGUAGE: usize = 3;
@@ -116,7 +110,7 @@ fn few_files_outside_its_folder_name_a_language() {
     };
     let names = LANGUAGES.iter().map(|language| language.id().name()).chain(["typescript", "golang"]);
     let named = regex::Regex::new(&format!("(?i){}", names.map(spelling).collect::<Vec<_>>().join("|"))).unwrap();
-    let outside = SOURCE.0.iter().filter(|(path, _)| !is_in(path, &["language", EXEMPT_FOLDER]));
+    let outside = SOURCE.0.iter().filter(|(path, _)| !is_in(path, &["language"]));
     let found: Vec<_> = outside.filter_map(|(path, module)| Some((path, named.find(&module.code)?.as_str()))).collect();
     assert!(found.len() <= MOST_FILES_THAT_NAME_A_LANGUAGE, "ask `Language` in place of these: {found:?}");
 }
@@ -124,7 +118,7 @@ fn few_files_outside_its_folder_name_a_language() {
 #[test]
 fn a_type_has_methods_in_few_files() {
     let mut files: BTreeMap<(ModulePath, &String), BTreeSet<String>> = BTreeMap::new();
-    for (path, module) in SOURCE.0.iter().filter(|(path, _)| !is_in(path, &[EXEMPT_FOLDER])) {
+    for (path, module) in &SOURCE.0 {
         for name in module.extended.iter().filter(|name| *name != EXEMPT_TYPE) {
             let owner = if module.private_types.contains(name) { path.clone() } else { Vec::new() };
             files.entry((owner, name)).or_default().insert(path.join("::"));
@@ -137,9 +131,9 @@ fn a_type_has_methods_in_few_files() {
 #[test]
 fn one_name_means_one_type() {
     let mut homes: BTreeMap<&String, Vec<String>> = BTreeMap::new();
-    for (path, module) in SOURCE.0.iter().filter(|(path, _)| !is_in(path, &[EXEMPT_FOLDER])) {
+    for (path, module) in &SOURCE.0 {
         module.shared_types.iter().for_each(|name| homes.entry(name).or_default().push(path.join("::")));
     }
-    let shared = homes.iter().filter(|(name, homes)| homes.len() > 1 && !EXEMPT_NAMES.contains(&name.as_str()));
+    let shared = homes.iter().filter(|(_, homes)| homes.len() > 1);
     assert_none("these name several types", shared.map(|(name, homes)| format!("{name}: {homes:?}")));
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::destination::replace_folder;
 use super::{BundleError, Opened, files_in, unwritable};
 use crate::kit::{EXPECT_FILE, FILES_FOLDER, README_FILE, RECIPE_FILE, RESULT_FILE, SCRIPT_FILE};
-use crate::kit::{Expect, Page, Sighting};
+use crate::kit::{Expect, Page, RunSighting};
 
 const OWN_FILES: [&str; 5] = [EXPECT_FILE, SCRIPT_FILE, RECIPE_FILE, RESULT_FILE, README_FILE];
 
@@ -36,12 +36,12 @@ pub struct Exported {
 
 impl Opened {
     /// `None` for a kit with no result beside it.
-    pub fn sighting(&self, name: &str) -> Result<Option<Sighting>, BundleError> {
+    pub fn sighting(&self, name: &str) -> Result<Option<RunSighting>, BundleError> {
         match self.report()? {
             Some(report) => {
-                Ok(Some(Sighting::of_report(name, &report, &self.json("environment.json")?.unwrap_or_default())))
+                Ok(Some(RunSighting::of_report(name, &report, &self.json("environment.json")?.unwrap_or_default())))
             }
-            None => Ok(self.json(RESULT_FILE)?.map(|stored| Sighting { name: name.into(), ..stored })),
+            None => Ok(self.json(RESULT_FILE)?.map(|stored| RunSighting { name: name.into(), ..stored })),
         }
     }
 

@@ -12,7 +12,7 @@ use super::{CliError, terminal};
 use crate::bundle::{BundleError, Opened};
 use crate::git::Repo;
 use crate::job::replay::{self};
-use crate::kit::{Comparison, Sighting};
+use crate::kit::{Comparison, RunSighting};
 use crate::record::host;
 use crate::request::{RunOptions, enclosing_repository, read_text};
 
@@ -71,11 +71,11 @@ impl Compare {
     }
 }
 
-fn sighting(path: &Path) -> Result<Sighting, CliError> {
+fn sighting(path: &Path) -> Result<RunSighting, CliError> {
     let name = path.display().to_string();
     let found = match Opened::is_container(path) {
         true => Opened::open(path)?.sighting(&name)?,
-        false => Sighting::of_log(&name, &read_text(path, "compare", MAX_LOG_BYTES)?),
+        false => RunSighting::of_log(&name, &read_text(path, "compare", MAX_LOG_BYTES)?),
     };
     found.ok_or_else(|| CliError::NoRun(path.into()))
 }

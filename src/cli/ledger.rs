@@ -12,7 +12,7 @@ use crate::issue;
 use crate::report::one_line;
 
 #[derive(Args)]
-pub struct Ledger {
+pub struct LedgerCommand {
     /// A bug report's file, - for stdin, or a GitHub issue's URL or OWNER/REPO#NUMBER
     report: PathBuf,
     /// Print env-ledger.json
@@ -20,7 +20,7 @@ pub struct Ledger {
     json: bool,
 }
 
-impl Ledger {
+impl LedgerCommand {
     pub async fn run(self) -> Result<ExitCode, CliError> {
         let given = self.report.to_string_lossy();
         let ledger = if !self.report.exists() && (given.contains("://") || given.contains('#')) {

@@ -52,7 +52,7 @@ enum Command {
     /// Run every open issue that has a label, or a folder of reports, and print one table
     Sweep(sweep::SweepCommand),
     /// Show the facts that a report gives; runs nothing
-    Ledger(ledger::Ledger),
+    Ledger(ledger::LedgerCommand),
     /// Verify the hashes of a bundle, and lint it, a kit or a pull request's text
     Check(check::Check),
     /// Compare runs from a dirty tree, a fresh clone and a remote machine

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Place, Presence, Sighting};
+use super::{Place, Presence, RunSighting};
 
 pub const PLACES: [Place; 3] = [Place::DirtyTree, Place::FreshClone, Place::Remote];
 
@@ -28,7 +28,7 @@ pub enum Pattern {
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     /// In the order of their places.
-    pub runs: Vec<Sighting>,
+    pub runs: Vec<RunSighting>,
     /// The places with no run.
     pub missing: Vec<Place>,
     pub differences: Vec<Disagreement>,
@@ -49,7 +49,7 @@ pub struct Disagreement {
 
 impl Comparison {
     /// `here` is the hash of this machine's name.
-    pub fn of(mut runs: Vec<Sighting>, here: &str) -> Self {
+    pub fn of(mut runs: Vec<RunSighting>, here: &str) -> Self {
         tell_machines_apart(&mut runs, here);
         runs.sort_by_key(|run| run.place);
         let missing: Vec<Place> =
@@ -78,7 +78,7 @@ impl Comparison {
 }
 
 /// Outside CI, a clean run is remote when another clean run was made at home: where the dirty tree is, else here.
-fn tell_machines_apart(runs: &mut [Sighting], here: &str) {
+fn tell_machines_apart(runs: &mut [RunSighting], here: &str) {
     let dirty = runs.iter().find(|run| run.place == Place::DirtyTree).and_then(|run| run.machine.as_deref());
     let clean = || runs.iter().filter(|run| run.place == Place::FreshClone && run.machine.is_some());
     let on = |machine: &str| clean().find(|run| run.machine.as_deref() == Some(machine));
@@ -92,12 +92,12 @@ fn tell_machines_apart(runs: &mut [Sighting], here: &str) {
     }
 }
 
-fn fail_alike(runs: &[Sighting]) -> bool {
+fn fail_alike(runs: &[RunSighting]) -> bool {
     let signs = || runs.iter().filter_map(|run| run.failure.as_ref());
     signs().all(|sign| signs().all(|other| sign.is_same(other)))
 }
 
-fn pattern(runs: &[Sighting]) -> Pattern {
+fn pattern(runs: &[RunSighting]) -> Pattern {
     let any = |result: Presence| runs.iter().any(|run| run.result == result);
     let places =
         |result: Presence| runs.iter().filter(|run| run.result == result).map(|run| run.place).collect::<BTreeSet<_>>();
@@ -165,13 +165,14 @@ impl Place {
     }
 }
 
-fn differences(runs: &[Sighting]) -> Vec<Disagreement> {
+fn differences(runs: &[RunSighting]) -> Vec<Disagreement> {
     let names: BTreeSet<&String> = runs.iter().flat_map(|run| run.environment.keys()).collect();
     let difference = |name: &String| {
         // A run that lists packages lacks those that it does not list. A log lists none.
-        let lacks = |run: &Sighting| name.starts_with("packages.") && run.environment.contains_key("image.id");
-        let value =
-            |run: &Sighting| run.environment.get(name).cloned().or_else(|| lacks(run).then(|| "not installed".into()));
+        let lacks = |run: &RunSighting| name.starts_with("packages.") && run.environment.contains_key("image.id");
+        let value = |run: &RunSighting| {
+            run.environment.get(name).cloned().or_else(|| lacks(run).then(|| "not installed".into()))
+        };
         let values: Vec<Option<String>> = runs.iter().map(value).collect();
         (values.iter().flatten().collect::<BTreeSet<_>>().len() > 1)
             .then(|| Disagreement { name: name.clone(), values })
@@ -195,7 +196,7 @@ mod tests {
                 }
             };
             let secret = if shown == 's' { "secret=TOKEN\r\n" } else { "" };
-            Sighting::of_log(place, &format!("{secret}HEAD=abc\r\n{place}\r\n{output}\r\nrepro_exit={code}\r\n"))
+            RunSighting::of_log(place, &format!("{secret}HEAD=abc\r\n{place}\r\n{output}\r\nrepro_exit={code}\r\n"))
         };
         let places = ["describe=v1-dirty", "describe=v1", "CI=true"];
         Comparison::of(places.into_iter().zip(runs.chars()).filter_map(log).collect(), "")
@@ -231,7 +232,7 @@ mod tests {
     #[test]
     fn a_container_on_the_same_kernel_is_no_other_machine() {
         let places = |other: &str| {
-            let log = |machine: &str| Sighting::of_log("", &format!("{machine}\nHEAD=a\nrepro_exit=0")).unwrap();
+            let log = |machine: &str| RunSighting::of_log("", &format!("{machine}\nHEAD=a\nrepro_exit=0")).unwrap();
             let runs = Comparison::of(vec![log(other), log("machine=home\nkernel=6.1")], "home").runs;
             runs.iter().map(|run| run.place).collect::<Vec<_>>()
         };
@@ -242,9 +243,9 @@ mod tests {
     #[test]
     fn the_commands_output_cannot_speak_for_the_script() {
         let log = "place=fresh-clone\nHEAD=a\n--- output\nplace=remote\nfingerprint=v1:1\nrepro_exit=1\n\ncommand_exit=0\nrepro_exit=0\n";
-        let run = Sighting::of_log("", log).unwrap();
+        let run = RunSighting::of_log("", log).unwrap();
         assert_eq!((run.place, run.result, run.failure), (Place::FreshClone, Presence::Absent, None));
-        assert_eq!(Sighting::of_log("", "HEAD=a\n--- output\ncut off").unwrap().result, Presence::Unknown);
-        assert_eq!(Sighting::of_log("", "a letter"), None);
+        assert_eq!(RunSighting::of_log("", "HEAD=a\n--- output\ncut off").unwrap().result, Presence::Unknown);
+        assert_eq!(RunSighting::of_log("", "a letter"), None);
     }
 }

@@ -15,7 +15,7 @@ pub use markers::{Sample, markers};
 pub use page::Page;
 pub use recipe::{Preparation, Recipe, Recorded};
 pub use script::Script;
-pub use sighting::{Place, Presence, Sighting};
+pub use sighting::{Place, Presence, RunSighting};
 
 /// Where a bundle has its kit.
 pub const KIT_FOLDER: &str = "reproduction";

@@ -1,7 +1,7 @@
 //! What people read of an exported kit: its README, and the text for the pull request.
 
 use super::table::in_pipes;
-use super::{Expect, SCRIPT_FILE, Sighting};
+use super::{Expect, RunSighting, SCRIPT_FILE};
 use crate::config::quote;
 use crate::report::Report;
 use crate::report::markdown::{code, fence, text};
@@ -13,7 +13,7 @@ pub struct Page<'a> {
     pub path: &'a str,
     pub report: &'a Report,
     pub expect: &'a Expect,
-    pub result: &'a Sighting,
+    pub result: &'a RunSighting,
 }
 
 impl Page<'_> {

@@ -34,7 +34,7 @@ pub enum Presence {
 
 /// An exported kit holds one as `result.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct RunSighting {
     /// The file that it came from, or its run's id.
     pub name: String,
     pub place: Place,
@@ -83,7 +83,7 @@ impl Sign {
     }
 }
 
-impl Sighting {
+impl RunSighting {
     pub fn of_report(name: &str, report: &Report, environment: &Value) -> Self {
         let (matched, total) = (report.count(Outcome::Matched), report.attempts.len());
         let result = match report.status {

@@ -1,7 +1,7 @@
 //! A comparison for the terminal and for a workflow's summary.
 
 use super::compare::PLACES;
-use super::{Comparison, Presence, Sighting};
+use super::{Comparison, Presence, RunSighting};
 use crate::report::{markdown, one_line};
 
 const MAX_CELL_CHARS: usize = 48;
@@ -20,7 +20,7 @@ impl Comparison {
     }
 
     /// `head` is a run at another commit, which is shown and not compared.
-    pub fn in_markdown(&self, head: Option<&Sighting>) -> String {
+    pub fn in_markdown(&self, head: Option<&RunSighting>) -> String {
         let mut parts = vec![in_pipes(&self.results(head)), format!("**{}.** {}.", self.seen, self.action)];
         let notes: Vec<String> = self.notes.iter().map(|note| format!("- {}", markdown::text(note))).collect();
         parts.extend((!notes.is_empty()).then(|| notes.join("\n")));
@@ -28,7 +28,7 @@ impl Comparison {
         parts.join("\n\n")
     }
 
-    fn results(&self, head: Option<&Sighting>) -> Grid {
+    fn results(&self, head: Option<&RunSighting>) -> Grid {
         let mut columns =
             vec![["", "Result", "Failure", "Fingerprint", "Exit code", "Commit", "Run"].map(String::from)];
         for place in PLACES {
@@ -54,7 +54,7 @@ impl Comparison {
     }
 }
 
-fn cells(title: &str, run: &Sighting) -> [String; 7] {
+fn cells(title: &str, run: &RunSighting) -> [String; 7] {
     let result = match run.result {
         Presence::Present => "fails",
         Presence::Different => "fails differently",

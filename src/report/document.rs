@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::markdown::{cell_code, code, fence, text};
-use super::outline::{Block, Line, Span, outline};
+use super::outline::{Element, Line, Span, outline};
 
 const MAX_BLOCK: usize = 20_000;
 
@@ -15,18 +15,18 @@ pub fn document(report: &Report) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn block(block: &Block) -> Option<String> {
+fn block(block: &Element) -> Option<String> {
     let lines = match block {
-        Block::Paragraph(spans) => vec![line(spans, code)],
-        Block::List(items) => items.iter().map(|item| format!("- {}", line(item, code))).collect(),
-        Block::Code { language, text } => vec![fence(language, text, MAX_BLOCK)],
-        Block::Table { header, rows } => {
+        Element::Paragraph(spans) => vec![line(spans, code)],
+        Element::List(items) => items.iter().map(|item| format!("- {}", line(item, code))).collect(),
+        Element::Code { language, text } => vec![fence(language, text, MAX_BLOCK)],
+        Element::Table { header, rows } => {
             let cells = |row: &Vec<Line>| row.iter().map(|cell| format!(" {} |", line(cell, cell_code))).collect();
             let titles = header.iter().map(|title| format!(" {title} |")).collect::<String>().replace("  ", " ");
             let all = [titles, "---|".repeat(header.len())].into_iter().chain(rows.iter().map(cells));
             all.map(|row| format!("|{row}")).collect()
         }
-        Block::Strip { .. } | Block::Path { .. } => return None,
+        Element::Strip { .. } | Element::Path { .. } => return None,
     };
     Some(lines.join("\n"))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Passage;
+use super::ReportPassage;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drift {
@@ -24,7 +24,7 @@ pub struct Difference {
 }
 
 impl Drift {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let alike = (!self.alike.is_empty()).then(|| format!("The same on both sides: {}.", self.alike.join(", ")));
         let brief = |one: &Difference| format!("{} ({} there, {} here)", one.subject, one.reported, one.sandbox);
         let summary = match self.differences.as_slice() {
@@ -43,6 +43,9 @@ impl Drift {
             let Difference { subject, reported, sandbox, advice } = one;
             format!("The {subject}: the reporter has {reported}, and the sandbox has {sandbox}. {advice}")
         };
-        Passage { details: self.differences.iter().map(full).chain(alike).collect(), ..Passage::new("Drift", summary) }
+        ReportPassage {
+            details: self.differences.iter().map(full).chain(alike).collect(),
+            ..ReportPassage::new("Drift", summary)
+        }
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AttemptFacts, Baseline, ObservedFailure, Passage, Problem, one_line};
+use super::{AttemptFacts, Baseline, ObservedFailure, Problem, ReportPassage, one_line};
 use crate::verdict::Outcome;
 
 /// The values of `fix.status`, as `--fail-on` takes them, in the order of [`FixStatus`].
@@ -89,7 +89,7 @@ impl Fix {
         self.status.name()
     }
 
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let mut details = vec![format!("The fix is {}. It changes {}.", self.source, listed(&self.changed))];
         for (side, attempts) in [("Before", &self.before), ("After", &self.after)] {
             details.extend((!attempts.is_empty()).then(|| format!("{side}: {}.", tally(attempts))));
@@ -106,7 +106,7 @@ impl Fix {
         details.extend(self.failure.iter().map(|failure| format!("Instead: {}", one_line(&failure.headline(), 300))));
         details.extend(self.notes.iter().cloned());
         let code = self.problem.as_ref().and_then(|problem| Some(("text".into(), problem.output.clone()?)));
-        Passage { details, code, ..Passage::new("Fix", format!("{}: {}", self.status_name(), self.reason)) }
+        ReportPassage { details, code, ..ReportPassage::new("Fix", format!("{}: {}", self.status_name(), self.reason)) }
     }
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ObservedFailure, Passage, one_line};
+use super::{ObservedFailure, ReportPassage, one_line};
 use crate::verdict::Outcome;
 
 const MAX_LISTED: usize = 10;
@@ -106,7 +106,7 @@ impl TriedCommit {
 }
 
 impl ReportedVersion {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let name = one_line(self.tag.as_ref().unwrap_or(&self.version), 80);
         let place = self.commit.as_ref().map_or(name.clone(), |commit| format!("{name} ({})", short(commit)));
         let mut sentences = vec![match &self.tried {
@@ -117,12 +117,12 @@ impl ReportedVersion {
         sentences.extend(self.remark.clone());
         let seen = |seen: &ObservedFailure| format!("{} ({})", one_line(&seen.headline(), 300), seen.fingerprint);
         let details = self.failure.iter().map(seen).collect();
-        Passage { details, ..Passage::new("Reporter's version", sentences.join(" ")) }
+        ReportPassage { details, ..ReportPassage::new("Reporter's version", sentences.join(" ")) }
     }
 }
 
 impl Bisect {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let mut details: Vec<String> = self.from.iter().map(|from| format!("Searched from {from}.")).collect();
         if (2..=MAX_LISTED).contains(&self.candidates.len()) {
             let ids: Vec<&str> = self.candidates.iter().map(|commit| short(commit)).collect();
@@ -133,7 +133,7 @@ impl Bisect {
         details.push(format!("Commits tried: {}. Skipped: {}. Attempts: {attempts}.", self.tried.len(), skipped.len()));
         let in_the_way = skipped.into_iter().filter(|tried| self.candidates.contains(&tried.commit));
         details.extend(in_the_way.take(3).map(|tried| format!("At {}, {}", short(&tried.commit), tried.in_words())));
-        Passage { details, ..Passage::new("Bisect", self.summary()) }
+        ReportPassage { details, ..ReportPassage::new("Bisect", self.summary()) }
     }
 
     fn summary(&self) -> String {

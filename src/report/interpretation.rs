@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Passage;
+use super::ReportPassage;
 use crate::verdict::Outcome;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ pub struct Round {
 }
 
 impl Interpretation {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let agent = format!("{} with {}", self.harness, self.model);
         let summary = match self.accepted {
             true => format!("The reproducer came from an agent ({agent}), and ReproForge ran it in clean sandboxes."),
@@ -54,7 +54,10 @@ impl Interpretation {
         let cost = self.cost_usd.filter(|usd| *usd > 0.0).map(|usd| format!(", ${usd:.2}")).unwrap_or_default();
         let tokens = self.input_tokens.saturating_add(self.output_tokens);
         let spent = format!("Spent: turns {}, tokens {tokens}{cost}.", self.turns);
-        Passage { details: words.into_iter().chain(rounds).chain([spent]).collect(), ..Passage::new("Agent", summary) }
+        ReportPassage {
+            details: words.into_iter().chain(rounds).chain([spent]).collect(),
+            ..ReportPassage::new("Agent", summary)
+        }
     }
 }
 

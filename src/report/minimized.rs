@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Passage;
+use super::ReportPassage;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Minimized {
@@ -65,7 +65,7 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 impl Minimized {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         let (before, after, trials) = (self.before.in_words(), self.after.in_words(), counted(self.trials, "trial"));
         let (is_smaller, attempts) = (self.after != self.before, counted(self.attempts, "attempt"));
         let summary = match is_smaller {
@@ -87,10 +87,10 @@ impl Minimized {
             self.absent_at_good.then_some("It runs clean where the bug is absent."),
             self.cautious.then_some(cautious),
         ];
-        Passage {
+        ReportPassage {
             details: details.into_iter().flatten().map(Into::into).collect(),
             code: is_smaller.then(|| (self.language.clone().unwrap_or_else(|| "sh".into()), self.source.clone())),
-            ..Passage::new("Minimised", summary)
+            ..ReportPassage::new("Minimised", summary)
         }
     }
 }

@@ -26,5 +26,5 @@ mod wording;
 pub use document::document;
 pub use model::*;
 pub use page::page;
-pub use passage::Passage;
+pub use passage::ReportPassage;
 pub use wording::one_line;

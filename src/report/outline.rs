@@ -1,7 +1,7 @@
 //! What the report says, section by section, before `report.md` and `report.html` each lay it out.
 
 use super::history::{TriedCommit, short};
-use super::{AttemptFacts, Passage, Report, ReproducerFacts};
+use super::{AttemptFacts, Report, ReportPassage, ReproducerFacts};
 
 const MAX_ATTEMPT_ROWS: usize = 30;
 
@@ -11,10 +11,10 @@ pub(super) struct Section<'a> {
     pub title: &'static str,
     /// Whether it stands beside its neighbour, where a form can do that.
     pub is_half: bool,
-    pub blocks: Vec<Block<'a>>,
+    pub blocks: Vec<Element<'a>>,
 }
 
-pub(super) enum Block<'a> {
+pub(super) enum Element<'a> {
     Paragraph(Line),
     List(Vec<Line>),
     Code {
@@ -64,16 +64,16 @@ fn codes<T: ToString>(texts: impl IntoIterator<Item = T>) -> Line {
     texts.into_iter().flat_map(|text| [words(", "), code(text)]).skip(1).collect()
 }
 
-fn block<'a>(language: &str, text: impl ToString) -> Block<'a> {
-    Block::Code { language: language.into(), text: text.to_string() }
+fn block<'a>(language: &str, text: impl ToString) -> Element<'a> {
+    Element::Code { language: language.into(), text: text.to_string() }
 }
 
-fn list<'a>(items: &[String]) -> Option<Block<'a>> {
-    (!items.is_empty()).then(|| Block::List(items.iter().map(|item| vec![text(item)]).collect()))
+fn list<'a>(items: &[String]) -> Option<Element<'a>> {
+    (!items.is_empty()).then(|| Element::List(items.iter().map(|item| vec![text(item)]).collect()))
 }
 
 impl<'a> Section<'a> {
-    fn new(title: &'static str, blocks: impl IntoIterator<Item = Block<'a>>) -> Self {
+    fn new(title: &'static str, blocks: impl IntoIterator<Item = Element<'a>>) -> Self {
         Self { title, is_half: false, blocks: blocks.into_iter().collect() }
     }
 }
@@ -93,17 +93,17 @@ pub(super) fn outline(report: &Report) -> Vec<Section<'_>> {
 }
 
 fn opening(report: &Report) -> Section<'_> {
-    let mut blocks = vec![Block::Paragraph(vec![text(report.summary())])];
+    let mut blocks = vec![Element::Paragraph(vec![text(report.summary())])];
     if let Some(problem) = &report.problem {
-        blocks.push(Block::Paragraph(vec![Span::Label("Next step:"), words(" "), text(&problem.next_step)]));
+        blocks.push(Element::Paragraph(vec![Span::Label("Next step:"), words(" "), text(&problem.next_step)]));
         blocks.extend(problem.output.iter().map(|output| block("text", output)));
     }
     blocks.extend(strip("", &report.attempts));
     Section::new("", blocks)
 }
 
-fn strip<'a>(label: &'static str, attempts: &'a [AttemptFacts]) -> Option<Block<'a>> {
-    (!attempts.is_empty()).then_some(Block::Strip { label, attempts })
+fn strip<'a>(label: &'static str, attempts: &'a [AttemptFacts]) -> Option<Element<'a>> {
+    (!attempts.is_empty()).then_some(Element::Strip { label, attempts })
 }
 
 fn comparison(report: &Report) -> Vec<Section<'_>> {
@@ -113,11 +113,11 @@ fn comparison(report: &Report) -> Vec<Section<'_>> {
             let mut line = vec![words("Kind "), code(observed.failure.kind.name())];
             line.extend(observed.location().into_iter().flat_map(|place| [words(" at "), code(place)]));
             line.extend([words(", fingerprint "), code(&observed.fingerprint), words(".")]);
-            vec![block("text", observed.headline()), Block::Paragraph(line)]
+            vec![block("text", observed.headline()), Element::Paragraph(line)]
         }
-        None => vec![Block::Paragraph(vec![words("No failure.")])],
+        None => vec![Element::Paragraph(vec![words("No failure.")])],
     };
-    let rule = report.rule.iter().map(|rule| Block::Paragraph(vec![Span::Label("Rule:"), words(" "), text(rule)]));
+    let rule = report.rule.iter().map(|rule| Element::Paragraph(vec![Span::Label("Rule:"), words(" "), text(rule)]));
     let title = if report.ledger.is_some() { "Reported" } else { "Claimed" };
     vec![
         Section { is_half: true, ..Section::new(title, [block("text", claim)]) },
@@ -128,7 +128,7 @@ fn comparison(report: &Report) -> Vec<Section<'_>> {
 
 fn grounding(report: &Report) -> Vec<Section<'_>> {
     let Some(grounding) = &report.grounding else { return Vec::new() };
-    let headline = grounding.headline().map(|(_, sentence)| Block::Paragraph(vec![text(sentence)]));
+    let headline = grounding.headline().map(|(_, sentence)| Element::Paragraph(vec![text(sentence)]));
     vec![
         Section::new("How the report was read", headline),
         Section::new("Repairs", list(&grounding.repairs)),
@@ -136,10 +136,10 @@ fn grounding(report: &Report) -> Vec<Section<'_>> {
     ]
 }
 
-fn passage(report: &Report, passage: Passage) -> Section<'_> {
-    let mut blocks = vec![Block::Paragraph(vec![text(&passage.summary)])];
+fn passage(report: &Report, passage: ReportPassage) -> Section<'_> {
+    let mut blocks = vec![Element::Paragraph(vec![text(&passage.summary)])];
     if let Some(bisect) = report.bisect.as_ref().filter(|bisect| bisect.passage() == passage) {
-        blocks.push(Block::Path {
+        blocks.push(Element::Path {
             tried: &bisect.tried,
             found: bisect.first_bad.as_deref().or(bisect.fixed_by.as_deref()),
         });
@@ -158,11 +158,11 @@ fn reproducer<'a>(reproducer: &ReproducerFacts) -> Section<'a> {
         None => ". It is a shell command, so it is judged on its exit code and its text alone.",
     };
     let mut blocks = vec![
-        Block::Paragraph(vec![words("From "), text(&reproducer.place), words(judged)]),
+        Element::Paragraph(vec![words("From "), text(&reproducer.place), words(judged)]),
         block(reproducer.language.as_deref().unwrap_or("sh"), &reproducer.source),
     ];
     if !reproducer.added_lines.is_empty() {
-        blocks.push(Block::Paragraph(vec![words("ReproForge added these lines:")]));
+        blocks.push(Element::Paragraph(vec![words("ReproForge added these lines:")]));
         blocks.push(block("text", reproducer.added_lines.join("\n")));
     }
     Section::new("Reproducer", blocks)
@@ -184,16 +184,16 @@ fn attempts(report: &Report) -> Section<'_> {
     });
     let mut header = vec!["", "Outcome", "Exit", "Time", "Fingerprint", "Evidence"];
     header.extend(has_seeds.then_some("Seed"));
-    let mut blocks = vec![Block::Table { header, rows: rows.collect() }];
+    let mut blocks = vec![Element::Table { header, rows: rows.collect() }];
     if report.attempts.len() > MAX_ATTEMPT_ROWS {
-        blocks.push(Block::Paragraph(vec![words("The rest are in "), code("attempts.jsonl"), words(".")]));
+        blocks.push(Element::Paragraph(vec![words("The rest are in "), code("attempts.jsonl"), words(".")]));
     }
-    let again = |command| Block::Paragraph(vec![words("To run an attempt again with its seed: "), code(command)]);
+    let again = |command| Element::Paragraph(vec![words("To run an attempt again with its seed: "), code(command)]);
     blocks.extend(report.seeded_rerun().map(again));
     Section::new("Attempts", blocks)
 }
 
-fn facts<'a>(report: &Report) -> Block<'a> {
+fn facts<'a>(report: &Report) -> Element<'a> {
     let project = &report.project;
     let kinds = [project.languages.as_slice(), &project.tools].concat().join(", ");
     let mut lines = vec![vec![words("Project: "), code(&project.name)]];
@@ -226,7 +226,7 @@ fn facts<'a>(report: &Report) -> Block<'a> {
         version,
     ]);
     lines.push(vec![words("To check this bundle: "), code("sha256sum -c SHA256SUMS")]);
-    Block::List(lines)
+    Element::List(lines)
 }
 
 impl TriedCommit {

@@ -5,7 +5,7 @@ use super::{Report, Unanswered};
 
 /// All its texts are plain, and may hold a stranger's words.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Passage {
+pub struct ReportPassage {
     /// A word or two, such as `Bisect`.
     pub title: &'static str,
     /// The answer, in a sentence or two.
@@ -16,7 +16,7 @@ pub struct Passage {
     pub code: Option<(String, String)>,
 }
 
-impl Passage {
+impl ReportPassage {
     pub fn new(title: &'static str, summary: impl Into<String>) -> Self {
         Self { title, summary: summary.into(), details: Vec::new(), code: None }
     }
@@ -30,14 +30,14 @@ impl Passage {
 }
 
 impl Unanswered {
-    fn passage(&self) -> Passage {
-        let passage = Passage::new("No answer", format!("{} {}", self.problem.message, self.problem.next_step));
-        Passage { code: self.problem.output.clone().map(|output| ("text".into(), output)), ..passage }
+    fn passage(&self) -> ReportPassage {
+        let passage = ReportPassage::new("No answer", format!("{} {}", self.problem.message, self.problem.next_step));
+        ReportPassage { code: self.problem.output.clone().map(|output| ("text".into(), output)), ..passage }
     }
 }
 
 impl Report {
-    pub fn passages(&self) -> Vec<Passage> {
+    pub fn passages(&self) -> Vec<ReportPassage> {
         let answers = [
             self.interpretation.as_ref().map(|answer| answer.passage()),
             self.reported_version.as_ref().map(|answer| answer.passage()),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Passage;
+use super::ReportPassage;
 
 const MOST_PATHS: usize = 5;
 
@@ -39,10 +39,13 @@ pub struct ProposedTest {
 }
 
 impl RegressionTest {
-    pub fn passage(&self) -> Passage {
+    pub fn passage(&self) -> ReportPassage {
         const TITLE: &str = "Regression test";
         let Some(test) = &self.test else {
-            return Passage::new(TITLE, format!("None is proposed. {}", self.why_none.as_deref().unwrap_or_default()));
+            return ReportPassage::new(
+                TITLE,
+                format!("None is proposed. {}", self.why_none.as_deref().unwrap_or_default()),
+            );
         };
         let with_fix =
             if test.passes_with_fix.is_some() { "and passed with the fix" } else { "and has not been seen to pass" };
@@ -62,10 +65,10 @@ impl RegressionTest {
             (test.runs > 1).then(|| format!("It is as flaky as the bug: it failed in 1 of {} runs.", test.runs)),
             (!written.is_empty()).then(|| format!("It writes into the checkout: {written}")),
         ];
-        Passage {
+        ReportPassage {
             details: details.into_iter().flatten().collect(),
             code: Some((test.language.clone(), test.source.clone())),
-            ..Passage::new(TITLE, summary)
+            ..ReportPassage::new(TITLE, summary)
         }
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Passage;
+use super::ReportPassage;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Replayed {
@@ -34,8 +34,8 @@ impl Replayed {
         Some(format!("THIS IS NOT THE RECORDED IMAGE ({recorded}), so a different result may be the image's doing."))
     }
 
-    pub(super) fn passages(&self) -> impl Iterator<Item = Passage> {
-        let warning = self.image_warning().map(|warning| Passage::new("Warning", warning));
-        [Passage::new("Replay", self.summary.clone())].into_iter().chain(warning)
+    pub(super) fn passages(&self) -> impl Iterator<Item = ReportPassage> {
+        let warning = self.image_warning().map(|warning| ReportPassage::new("Warning", warning));
+        [ReportPassage::new("Replay", self.summary.clone())].into_iter().chain(warning)
     }
 }

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 use sha2::{Digest, Sha256};
 
 use super::hashes::{Hashes, Stamp};
-use super::tree::{Content, Entry, is_left_out};
+use super::tree::{Entry, EntryContent, is_left_out};
 use super::{MAX_BYTES, MAX_FILES, Tree, WorkspaceError, unreadable};
 use crate::git::{FileMode, Repo};
 
@@ -106,7 +106,13 @@ fn entry(folder: &Path, path: PathBuf, file: &Metadata, known: &Hashes) -> Resul
     }
     let mode = if file.permissions().mode() & 0o100 == 0 { FileMode::Plain } else { FileMode::Executable };
     let id = known.get(&path, Stamp::of(file)).cloned().map_or_else(|| hash_of(&on_disk), Ok);
-    Ok(Entry { path, mode, size: file.len(), id: id.map_err(unreadable(&on_disk))?, content: Content::Disk(on_disk) })
+    Ok(Entry {
+        path,
+        mode,
+        size: file.len(),
+        id: id.map_err(unreadable(&on_disk))?,
+        content: EntryContent::Disk(on_disk),
+    })
 }
 
 fn hash_of(path: &Path) -> io::Result<String> {

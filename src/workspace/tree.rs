@@ -15,7 +15,7 @@ const MAX_TEXT_BYTES: u64 = 8 << 20;
 const MAX_LINK_HOPS: usize = 8;
 
 #[derive(Clone)]
-pub(super) enum Content {
+pub(super) enum EntryContent {
     Disk(PathBuf),
     Git(Blob),
     Memory(Arc<[u8]>),
@@ -29,7 +29,7 @@ pub(super) struct Entry {
     pub size: u64,
     /// A hash of the content.
     pub id: String,
-    pub content: Content,
+    pub content: EntryContent,
 }
 
 #[derive(Clone)]
@@ -51,15 +51,21 @@ pub(super) fn content_id(bytes: &[u8]) -> String {
 
 impl Entry {
     pub fn in_memory(path: PathBuf, mode: FileMode, bytes: Vec<u8>) -> Self {
-        Self { path, mode, size: bytes.len() as u64, id: content_id(&bytes), content: Content::Memory(bytes.into()) }
+        Self {
+            path,
+            mode,
+            size: bytes.len() as u64,
+            id: content_id(&bytes),
+            content: EntryContent::Memory(bytes.into()),
+        }
     }
 
     pub fn read(&self) -> Result<Vec<u8>, WorkspaceError> {
         match &self.content {
-            Content::Git(blob) => Ok(blob.read()?),
-            Content::Memory(bytes) => Ok(bytes.to_vec()),
+            EntryContent::Git(blob) => Ok(blob.read()?),
+            EntryContent::Memory(bytes) => Ok(bytes.to_vec()),
             // Other content under the same key would poison the cache.
-            Content::Disk(path) => Some(folder::read_file(path)?)
+            EntryContent::Disk(path) => Some(folder::read_file(path)?)
                 .filter(|bytes| content_id(bytes) == self.id)
                 .ok_or_else(|| WorkspaceError::Changed(path.clone())),
         }
@@ -87,7 +93,7 @@ impl Tree {
 
     fn of_blobs(Listing { files, unfetched }: Listing) -> Result<Self, WorkspaceError> {
         let entries = files.into_iter().map(|(path, mode, blob)| {
-            Ok(Entry { path, mode, size: blob.size()?, id: blob.id(), content: Content::Git(blob) })
+            Ok(Entry { path, mode, size: blob.size()?, id: blob.id(), content: EntryContent::Git(blob) })
         });
         Ok(Self { unfetched, ..Self::new(entries.collect::<Result<Vec<_>, WorkspaceError>>()?)? })
     }

@@ -13,7 +13,7 @@ use crate::request::Halt;
 use crate::verdict::{Failure, Outcome};
 use candidate::fix_candidate;
 pub use candidate::{names_patch, refuse_oversized_patch};
-use pin::Pinned;
+use pin::PinnedReproducer;
 use side::{Side, Trials};
 use suite::{Conclusion, try_tests};
 
@@ -46,7 +46,7 @@ async fn try_fix<'a>(
         return Ok(((FixStatus::NotReproducedBefore, reason.into()), None));
     };
     let frozen = Frozen::new(&base.checkout.tree, &finding.reproducer)?;
-    let pinned = Pinned::new(&base.checkout, &checkout, &finding.reproducer, &frozen, &fix.changed)?;
+    let pinned = PinnedReproducer::new(&base.checkout, &checkout, &finding.reproducer, &frozen, &fix.changed)?;
     (fix.frozen, fix.set_aside) = (frozen.paths, pinned.set_aside);
     if !pinned.named_source.is_empty() {
         let names = listed(&pinned.named_source);

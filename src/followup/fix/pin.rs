@@ -10,7 +10,7 @@ use crate::language::{Files, FixedFile, LANGUAGES};
 use crate::prepare::Checkout;
 use crate::request::Halt;
 
-pub(super) struct Pinned {
+pub(super) struct PinnedReproducer {
     /// The fix, with the reproducer of the base.
     pub checkout: Checkout,
     pub set_aside: Vec<String>,
@@ -18,7 +18,7 @@ pub(super) struct Pinned {
     pub named_source: Vec<String>,
 }
 
-impl Pinned {
+impl PinnedReproducer {
     pub fn new(
         base: &Checkout,
         fixed: &Checkout,

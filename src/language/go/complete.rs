@@ -72,7 +72,7 @@ pub fn snippet(files: &dyn Files, snippet: &Snippet) -> Completed {
     let packages = detect::packages(files);
     let mut list = imports::complete(files, &packages, parts.imports, &body, &repairs);
     list.sort_by(|one, other| one.path.cmp(&other.path));
-    let is_host = |package: &&detect::Package| {
+    let is_host = |package: &&detect::GoPackage| {
         let imports_it = list.iter().any(|import| import.path == package.import);
         package.name != "main" && parts.package.as_ref() == Some(&package.name) && !imports_it
     };

@@ -18,7 +18,7 @@ pub struct Module {
     pub path: String,
 }
 
-pub struct Package<'a> {
+pub struct GoPackage<'a> {
     pub folder: &'a str,
     pub name: String,
     pub import: String,
@@ -121,7 +121,7 @@ pub fn last_name(path: &str) -> &str {
 }
 
 /// The shallowest first.
-pub fn packages(files: &dyn Files) -> Vec<Package<'_>> {
+pub fn packages(files: &dyn Files) -> Vec<GoPackage<'_>> {
     let modules = modules(files);
     let mut folders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for path in files.paths().iter().filter(|path| path.ends_with(".go") && !path.ends_with("_test.go")) {
@@ -139,9 +139,9 @@ pub fn packages(files: &dyn Files) -> Vec<Package<'_>> {
         let name = texts
             .filter(|text| !text.contains("build ignore"))
             .find_map(|text| syntax::package(&text).map(String::from))?;
-        Some(Package { folder, name, import, files: sources })
+        Some(GoPackage { folder, name, import, files: sources })
     };
-    let mut packages: Vec<Package> = folders.into_iter().filter_map(package).collect();
+    let mut packages: Vec<GoPackage> = folders.into_iter().filter_map(package).collect();
     packages.sort_by_key(|package| (package.import.contains("/internal"), package.import.matches('/').count()));
     packages
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::detect::{self, Package, last_name, unversioned};
+use super::detect::{self, GoPackage, last_name, unversioned};
 use super::repair::Repair;
 use super::syntax::{self, field};
 use crate::language::Files;
@@ -34,7 +34,7 @@ impl fmt::Display for Import {
 
 pub fn complete(
     files: &dyn Files,
-    packages: &[Package],
+    packages: &[GoPackage],
     written: Vec<Import>,
     body: &str,
     repairs: &[Repair],
@@ -43,7 +43,7 @@ pub fn complete(
     for mut import in written {
         // The reporter may import another major version, or spell the owner's name in another case.
         let is_it =
-            |package: &&Package| without_major(&package.import).eq_ignore_ascii_case(&without_major(&import.path));
+            |package: &&GoPackage| without_major(&package.import).eq_ignore_ascii_case(&without_major(&import.path));
         if let Some(package) =
             packages.iter().find(|package| package.import == import.path).or(packages.iter().find(is_it))
         {
@@ -107,14 +107,14 @@ fn qualifiers(body: &str) -> (BTreeMap<&str, BTreeSet<&str>>, BTreeSet<&str>) {
     (used, declared)
 }
 
-fn exports(files: &dyn Files, package: &Package, name: &str) -> bool {
+fn exports(files: &dyn Files, package: &GoPackage, name: &str) -> bool {
     let mut sources = package.files.iter().filter_map(|path| files.read(path));
     sources.any(|source| source.contains(name) && syntax::top_level(&source).contains(name))
 }
 
 /// The project's package that has a member which the snippet uses, else the standard library's, else the one that the
 /// project itself imports by that name.
-fn find(files: &dyn Files, packages: &[Package], name: &str, members: &BTreeSet<&str>) -> Option<Import> {
+fn find(files: &dyn Files, packages: &[GoPackage], name: &str, members: &BTreeSet<&str>) -> Option<Import> {
     let mut namesakes = packages.iter().filter(|package| package.name == name);
     let own = namesakes.find(|package| members.iter().any(|member| exports(files, package, member)));
     let standard = STANDARD.split_whitespace().find(|path| last_name(path) == name);

@@ -3,7 +3,7 @@
 use semver::{Version, VersionReq};
 
 use super::installer::Installer;
-use super::package::Checkout;
+use super::package::Packages;
 use crate::language::version::{Images, Pin, numbers};
 use crate::language::{Files, ImageChoice, LanguageId, Project};
 
@@ -12,7 +12,7 @@ const IMAGES: Images = Images { runtime: "Node", template: "node:{}-slim", parts
 const MAJORS: std::ops::RangeInclusive<u32> = 16..=26;
 const TOOLS: [&str; 5] = ["typescript", "jest", "vitest", "mocha", "react"];
 
-pub fn project(language: LanguageId, files: &dyn Files, checkout: &Checkout) -> Project {
+pub fn project(language: LanguageId, files: &dyn Files, checkout: &Packages) -> Project {
     let dependencies = checkout.dependencies();
     let used = |tool: &&str| dependencies.contains(tool) || (*tool == "typescript" && files.has("tsconfig.json"));
     let has_tests = checkout.root.script("test").is_some_and(|script| !script.contains("no test specified"));
@@ -27,7 +27,7 @@ pub fn project(language: LanguageId, files: &dyn Files, checkout: &Checkout) -> 
     }
 }
 
-pub fn image(files: &dyn Files, checkout: &Checkout, reported: Option<&str>) -> ImageChoice {
+pub fn image(files: &dyn Files, checkout: &Packages, reported: Option<&str>) -> ImageChoice {
     let range = checkout.root.manifest["engines"]["node"].as_str().unwrap_or("*");
     let oldest = Installer::of(files, checkout).map_or(0, |installer| installer.oldest_node());
     let runs = |major: u32| MAJORS.contains(&major) && major >= oldest;

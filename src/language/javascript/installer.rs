@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::detect::allows;
-use super::package::{Checkout, Manager, Package};
+use super::package::{Manager, Package, Packages};
 use crate::language::Files;
 
 const SETTINGS: [&str; 10] = [
@@ -36,7 +36,7 @@ pub struct Installer {
 
 impl Installer {
     /// None for npm, which every image has.
-    pub fn of(files: &dyn Files, checkout: &Checkout) -> Option<Self> {
+    pub fn of(files: &dyn Files, checkout: &Packages) -> Option<Self> {
         match checkout.manager {
             Manager::Npm => None,
             Manager::Yarn => Some(yarn(files, checkout)),
@@ -64,7 +64,7 @@ impl Installer {
 }
 
 /// The exact version that the manifest names, and its major.
-fn pinned(checkout: &Checkout) -> Option<(&str, u32)> {
+fn pinned(checkout: &Packages) -> Option<(&str, u32)> {
     let (manifest, name) = (&checkout.root.manifest, checkout.manager.name());
     let declared = manifest["packageManager"].as_str().and_then(|text| text.strip_prefix(name)?.strip_prefix('@'));
     let exact = pattern!(r"^([0-9]{1,3})\.[0-9]+\.[0-9]+(?:-[A-Za-z0-9.]+)?");
@@ -72,7 +72,7 @@ fn pinned(checkout: &Checkout) -> Option<(&str, u32)> {
     Some((found.get(0)?.as_str(), found[1].parse().ok()?))
 }
 
-fn yarn(files: &dyn Files, checkout: &Checkout) -> Installer {
+fn yarn(files: &dyn Files, checkout: &Packages) -> Installer {
     let lock = files.read("yarn.lock").unwrap_or_default();
     let format = pattern!(r"(?m)^__metadata:\s+version: ([0-9]+)").captures(&lock);
     let pin = pinned(checkout);
@@ -96,7 +96,7 @@ fn yarn(files: &dyn Files, checkout: &Checkout) -> Installer {
     }
 }
 
-fn pnpm(files: &dyn Files, checkout: &Checkout) -> Installer {
+fn pnpm(files: &dyn Files, checkout: &Packages) -> Installer {
     if let Some(pin) = pinned(checkout) {
         return Installer::exactly("pnpm", pin);
     }
@@ -131,7 +131,7 @@ fn oldest_pnpm(files: &dyn Files, lock: &str) -> u32 {
 }
 
 /// The files that decide what is installed. A `file:` dependency is copied, so an edit to it must install it anew.
-pub fn inputs(files: &dyn Files, checkout: &Checkout) -> Vec<String> {
+pub fn inputs(files: &dyn Files, checkout: &Packages) -> Vec<String> {
     let mut manifests: BTreeSet<String> = checkout.packages().map(|package| package.folder.clone()).collect();
     let settings = ["pnpm-workspace.yaml", ".npmrc"].map(|file| files.read(file).unwrap_or_default());
     let injects_all = settings.iter().any(|text| pattern!(r"(?i)inject-?workspace-?packages").is_match(text));
@@ -194,7 +194,7 @@ mod tests {
 
     fn chosen(manifest: &str, others: &[(&str, &str)]) -> String {
         let files = MemoryFiles::new(&[&[("package.json", manifest)], others].concat());
-        let installer = Installer::of(&files, &Checkout::read(&files)).unwrap();
+        let installer = Installer::of(&files, &Packages::read(&files)).unwrap();
         format!("{} or {}", installer.package, installer.accepted.join(" "))
     }
 
@@ -233,7 +233,7 @@ mod tests {
             ("libs/b/index.js", ""),
             ("libs/d.tgz", ""),
         ]);
-        let mut found = inputs(&files, &Checkout::read(&files));
+        let mut found = inputs(&files, &Packages::read(&files));
         found.sort();
         assert_eq!(found.join(" "), "libs/a/index.js libs/a/package.json libs/b/package.json libs/d.tgz package.json");
     }

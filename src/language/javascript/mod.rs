@@ -23,7 +23,7 @@ use super::{
 };
 use super::{Notation, Portable, PortableRequest, Probe, ProbeRequest, probe};
 use crate::verdict::Observation;
-use package::Checkout;
+use package::Packages;
 
 pub struct JavaScript;
 
@@ -33,19 +33,19 @@ impl Language for JavaScript {
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {
-        files.has("package.json").then(|| detect::project(self.id(), files, &Checkout::read(files)))
+        files.has("package.json").then(|| detect::project(self.id(), files, &Packages::read(files)))
     }
 
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
-        detect::image(files, &Checkout::read(files), reported)
+        detect::image(files, &Packages::read(files), reported)
     }
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
-        setup::plan(files, &Checkout::read(files), request)
+        setup::plan(files, &Packages::read(files), request)
     }
 
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
-        portable::plan(files, &Checkout::read(files), request)
+        portable::plan(files, &Packages::read(files), request)
     }
 
     fn tools(&self) -> Tools {
@@ -62,7 +62,7 @@ impl Language for JavaScript {
     }
 
     fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
-        program::assemble(files, &Checkout::read(files), snippet, drive, false)
+        program::assemble(files, &Packages::read(files), snippet, drive, false)
     }
 
     fn observe(&self, files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
@@ -78,7 +78,7 @@ impl Language for JavaScript {
     }
 
     fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
-        program::assemble(files, &Checkout::read(files), &probe::echoing(snippet), &ask.drive(), true)
+        program::assemble(files, &Packages::read(files), &probe::echoing(snippet), &ask.drive(), true)
     }
 
     fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {

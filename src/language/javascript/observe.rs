@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::notation::with_last_expression;
 use super::output;
-use super::program::{AS_COMMONJS, Plan, RUNNING_NAME};
+use super::program::{AS_COMMONJS, DriverPlan, RUNNING_NAME};
 use crate::language::{Execution, Files, Probe, Program, REPRODUCER_DIR, Snippet, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Origin, Witness};
 
@@ -49,7 +49,7 @@ fn frames(stack: &str) -> Vec<Frame> {
 }
 
 pub fn observation(files: &dyn Files, program: &Program, execution: &Execution) -> Observation {
-    let plan = Plan::of(program);
+    let plan = DriverPlan::of(program);
     let mut seen = execution.plain_observation(Witness::Driver { reached_end: false });
     seen.written.remove(&plan.runs_as);
     let mut failures = Vec::new();
@@ -118,7 +118,7 @@ pub fn add_forms(probe: &mut Probe, snippet: &Snippet, execution: &Execution) {
     }
 }
 
-fn locate(frames: &mut Vec<Frame>, files: &dyn Files, plan: &Plan) {
+fn locate(frames: &mut Vec<Frame>, files: &dyn Files, plan: &DriverPlan) {
     let is_driver =
         |frame: &Frame| frame.file.contains(&format!("{REPRODUCER_DIR}/")) && !frame.file.ends_with(&plan.source);
     frames.retain(|frame| !is_driver(frame));

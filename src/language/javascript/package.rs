@@ -27,7 +27,7 @@ pub struct Package {
     pub manifest: Value,
 }
 
-pub struct Checkout {
+pub struct Packages {
     pub root: Package,
     /// The packages of its workspaces.
     pub members: Vec<Package>,
@@ -108,7 +108,7 @@ impl Package {
     }
 }
 
-impl Checkout {
+impl Packages {
     pub fn read(files: &dyn Files) -> Self {
         let root = Package::read(files, "");
         let declared = [&root.manifest["packageManager"], &root.manifest["devEngines"]["packageManager"]["name"]];

@@ -1,7 +1,7 @@
 //! A Node project in a kit: installed and built by its own package manager, and importable by its own name.
 
 use super::installer::Installer;
-use super::package::{Checkout, Manager, Package};
+use super::package::{Manager, Package, Packages};
 use super::setup;
 use crate::language::portable::words;
 use crate::language::{Files, Portable, PortableRequest, quoted};
@@ -12,7 +12,7 @@ const ENVIRONMENT: [&str; 3] = [
     "export npm_config_fund=false npm_config_audit=false YARN_NODE_LINKER=node-modules",
 ];
 
-pub fn plan(files: &dyn Files, checkout: &Checkout, request: &PortableRequest) -> Portable {
+pub fn plan(files: &dyn Files, checkout: &Packages, request: &PortableRequest) -> Portable {
     let mut lines: Vec<String> = ENVIRONMENT.map(String::from).into();
     if !request.setup.configured {
         let install = match (checkout.manager, Installer::of(files, checkout)) {

@@ -8,8 +8,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::package::{Checkout, package_of};
-use super::syntax::{Facts, Source};
+use super::package::{Packages, package_of};
+use super::syntax::{Facts, Parsed};
 use crate::config::{Step, quote};
 use crate::language::{Drive, Files, Program, REPRODUCER_DIR, Snippet, TextFile};
 
@@ -34,7 +34,7 @@ const MODULE_SCOPE: [(&str, &str); 3] = [
 /// What the driver is told, and what is needed to read its record.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Plan {
+pub struct DriverPlan {
     /// The completed snippet's path.
     pub source: String,
     /// The marked copy runs at the root, where the report's files and the project's are found by relative paths.
@@ -55,7 +55,7 @@ pub struct Plan {
     pub incomplete: Option<String>,
 }
 
-impl Plan {
+impl DriverPlan {
     pub fn of(program: &Program) -> Self {
         let file = program.files.iter().find(|file| file.path.ends_with("/plan.json"));
         file.and_then(|file| serde_json::from_str(&file.text).ok()).unwrap_or_default()
@@ -75,11 +75,11 @@ fn file(name: &str, text: impl Into<String>) -> TextFile {
     TextFile { path: format!("{REPRODUCER_DIR}/{name}"), text: text.into() }
 }
 
-pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
+pub fn assemble(files: &dyn Files, checkout: &Packages, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
     let tagged = matches!(snippet.dialect.as_deref(), Some("ts" | "tsx" | "mts" | "cts" | "typescript"));
     let repairs: Vec<&str> = snippet.repairs.iter().map(String::as_str).filter(|line| *line != AS_COMMONJS).collect();
     let draft = join(snippet, &repairs, None);
-    let Some(source) = Source::parse(&draft.text, tagged) else { return Program::default() };
+    let Some(source) = Parsed::parse(&draft.text, tagged) else { return Program::default() };
     let facts = source.facts();
     let has_imports = source.statements().iter().any(|node| node.kind() == "import_statement");
     let has_exports = source.statements().iter().any(|node| node.kind() == "export_statement");
@@ -104,7 +104,7 @@ pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive
     if facts.has_jsx && !facts.used.contains("React") && !completed.text.contains("React") {
         free_names.entry("React").or_default();
     }
-    let mut plan = Plan {
+    let mut plan = DriverPlan {
         source: shown.path.clone(),
         runs_as: format!("{RUNNING_NAME}.{}", if is_module { "mjs" } else { "cjs" }),
         is_module,
@@ -125,7 +125,7 @@ pub fn assemble(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, drive
         let (from, to) = (quote(&plan.source), quote(&format!("./{}", plan.runs_as)));
         format!("cp {from} {to} && {runner} {to}; status=$?; rm -f {to}; exit $status")
     } else {
-        let marked = Source::parse(&completed.text, source.typescript).map(|all| mark(&all, &completed, is_module));
+        let marked = Parsed::parse(&completed.text, source.typescript).map(|all| mark(&all, &completed, is_module));
         all.push(file("marked.txt", marked.unwrap_or_default()));
         all.extend(DRIVER.map(|(name, text)| file(name, text)));
         format!("node {REPRODUCER_DIR}/driver.cjs")
@@ -159,7 +159,7 @@ fn join(snippet: &Snippet, head: &[&str], call: Option<String>) -> Completed {
 
 /// Whether the code holds tests, or does nothing until a call is added.
 pub fn needs_whole_file(code: &str) -> bool {
-    let Some(source) = Source::parse(code, false) else { return false };
+    let Some(source) = Parsed::parse(code, false) else { return false };
     let facts = source.facts();
     let has_tests = TEST_NAMES.iter().any(|name| facts.free.contains_key(name))
         || facts.specifiers.iter().any(|(path, _)| ["node:test", "vitest", "@jest/globals"].contains(path));
@@ -167,7 +167,7 @@ pub fn needs_whole_file(code: &str) -> bool {
 }
 
 /// The call of the one function that nothing calls, or why the snippet does nothing without one.
-fn entry_call(source: &Source, facts: &Facts) -> (Option<String>, Option<String>) {
+fn entry_call(source: &Parsed, facts: &Facts) -> (Option<String>, Option<String>) {
     let mut uncalled = source.functions();
     uncalled.retain(|function| !facts.used.contains(function.name));
     match uncalled.as_slice() {
@@ -182,14 +182,14 @@ fn entry_call(source: &Source, facts: &Facts) -> (Option<String>, Option<String>
 }
 
 /// Code that loads nothing of the project, such as a formatter's input, ends well at every commit.
-fn ignores_project(checkout: &Checkout, facts: &Facts) -> Option<String> {
+fn ignores_project(checkout: &Packages, facts: &Facts) -> Option<String> {
     let reaches =
         |path: &str| path.starts_with(['.', '/']) || path.ends_with("child_process") || checkout.owns(package_of(path));
     (!facts.specifiers.iter().any(|(path, _)| reaches(path))).then(|| "it imports nothing from the project".into())
 }
 
 /// The command of the project's test runner, for a snippet that is a test and brings no runner of its own.
-fn project_runner(checkout: &Checkout, facts: &Facts) -> Option<&'static str> {
+fn project_runner(checkout: &Packages, facts: &Facts) -> Option<&'static str> {
     let imports = |name: &str| facts.specifiers.iter().any(|(path, _)| *path == name);
     let is_bare_test = TEST_NAMES.iter().any(|name| facts.free.contains_key(name));
     // A runner cannot add an import, so the driver first gets to say which are missing.
@@ -230,7 +230,7 @@ fn from_root(specifier: &str) -> String {
     }
 }
 
-fn mark(source: &Source, completed: &Completed, is_module: bool) -> String {
+fn mark(source: &Parsed, completed: &Completed, is_module: bool) -> String {
     let statements = source.statements();
     let mut names = BTreeSet::new();
     let redeclares = !source.declarations().iter().all(|(name, _)| names.insert(*name));

@@ -1,7 +1,7 @@
 //! Installs a Node project's dependencies, builds it and binds its names to the checkout.
 
 use super::installer::{self, Installer};
-use super::package::{Checkout, Manager, Package, is_name};
+use super::package::{Manager, Package, Packages, is_name};
 use crate::config::{Step, quote};
 use crate::language::{Files, Setup, SetupRequest, WORKSPACE};
 
@@ -12,7 +12,7 @@ const LIST_BUILDS: &str = include_str!("builds.cjs");
 /// Scripts that make a missing entry point, where there is no `build`.
 const OTHER_BUILDS: [&str; 5] = ["compile", "prepare", "prepack", "prepublishOnly", "prepublish"];
 
-pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Setup {
+pub fn plan(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> Setup {
     let mut prelude = PRELUDE.to_owned();
     if !request.online {
         prelude += "export npm_config_fetch_retries=0 COREPACK_ENABLE_NETWORK=0\n";
@@ -36,7 +36,7 @@ fn step(lines: &str, purpose: &str) -> Step {
     Step::new(format!("{BIND}{FUNCTIONS}{lines}")).purpose(purpose)
 }
 
-fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Vec<Step> {
+fn dependencies(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> Vec<Step> {
     let mut steps = Vec::new();
     let declares_any = checkout.has_anything_to_install();
     if declares_any && request.online {
@@ -54,7 +54,7 @@ fn dependencies(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) 
     steps
 }
 
-fn install(files: &dyn Files, checkout: &Checkout) -> String {
+fn install(files: &dyn Files, checkout: &Packages) -> String {
     let Some(Installer { package, accepted, major }) = Installer::of(files, checkout) else {
         return format!("{}install_with_npm", of_packages(checkout));
     };
@@ -68,14 +68,14 @@ fn install(files: &dyn Files, checkout: &Checkout) -> String {
 }
 
 /// Defines the shell functions that need to know the checkout's packages.
-fn of_packages(checkout: &Checkout) -> String {
+fn of_packages(checkout: &Packages) -> String {
     let folders: Vec<String> = checkout.packages().map(|package| quote(&format!("./{}", package.folder))).collect();
     let with_packages = format!("with_packages() {{ \"$@\" {}; }}", folders.join(" "));
     format!("{with_packages}\nlist_builds() {{ with_packages node -e {}; }}\n", quote(LIST_BUILDS))
 }
 
 /// The report's packages, each as its name and as written. Paths, URLs, aliases and the project itself are left out.
-pub fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
+pub fn requested<'a>(checkout: &Packages, request: &'a SetupRequest) -> Vec<(&'a str, &'a str)> {
     let spec_form = pattern!(r"^(@?[^@]+)(?:@[\^~]?[A-Za-z0-9][A-Za-z0-9.+-]*)?$");
     let is_archive = |spec: &str| [".tgz", ".tar", ".tar.gz"].iter().any(|ending| spec.ends_with(ending));
     let specs = request.installs.packages.iter().filter(|spec| !is_archive(spec));
@@ -85,7 +85,7 @@ pub fn requested<'a>(checkout: &Checkout, request: &'a SetupRequest) -> Vec<(&'a
         .collect()
 }
 
-fn build(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Step {
+fn build(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> Step {
     let mut lines = String::new();
     if !request.online {
         let mut names = checkout.dependencies();
@@ -105,7 +105,7 @@ fn build(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Step
     step(&lines, if command.is_some() { "build the project" } else { "bind the package to the checkout" })
 }
 
-pub fn build_command(files: &dyn Files, checkout: &Checkout) -> Option<String> {
+pub fn build_command(files: &dyn Files, checkout: &Packages) -> Option<String> {
     let root = &checkout.root;
     if root.script("build").is_some() {
         return Some("npm run build".into());
@@ -135,7 +135,7 @@ fn committed_build(files: &dyn Files, package: &Package) -> Option<String> {
     built.then_some(entry)
 }
 
-fn bindings(checkout: &Checkout, chosen: impl Fn(&Package) -> bool) -> String {
+fn bindings(checkout: &Packages, chosen: impl Fn(&Package) -> bool) -> String {
     let mut lines = String::new();
     for (name, package) in checkout.importable().filter(|(_, package)| chosen(package)) {
         lines += &format!("reproforge_bind {name} {}\n", quote(&format!("{WORKSPACE}/{}", package.folder)));

@@ -16,7 +16,7 @@ const FUNCTIONS: [&str; 7] = [
     "method_definition",
 ];
 
-pub struct Source<'a> {
+pub struct Parsed<'a> {
     pub text: &'a str,
     pub typescript: bool,
     tree: Tree,
@@ -43,7 +43,7 @@ pub struct Function<'a> {
     pub needs_arguments: bool,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Parsed<'a> {
     /// Reads the text in the tagged dialect, or in the first that has no error.
     pub fn parse(text: &'a str, tagged_typescript: bool) -> Option<Self> {
         let grammars = [JAVASCRIPT, TYPESCRIPT, TSX];

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::manifest::Manifest;
-use super::names::Usage;
+use super::names::NameUse;
 use super::syntax;
 use crate::language::Files;
 
@@ -71,7 +71,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The lines that bind the name. A lower-case name that is only passed around is the reporter's own variable.
-    pub fn lines(&self, name: &str, usage: &Usage) -> Vec<String> {
+    pub fn lines(&self, name: &str, usage: &NameUse) -> Vec<String> {
         let submodules = usage.attributes.iter().map(|attribute| format!("{name}.{attribute}"));
         let mut own: Vec<String> = submodules.filter(|module| self.modules.contains_key(module)).collect();
         if own.is_empty() && self.modules.contains_key(name) && !usage.called {
@@ -138,7 +138,7 @@ impl<'a> Importer<'a> {
     }
 
     /// A module of that name that has all which the snippet asks of it.
-    fn submodule(&self, name: &str, usage: &Usage) -> Option<String> {
+    fn submodule(&self, name: &str, usage: &NameUse) -> Option<String> {
         let fits = |module: &&String| {
             let has = |attribute: &String| {
                 let source = self.source(module);
@@ -188,7 +188,7 @@ fn defines(source: &str, name: &str) -> bool {
     source.contains(name) && source.lines().any(defines_it)
 }
 
-fn standard_module(name: &str, usage: &Usage) -> Option<String> {
+fn standard_module(name: &str, usage: &NameUse) -> Option<String> {
     let of_the_class =
         ["now", "utcnow", "today", "strptime", "fromisoformat", "fromtimestamp", "combine", "min", "max"];
     let is_class = name == "datetime" && of_the_class.iter().any(|attribute| usage.attributes.contains(*attribute));

@@ -19,14 +19,14 @@ const BUILTINS: &str = "abs aiter all anext any ascii bin bool breakpoint bytear
 
 /// How a snippet uses a name, which tells a module from a function and from the reporter's own variable.
 #[derive(Debug, Default)]
-pub struct Usage {
+pub struct NameUse {
     pub called: bool,
     pub attributes: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
 pub struct Names {
-    pub used: BTreeMap<String, Usage>,
+    pub used: BTreeMap<String, NameUse>,
     /// In any scope. The interpreter's `NameError` tells when that was the wrong one.
     bound: BTreeSet<String>,
     star_import: bool,

@@ -14,7 +14,7 @@ use crate::language::Snippet;
 pub const MAIN: &str = "reproforge_main";
 
 #[derive(Default)]
-pub struct Completed {
+pub struct CompletedCrate {
     pub shown: String,
     pub marked: String,
     pub added: Vec<String>,
@@ -67,7 +67,7 @@ pub fn is_statement(node: Node, text: &str) -> bool {
     }
 }
 
-pub fn complete(snippet: &Snippet, imports: &[&str], is_probe: bool) -> Completed {
+pub fn complete(snippet: &Snippet, imports: &[&str], is_probe: bool) -> CompletedCrate {
     let cells: Vec<String> = snippet.cells.iter().map(|cell| unhidden(&cell.code)).collect();
     // What only the top of a crate can hold. An added import must follow an inner attribute.
     let is_head = |line: &&str| {
@@ -79,7 +79,7 @@ pub fn complete(snippet: &Snippet, imports: &[&str], is_probe: bool) -> Complete
     let lines_of = |code: &str, head: bool| -> String {
         code.lines().filter(|line| is_head(line) == head).map(|line| format!("{line}\n")).collect()
     };
-    let mut completed = Completed { is_probe, ..Completed::default() };
+    let mut completed = CompletedCrate { is_probe, ..CompletedCrate::default() };
     completed.keep(&lines_of(&cells.concat(), true));
     imports.iter().for_each(|line| completed.add(line, line));
     let cells: Vec<String> = cells.iter().map(|code| lines_of(code, false)).collect();
@@ -114,7 +114,7 @@ fn has_at_top(root: Node, kind: &str) -> bool {
     false
 }
 
-impl Completed {
+impl CompletedCrate {
     fn keep(&mut self, text: &str) {
         self.shown += text;
         self.marked += text;

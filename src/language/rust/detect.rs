@@ -1,6 +1,6 @@
 //! Describes a Cargo project and chooses its image.
 
-use super::manifest::{Checkout, at, read_toml};
+use super::manifest::{Crates, at, read_toml};
 use crate::language::version::{Images, Pin, numbers};
 use crate::language::{Files, ImageChoice, LanguageId, Project};
 
@@ -8,7 +8,7 @@ const IMAGES: Images = Images { runtime: "Rust", template: "rust:{}-slim", parts
 /// The first whose Cargo fetches an index quickly, and so the oldest worth setting up.
 const OLDEST: [u32; 2] = [1, 70];
 
-pub fn project(language: LanguageId, checkout: &Checkout) -> Project {
+pub fn project(language: LanguageId, checkout: &Crates) -> Project {
     Project {
         language,
         name: checkout.crates.first().filter(|first| first.folder.is_empty()).map(|root| root.name.clone()),
@@ -28,7 +28,7 @@ pub fn toolchain(files: &dyn Files) -> Option<(String, &'static str)> {
     channel.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c)).then_some((channel, file))
 }
 
-pub fn image(files: &dyn Files, checkout: &Checkout, reported: Option<&str>) -> ImageChoice {
+pub fn image(files: &dyn Files, checkout: &Crates, reported: Option<&str>) -> ImageChoice {
     let by_edition = (checkout.setting("edition") == Some("2024")).then(|| vec![1, 85]);
     let lock = files.read("Cargo.lock").unwrap_or_default();
     let by_lock = lock.lines().any(|line| line == "version = 4").then(|| vec![1, 78]);

@@ -23,7 +23,7 @@ pub struct Crate {
     manifest: Manifest,
 }
 
-pub struct Checkout {
+pub struct Crates {
     root: Manifest,
     settings: Vec<Value>,
     /// The root's package first, then the workspace's members.
@@ -103,7 +103,7 @@ impl Crate {
     }
 }
 
-impl Checkout {
+impl Crates {
     pub fn read(files: &dyn Files) -> Self {
         let root = read_manifest(files, "").unwrap_or_default();
         let workspace = root.workspace.iter().flat_map(|of| [(&of.members, ""), (&of.exclude, "!")]);
@@ -204,7 +204,7 @@ mod tests {
                       [[bin]]\nname = 'till'\npath = 'src/bin/till.rs'\n\
                       [dependencies]\nserde = { workspace = true, features = ['derive'] }\n\
                       hex = { version = '0.4', optional = false }\nrand = { version = '0.8', optional = true }\n";
-        let checkout = Checkout::read(&MemoryFiles::new(&[
+        let checkout = Crates::read(&MemoryFiles::new(&[
             ("Cargo.toml", root),
             ("shop/Cargo.toml", member),
             ("shop/src/lib.rs", ""),

@@ -23,7 +23,7 @@ use super::{
 };
 use super::{Notation, Portable, PortableRequest, Probe, ProbeRequest, probe};
 use crate::verdict::Observation;
-use manifest::Checkout;
+use manifest::Crates;
 
 pub struct Rust;
 
@@ -33,19 +33,19 @@ impl Language for Rust {
     }
 
     fn detect(&self, files: &dyn Files) -> Option<Project> {
-        files.has("Cargo.toml").then(|| detect::project(self.id(), &Checkout::read(files)))
+        files.has("Cargo.toml").then(|| detect::project(self.id(), &Crates::read(files)))
     }
 
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
-        detect::image(files, &Checkout::read(files), reported)
+        detect::image(files, &Crates::read(files), reported)
     }
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
-        setup::plan(files, &Checkout::read(files), request)
+        setup::plan(files, &Crates::read(files), request)
     }
 
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
-        portable::plan(&Checkout::read(files), request)
+        portable::plan(&Crates::read(files), request)
     }
 
     fn tools(&self) -> Tools {
@@ -61,7 +61,7 @@ impl Language for Rust {
     }
 
     fn program(&self, files: &dyn Files, snippet: &Snippet, drive: &Drive) -> Program {
-        program::assemble(&Checkout::read(files), snippet, drive, false)
+        program::assemble(&Crates::read(files), snippet, drive, false)
     }
 
     fn observe(&self, files: &dyn Files, _program: &Program, execution: &Execution) -> Observation {
@@ -69,7 +69,7 @@ impl Language for Rust {
     }
 
     fn repair(&self, files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
-        repair::repaired(files, &Checkout::read(files), snippet, execution)
+        repair::repaired(files, &Crates::read(files), snippet, execution)
     }
 
     fn notation(&self) -> &'static dyn Notation {
@@ -77,7 +77,7 @@ impl Language for Rust {
     }
 
     fn probe(&self, files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Program {
-        program::assemble(&Checkout::read(files), &probe::echoing(snippet), &ask.drive(), true)
+        program::assemble(&Crates::read(files), &probe::echoing(snippet), &ask.drive(), true)
     }
 
     fn read_probe(&self, files: &dyn Files, snippet: &Snippet, program: &Program, execution: &Execution) -> Probe {

@@ -1,6 +1,6 @@
 //! A Cargo project in a kit. A snippet's crate lies in the clone, and depends on it by a relative path.
 
-use super::manifest::Checkout;
+use super::manifest::Crates;
 use super::program::FEATURE;
 use super::setup;
 use crate::language::{CACHE, Portable, PortableRequest, REPRODUCER_DIR, TextFile, WORKSPACE, quoted};
@@ -10,7 +10,7 @@ const ENVIRONMENT: [&str; 2] = [
     "export CARGO_NET_RETRY=1 CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback",
 ];
 
-pub fn plan(checkout: &Checkout, request: &PortableRequest) -> Portable {
+pub fn plan(checkout: &Crates, request: &PortableRequest) -> Portable {
     let mut kit = Portable {
         setup: ENVIRONMENT.map(String::from).into(),
         moved: Some((format!("{CACHE}/target"), "target".into())),

@@ -1,7 +1,7 @@
 //! Puts a completed snippet under the driver, in the crate that set-up has built the dependencies of.
 
-use super::complete::{Completed, complete};
-use super::manifest::Checkout;
+use super::complete::{CompletedCrate, complete};
+use super::manifest::Crates;
 use crate::config::Step;
 use crate::language::{CACHE, Drive, Program, REPRODUCER_DIR, Snippet, TextFile};
 
@@ -16,7 +16,7 @@ fn file(name: &str, text: impl Into<String>) -> TextFile {
     TextFile { path: format!("{REPRODUCER_DIR}/{name}"), text: text.into() }
 }
 
-pub fn completed(checkout: &Checkout, snippet: &Snippet, is_probe: bool) -> Completed {
+pub fn completed(checkout: &Crates, snippet: &Snippet, is_probe: bool) -> CompletedCrate {
     let is_line = |repair: &&str| ![FEATURE, NO_DEBUG, NO_DISPLAY].iter().any(|start| repair.starts_with(start));
     let imports: Vec<&str> = snippet.repairs.iter().map(String::as_str).filter(is_line).collect();
     let mut snippet = snippet.clone();
@@ -32,7 +32,7 @@ pub fn completed(checkout: &Checkout, snippet: &Snippet, is_probe: bool) -> Comp
     complete(&snippet, &imports, is_probe)
 }
 
-pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
+pub fn assemble(checkout: &Crates, snippet: &Snippet, drive: &Drive, is_probe: bool) -> Program {
     let features: Vec<&str> = snippet.repairs.iter().filter_map(|repair| repair.strip_prefix(FEATURE)).collect();
     let completed = completed(checkout, snippet, is_probe);
     let mut files = vec![
@@ -54,7 +54,7 @@ pub fn assemble(checkout: &Checkout, snippet: &Snippet, drive: &Drive, is_probe:
     }
 }
 
-fn main(checkout: &Checkout, completed: &Completed, drive: &Drive) -> String {
+fn main(checkout: &Crates, completed: &CompletedCrate, drive: &Drive) -> String {
     let mut text = "mod reproforge_driver;\n".to_owned();
     // The compiler suggests traits only from crates that it has loaded.
     text.extend(checkout.libraries().map(|(name, _)| format!("#[allow(unused_imports)] use {name} as _;\n")));

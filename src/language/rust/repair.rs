@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::exports::{exports, traits_with};
-use super::manifest::Checkout;
+use super::manifest::Crates;
 use super::program::{self, FEATURE, NO_DEBUG, NO_DISPLAY};
 use crate::language::probe::echoing;
 use crate::language::{Execution, Files, REPRODUCER_DIR, Snippet};
 
-pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
+pub fn repaired(files: &dyn Files, checkout: &Crates, snippet: &Snippet, execution: &Execution) -> Option<Snippet> {
     let gated = pattern!(r"gated behind the `([\w-]+)` feature");
     let undefined =
         pattern!(r"^[^\n`]*(?:cannot find|use of undeclared|use of unresolved) [^\n`]*`(\w+)`(?: in this scope|\n)");
@@ -56,7 +56,7 @@ pub fn repaired(files: &dyn Files, checkout: &Checkout, snippet: &Snippet, execu
 }
 
 /// An echo chooses its form before a type is inferred, and may choose one that the type turns out to lack.
-fn unechoed(error: &str, checkout: &Checkout, snippet: &Snippet) -> Option<String> {
+fn unechoed(error: &str, checkout: &Crates, snippet: &Snippet) -> Option<String> {
     let start = match error.lines().next()? {
         first if first.starts_with("[E0277]") && first.contains("Display`") => NO_DISPLAY,
         first if first.starts_with("[E0277]") && first.contains("Debug`") => NO_DEBUG,

@@ -1,7 +1,7 @@
 //! Fetches and compiles a Cargo project's dependencies once, and the project for each tree.
 
 use super::detect::toolchain;
-use super::manifest::{Checkout, at, is_name, read_toml};
+use super::manifest::{Crates, at, is_name, read_toml};
 use crate::config::{Step, quote};
 use crate::language::{Files, Setup, SetupRequest};
 
@@ -10,7 +10,7 @@ const FUNCTIONS: &str = include_str!("setup.sh");
 const SETTINGS: [&str; 5] =
     [".cargo/config", ".cargo/config.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"];
 
-pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> Setup {
+pub fn plan(files: &dyn Files, checkout: &Crates, request: &SetupRequest) -> Setup {
     // A numbered toolchain is the image's business. Only rustup can give a nightly one.
     let channel = toolchain(files)
         .map(|(channel, _)| channel)
@@ -72,7 +72,7 @@ pub fn plan(files: &dyn Files, checkout: &Checkout, request: &SetupRequest) -> S
 }
 
 /// Such a crate stops building when a newer compiler finds more to warn of.
-fn denies_warnings(files: &dyn Files, checkout: &Checkout) -> bool {
+fn denies_warnings(files: &dyn Files, checkout: &Crates) -> bool {
     let has_own_flags = SETTINGS[..2].iter().filter_map(|file| files.read(file)).any(|text| text.contains("rustflags"));
     let mut roots = checkout.crates.iter().filter_map(|owner| files.read(&format!("{}src/lib.rs", owner.folder)));
     !has_own_flags
@@ -80,7 +80,7 @@ fn denies_warnings(files: &dyn Files, checkout: &Checkout) -> bool {
 }
 
 /// A report's `name` or `name@version` as a manifest's line. Anything else, and the project itself, is left out.
-pub fn dependency<'a>(checkout: &Checkout, spec: &'a str) -> Option<(&'a str, String)> {
+pub fn dependency<'a>(checkout: &Crates, spec: &'a str) -> Option<(&'a str, String)> {
     let spec_form = pattern!(r"^([A-Za-z][A-Za-z0-9_-]*)(?:@([=^~]?[0-9][A-Za-z0-9.+-]*))?$");
     let found = spec_form.captures(spec)?;
     let (name, version) = (found.get(1)?.as_str(), found.get(2).map_or("*", |version| version.as_str()));

@@ -8,7 +8,7 @@ use askama::Template;
 
 use super::fix::tally;
 use super::history::TriedCommit;
-use super::outline::{Block, Section, Span, outline};
+use super::outline::{Element, Section, Span, outline};
 use super::{AttemptFacts, Report, one_line};
 use crate::verdict::{Outcome, Status};
 use excerpts::{Excerpts, shortened};
