@@ -18,9 +18,6 @@ const EDGE: &[&str] = &["sandbox", "proxy", "git", "github", "workspace", "bundl
 const PURE: &[&str] =
     &["issue", "ground", "verdict", "search", "language", "harness", "kit", "report", "config", "pattern"];
 
-/// Each call of Docker's API is a method of this one, in the file of its topic.
-const EXEMPT_TYPE: &str = "Engine";
-
 const MOST_FILES_WITH_METHODS: usize = 4;
 const MOST_FILES_THAT_NAME_A_LANGUAGE: usize = 3;
 
@@ -119,7 +116,7 @@ fn few_files_outside_its_folder_name_a_language() {
 fn a_type_has_methods_in_few_files() {
     let mut files: BTreeMap<(ModulePath, &String), BTreeSet<String>> = BTreeMap::new();
     for (path, module) in &SOURCE.0 {
-        for name in module.extended.iter().filter(|name| *name != EXEMPT_TYPE) {
+        for name in &module.extended {
             let owner = if module.private_types.contains(name) { path.clone() } else { Vec::new() };
             files.entry((owner, name)).or_default().insert(path.join("::"));
         }

@@ -13,7 +13,7 @@ use crate::job::interruptible;
 use crate::prepare::{Configured, Home, project_folder};
 use crate::report::one_line;
 use crate::request::{Progress, RunError};
-use crate::sandbox::{Engine, Job, Layer, NamedBy, Sandbox, SandboxError};
+use crate::sandbox::{Engine, Job, Layer, NamedBy, Sandbox, SandboxError, known_escapes};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -100,7 +100,7 @@ async fn check_engine(
         }
     };
     findings.push(("engine", Finding::Good(format!("{} on {}", engine.version, engine.architecture))));
-    let escapes = engine.known_escapes().join(" ");
+    let escapes = known_escapes(&engine).join(" ");
     if !escapes.is_empty() {
         let advice =
             "Unless your distribution has patched them, upgrade, or run strangers' code on a throwaway machine.";

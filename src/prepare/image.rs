@@ -14,7 +14,7 @@ use crate::issue::Ledger;
 use crate::language::{ImageChoice, LANGUAGES, Language};
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
-use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError};
+use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError, cached_layer, keep_image};
 
 enum ImagePlan<'a> {
     Named { name: String, reason: &'static str, by: NamedBy },
@@ -130,7 +130,7 @@ impl ImageStage<'_> {
         let gate = settings.gates.for_setup(&self.needs.languages);
         let key = Cache::key(&("dockerfile", dockerfile, &bake.arguments, &checkout.key, &gate, setup_network));
         let _turn = self.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
-        if let Some(layer) = self.engine.cached(&key).await?.filter(|_| !no_cache)
+        if let Some(layer) = cached_layer(self.engine, &key).await?.filter(|_| !no_cache)
             && let Some(log) = self.engine.cache.result::<String>(&key)
         {
             self.draft.put("build.log", format!("An earlier run built {dockerfile} with {arguments}.\n{log}"))?;
@@ -150,7 +150,7 @@ impl ImageStage<'_> {
             Halt::setup(with_refusals(bake.blame(failed_dockerfile(&cause, &built.log, setup_network)), &traffic))
         })?;
         if !no_cache {
-            self.engine.keep_image(&key, &id).await?;
+            keep_image(self.engine, &key, &id).await?;
             self.engine.cache.keep_result(&key, &built.log).map_err(SandboxError::from)?;
         }
         Ok((id, built.log))

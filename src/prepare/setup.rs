@@ -9,7 +9,7 @@ use crate::config::{Commands, Network, Step, quote};
 use crate::language::{Language, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
 use crate::request::Halt;
-use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError};
+use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
 
 impl Lab<'_> {
     pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
@@ -76,7 +76,7 @@ impl Lab<'_> {
     ) -> Result<(Layer, Level), Halt> {
         let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
-        if use_cache && let Some(layer) = engine.cached(key).await? {
+        if use_cache && let Some(layer) = cached_layer(engine, key).await? {
             return Ok((layer, Level::Cached));
         }
         let on_this_tree = format!("{key} {}", checkout.key);

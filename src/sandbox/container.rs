@@ -12,6 +12,7 @@ use futures_util::StreamExt;
 use tokio::time::timeout;
 
 use super::engine::unique_name;
+use super::policy::check_warnings;
 use super::script::HOME;
 use super::{Engine, Job, SandboxError};
 use crate::config::Network;
@@ -79,7 +80,7 @@ impl Engine {
         let body = ContainerCreateBody { labels: Some(self.labels()), ..body };
         let request = |docker: bollard::Docker| async move { docker.create_container(Some(options), body).await };
         let created = self.create("create a container", request).await?;
-        if let Err(error) = self.check_warnings(&created.warnings) {
+        if let Err(error) = check_warnings(self, &created.warnings) {
             self.remove_container(&created.id).await;
             return Err(error);
         }

@@ -13,7 +13,7 @@ use super::container::hardened;
 use super::engine::{Volume, failed_to};
 use super::layer::volume_mount;
 use super::script::HOME;
-use super::session::OnStep;
+use super::session::{OnStep, converse};
 use super::{Engine, Job, Limits, Ran, SandboxError};
 use crate::config::Step;
 use crate::language::{CACHE, WORKSPACE};
@@ -68,7 +68,7 @@ impl Written<'_> {
     /// Runs the job's container, and stops it if it writes too much.
     pub async fn converse(&self, id: &str, job: &Job, overlay: bool, on_step: OnStep<'_>) -> Result<Ran, SandboxError> {
         let mut watcher = Watcher::default();
-        let ran = self.engine.converse(id, job, overlay, on_step, self.overflow(job.limits, &mut watcher)).await;
+        let ran = converse(self.engine, id, job, overlay, on_step, self.overflow(job.limits, &mut watcher)).await;
         watcher.dismiss(self.engine).await;
         let ran = ran?;
         self.rule_out_full_disk(&ran).await?;
@@ -117,7 +117,7 @@ impl Written<'_> {
         let created = async move { engine.new_container(body).await.map_err(Arc::new) };
         let id = watcher.0.insert(created.boxed().shared()).clone().await;
         let id = id.map_err(|error| SandboxError::Start(error.to_string()))?;
-        let ran = self.engine.converse(&id, &job, true, &|_| {}, std::future::pending()).await?;
+        let ran = converse(self.engine, &id, &job, true, &|_| {}, std::future::pending()).await?;
         match ran.steps.first().map(|step| step.ending) {
             Some(Ending::Exited(DISK_FULL)) => Err(self.disk_full()),
             ending => Ok(ending),
@@ -172,12 +172,9 @@ impl Written<'_> {
     }
 }
 
-impl Engine {
-    /// What an image of ours adds to the one that it was made from.
-    pub(super) async fn added_bytes(&self, image: &str) -> Result<u64, SandboxError> {
-        let history = self.docker.image_history(image).await.map_err(failed_to("measure an image"))?;
-        let own =
-            (0..).zip(history).take_while(|(at, item)| *at == 0 || (item.tags.is_empty() && item.id != "<missing>"));
-        Ok(own.map(|(_, item)| item.size.unsigned_abs()).sum())
-    }
+/// What an image of ours adds to the one that it was made from.
+pub(super) async fn added_bytes(engine: &Engine, image: &str) -> Result<u64, SandboxError> {
+    let history = engine.docker.image_history(image).await.map_err(failed_to("measure an image"))?;
+    let own = (0..).zip(history).take_while(|(at, item)| *at == 0 || (item.tags.is_empty() && item.id != "<missing>"));
+    Ok(own.map(|(_, item)| item.size.unsigned_abs()).sum())
 }

@@ -10,7 +10,7 @@ use bollard::models::VolumeCreateRequest;
 use serde::{Deserialize, Serialize};
 use tokio::sync::RwLock;
 
-use super::policy::Policy;
+use super::policy::{LIMITS, Policy};
 use super::pull::with_readable_credentials;
 use super::{Cache, PullFault};
 
@@ -152,6 +152,22 @@ impl Engine {
             owner: format!("{} {} {}", super::sweep::process_space(), std::process::id(), unique_name()),
             creating: Arc::default(),
         })
+    }
+
+    /// For a run of the operator's own code alone, which goes on without the limits that the engine lacks.
+    pub fn accepting_missing_limits(mut self) -> Self {
+        self.policy.accepted = LIMITS.map(|(name, _)| name).into();
+        self
+    }
+
+    /// Those that containers have run without so far.
+    pub fn missing_limits(&self) -> Vec<&'static str> {
+        LIMITS
+            .iter()
+            .zip(self.lacked.iter())
+            .filter(|(_, lacked)| lacked.get().is_some())
+            .map(|(one, _)| one.0)
+            .collect()
     }
 
     pub(super) fn labels(&self) -> HashMap<String, String> {

@@ -35,11 +35,9 @@ const ESCAPES: [Escape; 4] = [
     },
 ];
 
-impl Engine {
-    /// A sentence for each. A distribution may have mended one without changing the version's number.
-    pub fn known_escapes(&self) -> Vec<String> {
-        self.parts.iter().flat_map(|(part, version)| escapes_of(part, version)).collect()
-    }
+/// A sentence for each. A distribution may have mended one without changing the version's number.
+pub fn known_escapes(engine: &Engine) -> Vec<String> {
+    engine.parts.iter().flat_map(|(part, version)| escapes_of(part, version)).collect()
 }
 
 fn escapes_of(part: &str, version: &str) -> Vec<String> {

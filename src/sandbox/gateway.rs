@@ -22,6 +22,7 @@ use tokio::time::timeout;
 
 use super::container::hardened;
 use super::engine::{cause, failed_to, unique_name};
+use super::proxy_image::proxy_image;
 use super::{Engine, Gate, Job, Limits, SandboxError, Traffic};
 use crate::config::Network;
 use crate::proxy::{self, Decision, Message, Orders, PROTOCOL, Ruling};
@@ -58,103 +59,101 @@ struct Gateway {
     traffic: Traffic,
 }
 
-impl Engine {
-    /// What an error leaves behind is labelled, and goes with the run's sweep.
-    pub(super) async fn passage(&self, job: &Job) -> Result<WayOut, SandboxError> {
-        if job.network != Network::Allowlist {
-            return Ok(WayOut(None));
-        }
-        self.check_can_isolate().await?;
-        let (image, (network, first)) = tokio::try_join!(self.proxy_image(), self.internal_network())?;
-        let in_subnet = |offset: u32| Ipv4Addr::from_bits(first.to_bits() + offset);
-        let address = in_subnet(6);
+/// What an error leaves behind is labelled, and goes with the run's sweep.
+pub(super) async fn passage(engine: &Engine, job: &Job) -> Result<WayOut, SandboxError> {
+    if job.network != Network::Allowlist {
+        return Ok(WayOut(None));
+    }
+    check_can_isolate(engine).await?;
+    let (image, (network, first)) = tokio::try_join!(proxy_image(engine), internal_network(engine))?;
+    let in_subnet = |offset: u32| Ipv4Addr::from_bits(first.to_bits() + offset);
+    let address = in_subnet(6);
 
-        let outside = std::env::var(OUTSIDE_VARIABLE).ok().filter(|name| !name.trim().is_empty());
-        let mut body = proxy_container(&image);
-        let host = body.host_config.get_or_insert_default();
-        host.network_mode = Some(outside.map_or("bridge".into(), |name| name.trim().into()));
-        host.extra_hosts = Some(vec!["host.docker.internal:host-gateway".into()]);
-        // With a foot in both networks, it would otherwise route between them.
-        host.sysctls = Some(HashMap::from([("net.ipv4.ip_forward".into(), "0".into())]));
-        let container = self.new_container(body).await?;
-        let ipam = EndpointIpamConfig { ipv4_address: Some(address.to_string()), ..Default::default() };
-        let endpoint_config = Some(EndpointSettings { ipam_config: Some(ipam), ..Default::default() });
-        let request = NetworkConnectRequest { container: container.clone(), endpoint_config };
-        self.docker.connect_network(&network, request).await.map_err(failed_to("connect the proxy"))?;
+    let outside = std::env::var(OUTSIDE_VARIABLE).ok().filter(|name| !name.trim().is_empty());
+    let mut body = proxy_container(&image);
+    let host = body.host_config.get_or_insert_default();
+    host.network_mode = Some(outside.map_or("bridge".into(), |name| name.trim().into()));
+    host.extra_hosts = Some(vec!["host.docker.internal:host-gateway".into()]);
+    // With a foot in both networks, it would otherwise route between them.
+    host.sysctls = Some(HashMap::from([("net.ipv4.ip_forward".into(), "0".into())]));
+    let container = engine.new_container(body).await?;
+    let ipam = EndpointIpamConfig { ipv4_address: Some(address.to_string()), ..Default::default() };
+    let endpoint_config = Some(EndpointSettings { ipam_config: Some(ipam), ..Default::default() });
+    let request = NetworkConnectRequest { container: container.clone(), endpoint_config };
+    engine.docker.connect_network(&network, request).await.map_err(failed_to("connect the proxy"))?;
 
-        let mut gateway = Gateway {
-            proxy: self.start_attached(&container).await?,
-            network,
-            address,
-            image,
-            containers: vec![container],
-            anchor: None,
-            unread: Vec::new(),
-            complaints: String::new(),
-            decisions: Vec::new(),
-            counts: [0; 2],
-            traffic: job.gate.traffic.clone(),
+    let mut gateway = Gateway {
+        proxy: start_attached(engine, &container).await?,
+        network,
+        address,
+        image,
+        containers: vec![container],
+        anchor: None,
+        unread: Vec::new(),
+        complaints: String::new(),
+        decisions: Vec::new(),
+        counts: [0; 2],
+        traffic: job.gate.traffic.clone(),
+    };
+    let orders = orders(&job.gate, address, (1..6).map(|offset| in_subnet(offset).into()).collect());
+    match gateway.ask(&serde_json::to_string(&orders).expect("orders are plain data")).await {
+        Some(Message::Ready { protocol: PROTOCOL }) => Ok(WayOut(Some(gateway))),
+        Some(_) => Err(SandboxError::NoProxy("its image holds another version of ReproForge".into())),
+        None => Err(SandboxError::NoProxy(gateway.last_words())),
+    }
+}
+
+async fn check_can_isolate(engine: &Engine) -> Result<(), SandboxError> {
+    let about = engine.docker.version().await.map_err(failed_to("tell its version"))?;
+    let is_docker = about.components.iter().flatten().any(|component| component.name == "Engine");
+    let api = engine.docker.client_version();
+    match is_docker && (api.major_version, api.minor_version) >= MIN_API {
+        true => Ok(()),
+        false => Err(SandboxError::NotIsolated("it is not Docker 20.10 or later".into())),
+    }
+}
+
+/// Returns its id and its first address.
+async fn internal_network(engine: &Engine) -> Result<(String, Ipv4Addr), SandboxError> {
+    let mut tries = 1..SUBNET_TRIES;
+    let (id, first) = loop {
+        let first = Ipv4Addr::from_bits(SUBNETS.0.to_bits() + 8 * fastrand::u32(..SUBNETS.1));
+        let subnet = IpamConfig { subnet: Some(format!("{first}/29")), ..Default::default() };
+        let request = NetworkCreateRequest {
+            name: format!("reproforge-{}", unique_name()),
+            driver: Some("bridge".into()),
+            internal: Some(true),
+            enable_ipv6: Some(false),
+            ipam: Some(Ipam { config: Some(vec![subnet]), ..Default::default() }),
+            options: Some(HashMap::from([(NO_HOST_ADDRESS.into(), "true".into())])),
+            labels: Some(engine.labels()),
+            ..Default::default()
         };
-        let orders = orders(&job.gate, address, (1..6).map(|offset| in_subnet(offset).into()).collect());
-        match gateway.ask(&serde_json::to_string(&orders).expect("orders are plain data")).await {
-            Some(Message::Ready { protocol: PROTOCOL }) => Ok(WayOut(Some(gateway))),
-            Some(_) => Err(SandboxError::NoProxy("its image holds another version of ReproForge".into())),
-            None => Err(SandboxError::NoProxy(gateway.last_words())),
+        match engine.create("create a network", |docker| async move { docker.create_network(request).await }).await {
+            Ok(created) => break (created.id, first),
+            Err(error) if error.to_string().contains("overlaps") && tries.next().is_some() => {}
+            Err(error) => return Err(SandboxError::NotIsolated(error.to_string().trim_end_matches('.').into())),
         }
+    };
+    let made = engine.docker.inspect_network(&id, None).await.map_err(failed_to("inspect a network"))?;
+    let hides_host = made.options.is_some_and(|options| options.contains_key(NO_HOST_ADDRESS));
+    match made.internal == Some(true) && made.enable_ipv6 != Some(true) && hides_host {
+        true => Ok((id, first)),
+        false => Err(SandboxError::NotIsolated("it did not make the network as it was asked to".into())),
     }
+}
 
-    async fn check_can_isolate(&self) -> Result<(), SandboxError> {
-        let about = self.docker.version().await.map_err(failed_to("tell its version"))?;
-        let is_docker = about.components.iter().flatten().any(|component| component.name == "Engine");
-        let api = self.docker.client_version();
-        match is_docker && (api.major_version, api.minor_version) >= MIN_API {
-            true => Ok(()),
-            false => Err(SandboxError::NotIsolated("it is not Docker 20.10 or later".into())),
-        }
-    }
+async fn start_attached(engine: &Engine, id: &str) -> Result<AttachContainerResults, SandboxError> {
+    let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
+    let attached = engine.docker.attach_container(id, Some(options)).await;
+    let attached = attached.map_err(failed_to("attach to the proxy"))?;
+    engine.docker.start_container(id, None).await.map_err(|error| SandboxError::NoProxy(cause(error)))?;
+    Ok(attached)
+}
 
-    /// Returns its id and its first address.
-    async fn internal_network(&self) -> Result<(String, Ipv4Addr), SandboxError> {
-        let mut tries = 1..SUBNET_TRIES;
-        let (id, first) = loop {
-            let first = Ipv4Addr::from_bits(SUBNETS.0.to_bits() + 8 * fastrand::u32(..SUBNETS.1));
-            let subnet = IpamConfig { subnet: Some(format!("{first}/29")), ..Default::default() };
-            let request = NetworkCreateRequest {
-                name: format!("reproforge-{}", unique_name()),
-                driver: Some("bridge".into()),
-                internal: Some(true),
-                enable_ipv6: Some(false),
-                ipam: Some(Ipam { config: Some(vec![subnet]), ..Default::default() }),
-                options: Some(HashMap::from([(NO_HOST_ADDRESS.into(), "true".into())])),
-                labels: Some(self.labels()),
-                ..Default::default()
-            };
-            match self.create("create a network", |docker| async move { docker.create_network(request).await }).await {
-                Ok(created) => break (created.id, first),
-                Err(error) if error.to_string().contains("overlaps") && tries.next().is_some() => {}
-                Err(error) => return Err(SandboxError::NotIsolated(error.to_string().trim_end_matches('.').into())),
-            }
-        };
-        let made = self.docker.inspect_network(&id, None).await.map_err(failed_to("inspect a network"))?;
-        let hides_host = made.options.is_some_and(|options| options.contains_key(NO_HOST_ADDRESS));
-        match made.internal == Some(true) && made.enable_ipv6 != Some(true) && hides_host {
-            true => Ok((id, first)),
-            false => Err(SandboxError::NotIsolated("it did not make the network as it was asked to".into())),
-        }
-    }
-
-    async fn start_attached(&self, id: &str) -> Result<AttachContainerResults, SandboxError> {
-        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
-        let attached = self.docker.attach_container(id, Some(options)).await;
-        let attached = attached.map_err(failed_to("attach to the proxy"))?;
-        self.docker.start_container(id, None).await.map_err(|error| SandboxError::NoProxy(cause(error)))?;
-        Ok(attached)
-    }
-
-    pub(super) async fn remove_network(&self, id: &str) -> bool {
-        let removed = self.docker.remove_network(id).await;
-        removed.inspect_err(|error| tracing::debug!(id, %error, "network not removed")).is_ok()
-    }
+pub(super) async fn remove_network(engine: &Engine, id: &str) -> bool {
+    let removed = engine.docker.remove_network(id).await;
+    removed.inspect_err(|error| tracing::debug!(id, %error, "network not removed")).is_ok()
 }
 
 /// Hardened as any other container, but with the image's own entry point and as nobody.
@@ -208,7 +207,7 @@ impl WayOut {
     pub async fn for_build(&mut self, engine: &Engine) -> Result<Option<String>, SandboxError> {
         let Some(body) = self.0.as_ref().map(|gateway| proxy_container(&gateway.image)) else { return Ok(None) };
         let id = engine.new_container(self.admit(body)).await?;
-        let anchor = engine.start_attached(&id).await?;
+        let anchor = start_attached(engine, &id).await?;
         if let Some(gateway) = &mut self.0 {
             gateway.containers.push(id.clone());
             gateway.anchor = Some(anchor);
@@ -233,7 +232,7 @@ impl WayOut {
     pub async fn close(self, engine: &Engine) -> Vec<Decision> {
         let Some(gateway) = self.0 else { return Vec::new() };
         futures_util::future::join_all(gateway.containers.iter().map(|id| engine.remove_container(id))).await;
-        engine.remove_network(&gateway.network).await;
+        remove_network(engine, &gateway.network).await;
         gateway.decisions
     }
 }

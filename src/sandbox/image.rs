@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::capture::Clipped;
 use super::container::network_mode;
 use super::engine::{cause, failed_to, is_missing, unique_name};
-use super::pull::{OnProgress, credentials_for_bases};
+use super::gateway::passage;
+use super::policy::check_limits_for_build;
+use super::pull::{OnProgress, credentials_for_bases, mirrored, pull};
 use super::reference::Reference;
 use super::upload::plain_tar;
 use super::{Cache, Engine, Job, NamedBy, PullFault, SandboxError};
@@ -63,14 +65,14 @@ impl Engine {
         if let Some(image) = self.local_image(name).await? {
             return Ok(image);
         }
-        self.pull(name, by, on_progress).await?;
+        pull(self, name, by, on_progress).await?;
         let found = self.inspect(name).await?.ok_or_else(|| unusable(name, "the pull ended without it".into()))?;
         self.cache.keep_result(&pulled_key(&found), &())?;
         Ok(self.described(name, found))
     }
 
     async fn inspect(&self, name: &str) -> Result<Option<ImageInspect>, SandboxError> {
-        for known_as in std::iter::once(name.to_owned()).chain(self.mirrored(name)) {
+        for known_as in std::iter::once(name.to_owned()).chain(mirrored(self, name)) {
             match self.docker.inspect_image(&known_as).await {
                 Ok(found) => return Ok(Some(found)),
                 Err(error) if is_missing(&error) => {}
@@ -94,7 +96,7 @@ impl Engine {
     }
 
     fn pullable_digest(&self, name: &str, found: &ImageInspect) -> Option<String> {
-        let (asked, mirrored) = (Reference::of(name), self.mirrored(name));
+        let (asked, mirrored) = (Reference::of(name), mirrored(self, name));
         let is_asked = |digest: &&Reference| {
             digest.is_same_repository(&asked)
                 || mirrored.as_deref().is_some_and(|mirrored| digest.is_same_repository(&Reference::of(mirrored)))
@@ -126,12 +128,12 @@ impl Engine {
         no_cache: bool,
         on_progress: OnProgress<'_>,
     ) -> Result<(Built, Vec<Decision>), SandboxError> {
-        self.check_limits_for_build().await?;
+        check_limits_for_build(self).await?;
         let logins = match dockerfile.named_by {
             NamedBy::Operator => Some(credentials_for_bases(dockerfile.text).await),
             NamedBy::Stranger => None,
         };
-        let mut passage = self.passage(job).await?;
+        let mut passage = passage(self, job).await?;
         let network = passage.for_build(self).await?.unwrap_or_else(|| network_mode(job.network).into());
         let memory = i32::try_from(job.limits.memory_mb << 20).unwrap_or(i32::MAX);
         let arguments = job.build_arguments().into_iter().chain(job.environment.clone()).collect();

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::container::{HOSTNAME, hardened};
 use super::crowd::CROWD;
-use super::disk::{Survey, Written};
+use super::disk::{Survey, Written, added_bytes};
 use super::engine::{Volume, failed_to, is_missing, unique_name};
+use super::gateway::passage;
 use super::script::{ORIGINALS, UPPER};
 use super::session::OnStep;
+use super::upload::new_container_holding;
 use super::{Engine, Job, Ran, SandboxError};
 use crate::config::{Network, Step};
 use crate::language::{CACHE, WORKSPACE};
@@ -94,25 +96,22 @@ impl Grown {
     }
 }
 
-impl Engine {
-    /// Keeps an image that we built under a key.
-    pub async fn keep_image(&self, key: &str, id: &str) -> Result<(), SandboxError> {
-        Ok(self.cache.keep_layer(key, &Layer { image_bytes: self.added_bytes(id).await?, ..Layer::of_image(id) })?)
-    }
+/// Keeps an image that we built under a key.
+pub async fn keep_image(engine: &Engine, key: &str, id: &str) -> Result<(), SandboxError> {
+    Ok(engine.cache.keep_layer(key, &Layer { image_bytes: added_bytes(engine, id).await?, ..Layer::of_image(id) })?)
+}
 
-    /// The layer that is kept under a key, unless something has since removed a part of it from the engine.
-    pub async fn cached(&self, key: &str) -> Result<Option<Layer>, SandboxError> {
-        let Some(layer) = self.cache.layer(key) else { return Ok(None) };
-        let docker = &self.docker;
-        let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
-        let image =
-            async { if layer.image.is_empty() { None } else { docker.inspect_image(&layer.image).await.err() } };
-        let (volumes, image) = tokio::join!(volumes, image);
-        match volumes.into_iter().flatten().chain(image).next() {
-            None => Ok(Some(layer)),
-            Some(error) if is_missing(&error) => Ok(None),
-            Some(error) => Err(failed_to("look up the cache")(error)),
-        }
+/// The layer that is kept under a key, unless something has since removed a part of it from the engine.
+pub async fn cached_layer(engine: &Engine, key: &str) -> Result<Option<Layer>, SandboxError> {
+    let Some(layer) = engine.cache.layer(key) else { return Ok(None) };
+    let docker = &engine.docker;
+    let volumes = join_all(layer.volumes().map(|volume| async { docker.inspect_volume(&volume.name).await.err() }));
+    let image = async { if layer.image.is_empty() { None } else { docker.inspect_image(&layer.image).await.err() } };
+    let (volumes, image) = tokio::join!(volumes, image);
+    match volumes.into_iter().flatten().chain(image).next() {
+        None => Ok(Some(layer)),
+        Some(error) if is_missing(&error) => Ok(None),
+        Some(error) => Err(failed_to("look up the cache")(error)),
     }
 }
 
@@ -125,7 +124,7 @@ impl Sandbox {
         }
         let key = super::Cache::key(&"hosts");
         let _turn = sandbox.engine.cache.take_turn(&key).await?;
-        let mut probed = sandbox.engine.cached(&key).await?;
+        let mut probed = cached_layer(&sandbox.engine, &key).await?;
         if probed.is_none() {
             let empty = Layer { workspace: vec![sandbox.engine.new_volume().await?], ..Layer::of_image(image_id) };
             let write = format!(r"printf '127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n' >hosts");
@@ -177,7 +176,7 @@ impl Sandbox {
         overlay: bool,
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
         let job = &*job.routed();
-        let mut passage = self.engine.passage(job).await?;
+        let mut passage = passage(&self.engine, job).await?;
         let cache =
             async { if job.uses_cache { self.fork(&layer.cache, CACHE, overlay).await } else { Ok(Fork::default()) } };
         let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, overlay), cache)?;
@@ -203,7 +202,7 @@ impl Sandbox {
 
         let body = passage.admit(hardened(&layer.image, job, mounts, hosts.is_some()));
         let id = match growth.and_then(|growth| growth.upload) {
-            Some(archive) => self.engine.new_container_holding(body, archive).await?,
+            Some(archive) => new_container_holding(&self.engine, body, archive).await?,
             None => self.engine.new_container(body).await?,
         };
         let outcome = passage.watch(self.drive(&id, &written, job, growth, overlay)).await;
@@ -237,7 +236,7 @@ impl Sandbox {
         let commit =
             |docker: bollard::Docker| async move { docker.commit_container(options, ContainerConfig::default()).await };
         let image = self.engine.create("keep the set-up", commit).await?.id;
-        let size = self.engine.added_bytes(&image).await?;
+        let size = added_bytes(&self.engine, &image).await?;
         Ok((Some(Grown { image: Some((image, size)), bytes }), ran))
     }
 

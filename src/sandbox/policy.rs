@@ -7,14 +7,14 @@ const MIRROR: &str = "REPROFORGE_IMAGE_MIRROR";
 const ACCEPTED: &str = "REPROFORGE_ACCEPT_MISSING_LIMITS";
 
 /// Each limit's name, and the words of the warning with which the engine drops it.
-const LIMITS: [(&str, &str); 4] =
+pub(super) const LIMITS: [(&str, &str); 4] =
     [("memory", "support memory limit"), ("swap", "swap limit"), ("processes", "pids limit"), ("cpu", "cpu cfs")];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Policy {
     /// A registry, with a path or without, that has Docker Hub's images.
     pub mirror: Option<String>,
-    accepted: Vec<&'static str>,
+    pub accepted: Vec<&'static str>,
 }
 
 impl Policy {
@@ -37,49 +37,30 @@ impl Policy {
     }
 }
 
-impl Engine {
-    /// For a run of the operator's own code alone, which goes on without the limits that the engine lacks.
-    pub fn accepting_missing_limits(mut self) -> Self {
-        self.policy.accepted = LIMITS.map(|(name, _)| name).into();
-        self
-    }
+/// Without a controller of the kernel's, the engine still creates a container, and only warns.
+pub(super) fn check_warnings(engine: &Engine, warnings: &[String]) -> Result<(), SandboxError> {
+    let warnings: Vec<String> = warnings.iter().map(|warning| warning.to_lowercase()).collect();
+    let is_dropped = |sign| warnings.iter().any(|warning| warning.contains("not support") && warning.contains(sign));
+    check_dropped(engine, LIMITS.map(|(_, sign)| is_dropped(sign)))
+}
 
-    /// Those that containers have run without so far.
-    pub fn missing_limits(&self) -> Vec<&'static str> {
-        LIMITS
-            .iter()
-            .zip(self.lacked.iter())
-            .filter(|(_, lacked)| lacked.get().is_some())
-            .map(|(one, _)| one.0)
-            .collect()
-    }
+/// A build's containers are the engine's own, and run before their warnings could be read.
+pub(super) async fn check_limits_for_build(engine: &Engine) -> Result<(), SandboxError> {
+    let about = engine.docker.info().await.map_err(failed_to("tell its limits"))?;
+    let kept = [about.memory_limit, about.swap_limit, about.pids_limit, about.cpu_cfs_quota];
+    check_dropped(engine, kept.map(|is_kept| is_kept == Some(false)))
+}
 
-    /// Without a controller of the kernel's, the engine still creates a container, and only warns.
-    pub(super) fn check_warnings(&self, warnings: &[String]) -> Result<(), SandboxError> {
-        let warnings: Vec<String> = warnings.iter().map(|warning| warning.to_lowercase()).collect();
-        let is_dropped =
-            |sign| warnings.iter().any(|warning| warning.contains("not support") && warning.contains(sign));
-        self.check_dropped(LIMITS.map(|(_, sign)| is_dropped(sign)))
+fn check_dropped(engine: &Engine, dropped: [bool; 4]) -> Result<(), SandboxError> {
+    let dropped: Vec<usize> = (0..LIMITS.len()).filter(|&at| dropped[at]).collect();
+    let names: Vec<&str> = dropped.iter().map(|&at| LIMITS[at].0).collect();
+    if !names.iter().all(|name| engine.policy.accepted.contains(name)) {
+        return Err(SandboxError::MissingLimits(names.join(",")));
     }
-
-    /// A build's containers are the engine's own, and run before their warnings could be read.
-    pub(super) async fn check_limits_for_build(&self) -> Result<(), SandboxError> {
-        let about = self.docker.info().await.map_err(failed_to("tell its limits"))?;
-        let kept = [about.memory_limit, about.swap_limit, about.pids_limit, about.cpu_cfs_quota];
-        self.check_dropped(kept.map(|is_kept| is_kept == Some(false)))
+    for at in dropped {
+        engine.lacked[at].get_or_init(|| ());
     }
-
-    fn check_dropped(&self, dropped: [bool; 4]) -> Result<(), SandboxError> {
-        let dropped: Vec<usize> = (0..LIMITS.len()).filter(|&at| dropped[at]).collect();
-        let names: Vec<&str> = dropped.iter().map(|&at| LIMITS[at].0).collect();
-        if !names.iter().all(|name| self.policy.accepted.contains(name)) {
-            return Err(SandboxError::MissingLimits(names.join(",")));
-        }
-        for at in dropped {
-            self.lacked[at].get_or_init(|| ());
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use futures_util::TryStreamExt;
 use tokio_util::io::ReaderStream;
 
 use super::engine::{failed_to, unique_name};
-use super::{Cache, Engine, Layer, NamedBy, SandboxError};
+use super::{Cache, Engine, Layer, NamedBy, SandboxError, cached_layer};
 
 const IMAGE_VARIABLE: &str = "REPROFORGE_PROXY_IMAGE";
 /// Where the Action's image has the binary.
@@ -21,64 +21,62 @@ const EXECUTABLE: &str = "/proc/self/exe";
 /// Before version 2.34, glibc loads these by itself to look up a name.
 const RESOLVER_LIBRARIES: [&str; 3] = ["libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2"];
 
-impl Engine {
-    /// Returns the image's id.
-    pub(super) async fn proxy_image(&self) -> Result<String, SandboxError> {
-        if let Some(name) = std::env::var(IMAGE_VARIABLE).ok().filter(|name| !name.trim().is_empty()) {
-            let name: crate::config::ImageName = name.trim().parse().map_err(SandboxError::NoProxy)?;
-            let unusable = |error: SandboxError| SandboxError::NoProxy(error.to_string().trim_end_matches('.').into());
-            return Ok(self.image(&name.0, NamedBy::Operator, &|_| {}).await.map_err(unusable)?.id);
-        }
-        if !cfg!(target_os = "linux") {
-            return Err(SandboxError::NoProxy("only a Linux executable can be made into its image".into()));
-        }
-        match self.own_image().await {
-            Some(id) => Ok(id),
-            None => self.image_of_executable().await,
-        }
+/// Returns the image's id.
+pub(super) async fn proxy_image(engine: &Engine) -> Result<String, SandboxError> {
+    if let Some(name) = std::env::var(IMAGE_VARIABLE).ok().filter(|name| !name.trim().is_empty()) {
+        let name: crate::config::ImageName = name.trim().parse().map_err(SandboxError::NoProxy)?;
+        let unusable = |error: SandboxError| SandboxError::NoProxy(error.to_string().trim_end_matches('.').into());
+        return Ok(engine.image(&name.0, NamedBy::Operator, &|_| {}).await.map_err(unusable)?.id);
     }
+    if !cfg!(target_os = "linux") {
+        return Err(SandboxError::NoProxy("only a Linux executable can be made into its image".into()));
+    }
+    match own_image(engine).await {
+        Some(id) => Ok(id),
+        None => image_of_executable(engine).await,
+    }
+}
 
-    /// The image of the container that we run in, if that is the Action's and is on this engine.
-    async fn own_image(&self) -> Option<String> {
-        let container = self.docker.inspect_container(&actions_container()?, None).await.ok()?;
-        let image = container.image?;
-        let entry_point = self.docker.inspect_image(&image).await.ok()?.config?.entrypoint?;
-        (entry_point == [ENTRY_POINT]).then_some(image)
-    }
+/// The image of the container that we run in, if that is the Action's and is on this engine.
+async fn own_image(engine: &Engine) -> Option<String> {
+    let container = engine.docker.inspect_container(&actions_container()?, None).await.ok()?;
+    let image = container.image?;
+    let entry_point = engine.docker.inspect_image(&image).await.ok()?.config?.entrypoint?;
+    (entry_point == [ENTRY_POINT]).then_some(image)
+}
 
-    async fn image_of_executable(&self) -> Result<String, SandboxError> {
-        let unreadable = |error: io::Error| SandboxError::NoProxy(format!("its image could not be made: {error}"));
-        let about = fs::metadata(EXECUTABLE).map_err(unreadable)?;
-        let key = Cache::key(&("proxy", about.len(), about.modified().ok()));
-        let _turn = self.cache.take_turn(&key).await?;
-        if let Some(layer) = self.cached(&key).await? {
-            return Ok(layer.image);
-        }
-        let packed = tokio::task::spawn_blocking(pack_executable).await.map_err(io::Error::from);
-        let (archive, search_path) = packed.flatten().map_err(unreadable)?;
-        let labels: Vec<String> = self.labels().iter().map(|(name, value)| format!("{name}={value:?}")).collect();
-        let options = CreateImageOptions {
-            from_src: Some("-".into()),
-            repo: Some("reproforge-cache".into()),
-            tag: Some(unique_name()),
-            changes: vec![
-                format!("ENTRYPOINT [{ENTRY_POINT:?}]"),
-                format!("ENV LD_LIBRARY_PATH={search_path:?}"),
-                format!("LABEL {}", labels.join(" ")),
-            ],
-            ..Default::default()
-        };
-        let name = format!("reproforge-cache:{}", options.tag.as_deref().unwrap_or_default());
-        let body = bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(archive), 1 << 16));
-        let import = |docker: bollard::Docker| async move {
-            docker.create_image(Some(options), Some(body), None).try_collect::<Vec<_>>().await
-        };
-        self.create("make the proxy's image", import).await?;
-        let made = self.docker.inspect_image(&name).await.map_err(failed_to("make the proxy's image"))?;
-        let layer = Layer::of_image(&made.id.unwrap_or_default());
-        self.cache.keep_layer(&key, &layer)?;
-        Ok(layer.image)
+async fn image_of_executable(engine: &Engine) -> Result<String, SandboxError> {
+    let unreadable = |error: io::Error| SandboxError::NoProxy(format!("its image could not be made: {error}"));
+    let about = fs::metadata(EXECUTABLE).map_err(unreadable)?;
+    let key = Cache::key(&("proxy", about.len(), about.modified().ok()));
+    let _turn = engine.cache.take_turn(&key).await?;
+    if let Some(layer) = cached_layer(engine, &key).await? {
+        return Ok(layer.image);
     }
+    let packed = tokio::task::spawn_blocking(pack_executable).await.map_err(io::Error::from);
+    let (archive, search_path) = packed.flatten().map_err(unreadable)?;
+    let labels: Vec<String> = engine.labels().iter().map(|(name, value)| format!("{name}={value:?}")).collect();
+    let options = CreateImageOptions {
+        from_src: Some("-".into()),
+        repo: Some("reproforge-cache".into()),
+        tag: Some(unique_name()),
+        changes: vec![
+            format!("ENTRYPOINT [{ENTRY_POINT:?}]"),
+            format!("ENV LD_LIBRARY_PATH={search_path:?}"),
+            format!("LABEL {}", labels.join(" ")),
+        ],
+        ..Default::default()
+    };
+    let name = format!("reproforge-cache:{}", options.tag.as_deref().unwrap_or_default());
+    let body = bollard::body_try_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(archive), 1 << 16));
+    let import = |docker: bollard::Docker| async move {
+        docker.create_image(Some(options), Some(body), None).try_collect::<Vec<_>>().await
+    };
+    engine.create("make the proxy's image", import).await?;
+    let made = engine.docker.inspect_image(&name).await.map_err(failed_to("make the proxy's image"))?;
+    let layer = Layer::of_image(&made.id.unwrap_or_default());
+    engine.cache.keep_layer(&key, &layer)?;
+    Ok(layer.image)
 }
 
 /// The id of the container that we run in, if our executable is where the Action's image has it.

@@ -72,50 +72,53 @@ impl PullFault {
     }
 }
 
-impl Engine {
-    pub(super) async fn pull(&self, name: &str, by: NamedBy, on_progress: OnProgress<'_>) -> Result<(), SandboxError> {
-        let source = self.mirrored(name).unwrap_or_else(|| name.into());
-        let credentials = if by == NamedBy::Operator { credentials(&source).await } else { None };
-        on_progress(&format!("pulling {source}"));
-        let pulled = (|| self.pull_once(&source, credentials.clone(), on_progress))
-            .retry(ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES))
-            .when(|cause| matches!(PullFault::of(cause), PullFault::Passing | PullFault::RateLimited))
-            .adjust(|cause, pause| match PullFault::of(cause) {
-                PullFault::RateLimited => pause.map(|pause| pause * RATE_LIMIT_FACTOR),
-                _ => pause,
-            })
-            .notify(|cause, pause| on_progress(&format!("pulling {source} again in {} s: {cause}", pause.as_secs())));
-        pulled.await.map_err(|cause| SandboxError::Pull { name: name.into(), fault: PullFault::of(&cause), cause })
-    }
+pub(super) async fn pull(
+    engine: &Engine,
+    name: &str,
+    by: NamedBy,
+    on_progress: OnProgress<'_>,
+) -> Result<(), SandboxError> {
+    let source = mirrored(engine, name).unwrap_or_else(|| name.into());
+    let credentials = if by == NamedBy::Operator { credentials(&source).await } else { None };
+    on_progress(&format!("pulling {source}"));
+    let pulled = (|| pull_once(engine, &source, credentials.clone(), on_progress))
+        .retry(ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES))
+        .when(|cause| matches!(PullFault::of(cause), PullFault::Passing | PullFault::RateLimited))
+        .adjust(|cause, pause| match PullFault::of(cause) {
+            PullFault::RateLimited => pause.map(|pause| pause * RATE_LIMIT_FACTOR),
+            _ => pause,
+        })
+        .notify(|cause, pause| on_progress(&format!("pulling {source} again in {} s: {cause}", pause.as_secs())));
+    pulled.await.map_err(|cause| SandboxError::Pull { name: name.into(), fault: PullFault::of(&cause), cause })
+}
 
-    async fn pull_once(
-        &self,
-        name: &str,
-        credentials: Option<DockerCredentials>,
-        on_progress: OnProgress<'_>,
-    ) -> Result<(), String> {
-        // With no tag, the engine would pull every tag.
-        let tag = if Reference::of(name).version.is_empty() { "latest" } else { "" };
-        let options = CreateImageOptionsBuilder::new().from_image(name).tag(tag).build();
-        let mut events = std::pin::pin!(self.docker.create_image(Some(options), None, credentials));
-        let mut downloaded = HashMap::new();
-        let in_words = |error: Error| match error {
-            Error::DockerResponseServerError { status_code: 429, message } => format!("too many requests: {message}"),
-            other => cause(other),
-        };
-        while let Some(event) = events.try_next().await.map_err(in_words)? {
-            if let (Some("Downloading"), Some(detail)) = (event.status.as_deref(), event.progress_detail) {
-                downloaded.insert(event.id, (detail.current.unwrap_or(0), detail.total.unwrap_or(0)));
-                let (done, all) = downloaded.values().fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-                on_progress(&format!("pulling {name}: {} of {} MB", done / 1_000_000, all / 1_000_000));
-            }
+async fn pull_once(
+    engine: &Engine,
+    name: &str,
+    credentials: Option<DockerCredentials>,
+    on_progress: OnProgress<'_>,
+) -> Result<(), String> {
+    // With no tag, the engine would pull every tag.
+    let tag = if Reference::of(name).version.is_empty() { "latest" } else { "" };
+    let options = CreateImageOptionsBuilder::new().from_image(name).tag(tag).build();
+    let mut events = std::pin::pin!(engine.docker.create_image(Some(options), None, credentials));
+    let mut downloaded = HashMap::new();
+    let in_words = |error: Error| match error {
+        Error::DockerResponseServerError { status_code: 429, message } => format!("too many requests: {message}"),
+        other => cause(other),
+    };
+    while let Some(event) = events.try_next().await.map_err(in_words)? {
+        if let (Some("Downloading"), Some(detail)) = (event.status.as_deref(), event.progress_detail) {
+            downloaded.insert(event.id, (detail.current.unwrap_or(0), detail.total.unwrap_or(0)));
+            let (done, all) = downloaded.values().fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+            on_progress(&format!("pulling {name}: {} of {} MB", done / 1_000_000, all / 1_000_000));
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    pub(super) fn mirrored(&self, name: &str) -> Option<String> {
-        Reference::of(name).at_mirror(self.policy.mirror.as_deref()?)
-    }
+pub(super) fn mirrored(engine: &Engine, name: &str) -> Option<String> {
+    Reference::of(name).at_mirror(engine.policy.mirror.as_deref()?)
 }
 
 /// What `docker login` keeps for the image's registry, in its file or with a helper.

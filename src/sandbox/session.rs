@@ -40,91 +40,88 @@ struct Transcript {
     overflowed: bool,
 }
 
-impl Engine {
-    /// Starts a created container and returns once it has stopped. It is killed when `overflow` ends.
-    pub(super) async fn converse(
-        &self,
-        id: &str,
-        job: &Job,
-        overlay: bool,
-        on_step: OnStep<'_>,
-        overflow: impl Future<Output = Result<(), SandboxError>>,
-    ) -> Result<Ran, SandboxError> {
-        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
-        let AttachContainerResults { mut output, mut input } =
-            self.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
-        self.docker.start_container(id, None).await.map_err(|error| match error {
-            Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
-            other => failed_to("start a container")(other),
-        })?;
+/// Starts a created container and returns once it has stopped. It is killed when `overflow` ends.
+pub(super) async fn converse(
+    engine: &Engine,
+    id: &str,
+    job: &Job,
+    overlay: bool,
+    on_step: OnStep<'_>,
+    overflow: impl Future<Output = Result<(), SandboxError>>,
+) -> Result<Ran, SandboxError> {
+    let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
+    let AttachContainerResults { mut output, mut input } =
+        engine.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
+    engine.docker.start_container(id, None).await.map_err(|error| match error {
+        Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
+        other => failed_to("start a container")(other),
+    })?;
 
-        let marker = format!("reproforge{}", unique_name());
-        let lost = |error: std::io::Error| SandboxError::Lost(error.to_string());
-        input.write_all(script(job, &marker, overlay).as_bytes()).await.map_err(lost)?;
-        input.flush().await.map_err(lost)?;
+    let marker = format!("reproforge{}", unique_name());
+    let lost = |error: std::io::Error| SandboxError::Lost(error.to_string());
+    input.write_all(script(job, &marker, overlay).as_bytes()).await.map_err(lost)?;
+    input.flush().await.map_err(lost)?;
 
-        let mut heard = Transcript::new(job, &marker);
-        heard.stdout.tap.clone_from(&job.tap);
-        let mut deadline = heard.deadline(job);
-        let mut overflow = std::pin::pin!(overflow);
-        loop {
-            let next = tokio::select! {
-                next = timeout_at(deadline, output.next()) => next,
-                overflowed = &mut overflow, if !heard.ends.is_empty() && !heard.overflowed => {
-                    overflowed?;
-                    heard.overflowed = true;
-                    // It may have just ended by itself.
-                    let _ = self.docker.kill_container(id, None).await;
-                    continue;
-                }
-            };
-            match next {
-                Ok(None) => break,
-                Ok(Some(Err(error))) => return Err(SandboxError::Lost(cause(error))),
-                Ok(Some(Ok(LogOutput::StdErr { message }))) => heard.stderr.push(&message),
-                Ok(Some(Ok(chunk))) => heard.stdout.push(&chunk.into_bytes()),
-                Err(_) => {}
+    let mut heard = Transcript::new(job, &marker);
+    heard.stdout.tap.clone_from(&job.tap);
+    let mut deadline = heard.deadline(job);
+    let mut overflow = std::pin::pin!(overflow);
+    loop {
+        let next = tokio::select! {
+            next = timeout_at(deadline, output.next()) => next,
+            overflowed = &mut overflow, if !heard.ends.is_empty() && !heard.overflowed => {
+                overflowed?;
+                heard.overflowed = true;
+                // It may have just ended by itself.
+                let _ = engine.docker.kill_container(id, None).await;
+                continue;
             }
-            let section = heard.stdout.codes.len();
-            let is_unwanted =
-                !heard.timed_out.contains(&section) && job.tap.as_ref().is_some_and(|tap| tap.ends(section));
-            if section > heard.ends.len() {
-                heard.ends.resize(section, Instant::now());
-                deadline = heard.deadline(job);
-                job.steps.get(section - 1).filter(|_| heard.stdout.codes.last() == Some(&0)).map(on_step);
-            } else if is_unwanted || Instant::now() >= deadline {
-                // Checked here, since a flood of output never lets the wait itself time out.
-                if heard.timed_out.contains(&section) {
-                    self.docker.kill_container(id, None).await.map_err(failed_to("kill a container"))?;
-                    break;
-                }
-                heard.timed_out.push(section);
-                deadline = Instant::now() + KILL_GRACE;
-                input.write_all(b"\n").await.map_err(lost)?;
-                input.flush().await.map_err(lost)?;
-            }
-        }
-        drop(input);
-        let exit_code = match self.docker.wait_container(id, None).next().await {
-            Some(Err(Error::DockerContainerWaitError { code, .. })) => code as i32,
-            Some(Err(error)) => return Err(SandboxError::Lost(cause(error))),
-            _ => 0,
         };
-        let out_of_memory = !heard.all_succeeded() && self.was_out_of_memory(id).await?;
-        let gave_up = Some(exit_code).filter(|code| CANNOT_FORK.contains(code));
-        if !heard.ends.is_empty() && heard.was_cut_short(job) && !out_of_memory && gave_up.is_none() {
-            // Someone stopped the container or cut the connection. What is missing could change the verdict.
-            let step = job.steps.get(heard.ends.len() - 1);
-            let when = step.map_or("before all its output came".into(), |step| format!("during `{}`", step.title()));
-            return Err(SandboxError::Lost(format!("it ended {when}")));
+        match next {
+            Ok(None) => break,
+            Ok(Some(Err(error))) => return Err(SandboxError::Lost(cause(error))),
+            Ok(Some(Ok(LogOutput::StdErr { message }))) => heard.stderr.push(&message),
+            Ok(Some(Ok(chunk))) => heard.stdout.push(&chunk.into_bytes()),
+            Err(_) => {}
         }
-        heard.into_ran(job, out_of_memory, exit_code)
+        let section = heard.stdout.codes.len();
+        let is_unwanted = !heard.timed_out.contains(&section) && job.tap.as_ref().is_some_and(|tap| tap.ends(section));
+        if section > heard.ends.len() {
+            heard.ends.resize(section, Instant::now());
+            deadline = heard.deadline(job);
+            job.steps.get(section - 1).filter(|_| heard.stdout.codes.last() == Some(&0)).map(on_step);
+        } else if is_unwanted || Instant::now() >= deadline {
+            // Checked here, since a flood of output never lets the wait itself time out.
+            if heard.timed_out.contains(&section) {
+                engine.docker.kill_container(id, None).await.map_err(failed_to("kill a container"))?;
+                break;
+            }
+            heard.timed_out.push(section);
+            deadline = Instant::now() + KILL_GRACE;
+            input.write_all(b"\n").await.map_err(lost)?;
+            input.flush().await.map_err(lost)?;
+        }
     }
+    drop(input);
+    let exit_code = match engine.docker.wait_container(id, None).next().await {
+        Some(Err(Error::DockerContainerWaitError { code, .. })) => code as i32,
+        Some(Err(error)) => return Err(SandboxError::Lost(cause(error))),
+        _ => 0,
+    };
+    let out_of_memory = !heard.all_succeeded() && was_out_of_memory(engine, id).await?;
+    let gave_up = Some(exit_code).filter(|code| CANNOT_FORK.contains(code));
+    if !heard.ends.is_empty() && heard.was_cut_short(job) && !out_of_memory && gave_up.is_none() {
+        // Someone stopped the container or cut the connection. What is missing could change the verdict.
+        let step = job.steps.get(heard.ends.len() - 1);
+        let when = step.map_or("before all its output came".into(), |step| format!("during `{}`", step.title()));
+        return Err(SandboxError::Lost(format!("it ended {when}")));
+    }
+    heard.into_ran(job, out_of_memory, exit_code)
+}
 
-    async fn was_out_of_memory(&self, id: &str) -> Result<bool, SandboxError> {
-        let container = self.docker.inspect_container(id, None).await.map_err(failed_to("inspect a container"))?;
-        Ok(container.state.and_then(|state| state.oom_killed).unwrap_or(false))
-    }
+async fn was_out_of_memory(engine: &Engine, id: &str) -> Result<bool, SandboxError> {
+    let container = engine.docker.inspect_container(id, None).await.map_err(failed_to("inspect a container"))?;
+    Ok(container.state.and_then(|state| state.oom_killed).unwrap_or(false))
 }
 
 impl Transcript {

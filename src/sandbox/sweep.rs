@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use rustix::process::{Pid, test_kill_process};
 
 use super::engine::{CREATED_LABEL, OWNER_LABEL, STORE_LABEL, TRANSIENT_LABEL, failed_to};
+use super::gateway::remove_network;
 use super::{Engine, SandboxError};
 
 /// When a process that we cannot see is taken for dead: longer than any run's time limits allow.
@@ -80,7 +81,7 @@ impl Engine {
         let networks = self.docker.list_networks(Some(options)).await.map_err(failed_to("list networks"))?;
         let spent = networks.iter().filter(|network| network.labels.as_ref().is_some_and(is_spent));
         let networks =
-            join_all(spent.filter_map(|network| network.id.as_deref()).map(|id| self.remove_network(id))).await;
+            join_all(spent.filter_map(|network| network.id.as_deref()).map(|id| remove_network(self, id))).await;
 
         // What a killed run of the Action left is in no cache, so any run removes it.
         let is_ours = |labels: &HashMap<String, String>| match labels.get(STORE_LABEL) == Some(&self.cache.id) {

@@ -78,7 +78,7 @@ fn refused(status: u16, message: &str) -> (u16, Value) {
 async fn a_workspace_and_a_build_context_arrive_as_plain_tar_behind_our_entry() {
     let docker = stand_in(&[created(&[]), (200, json!({})), (200, json!({})), (200, json!({}))], "").await;
     let body = hardened("image", &Job::default(), Vec::new(), true);
-    docker.engine.new_container_holding(body, &docker.packed_tree()).await.unwrap();
+    super::upload::new_container_holding(&docker.engine, body, &docker.packed_tree()).await.unwrap();
     docker.build().await.unwrap();
     assert_eq!(docker.lines(), ["POST /containers/create", "PUT /containers/c1/archive", "GET /info", "POST /build"]);
     for (_, body) in docker.requests.lock().unwrap().iter().skip(1).step_by(2) {

@@ -20,24 +20,22 @@ use crate::language::WORKSPACE;
 
 const CHUNK_BYTES: u64 = 1 << 18;
 
-impl Engine {
-    /// Creates a container with a `.tar.gz` unpacked in its workspace. It takes no id, so that nothing can be
-    /// uploaded to a container that has started.
-    #[expect(clippy::disallowed_methods, reason = "this is the one upload")]
-    pub(super) async fn new_container_holding(
-        &self,
-        body: ContainerCreateBody,
-        archive: &Path,
-    ) -> Result<String, SandboxError> {
-        let files = bollard::body_try_stream(plain_tar(archive)?);
-        let id = self.new_container(body).await?;
-        let options = UploadToContainerOptionsBuilder::new().path(WORKSPACE).build();
-        if let Err(error) = self.docker.upload_to_container(&id, Some(options), files).await {
-            self.remove_container(&id).await;
-            return Err(failed_to("take the workspace")(error));
-        }
-        Ok(id)
+/// Creates a container with a `.tar.gz` unpacked in its workspace. It takes no id, so that nothing can be
+/// uploaded to a container that has started.
+#[expect(clippy::disallowed_methods, reason = "this is the one upload")]
+pub(super) async fn new_container_holding(
+    engine: &Engine,
+    body: ContainerCreateBody,
+    archive: &Path,
+) -> Result<String, SandboxError> {
+    let files = bollard::body_try_stream(plain_tar(archive)?);
+    let id = engine.new_container(body).await?;
+    let options = UploadToContainerOptionsBuilder::new().path(WORKSPACE).build();
+    if let Err(error) = engine.docker.upload_to_container(&id, Some(options), files).await {
+        engine.remove_container(&id).await;
+        return Err(failed_to("take the workspace")(error));
     }
+    Ok(id)
 }
 
 /// The content of a `.tar.gz`, behind an entry for `./`, so that no stranger chooses the first bytes.
