@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use crate::config::{Commands, Network};
 use crate::ground::Probes;
 use crate::investigate::{Plan, Reproducer};
 use crate::issue::{Hypothesis, Quote, Reading, Setting};
-use crate::language::SetupRequest;
-use crate::prepare::{Contents, Home, Needs, Subject, admit, project_folder};
+use crate::prepare::{Contents, Home, Needs, Subject, admit, planned_image, planned_setup, project_folder};
 use crate::report::Problem;
-use crate::report::preview::{ListedQuote, PlannedHypothesis, PlannedImage, Preview};
+use crate::report::preview::{ListedQuote, PlannedHypothesis, Preview};
 use crate::request::{Halt, Request, RunError};
 
 const NO_IMAGE: &str = "No image can be chosen, since the folder does not hold a project in exactly one known \
@@ -38,13 +36,13 @@ fn steps(mut request: Request, home: &Home) -> Result<Preview, Halt> {
     }
     hypotheses.extend(plan.reproducer.iter().map(|reproducer| planned(reproducer, &subject)));
 
-    let image = image(&subject, &needs);
+    let image = planned_image(&subject, &needs);
     let mut notes = notes(&subject, &plan, &needs, hypotheses.is_empty());
     if let Some((path, reading)) = subject.request.options.probes.as_ref().zip(subject.reading.as_ref()) {
         notes.push(outlook(path, reading)?);
     }
     notes.extend(image.is_none().then(|| NO_IMAGE.into()));
-    Ok(Preview { hypotheses, quotes, image, setup: setup(&subject, &needs), notes })
+    Ok(Preview { hypotheses, quotes, image, setup: planned_setup(&subject, &needs), notes })
 }
 
 /// Scores a change to reading or grounding in a moment, as long as the report's code is still read as it was probed.
@@ -89,48 +87,6 @@ fn planned(reproducer: &Reproducer, subject: &Subject) -> PlannedHypothesis {
         files: snippet.into_iter().chain(&reproducer.inputs).cloned().collect(),
         steps: program.build.iter().chain(&program.run).map(|step| step.line.clone()).collect(),
     }
-}
-
-fn image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
-    let (given, configured) = (&subject.request.options.image, &subject.settings.config.sandbox.image);
-    let (name, reason) = match (given, configured, &needs.bake, needs.languages.as_slice()) {
-        (Some(image), ..) => (image.0.clone(), "named by --image".into()),
-        (_, Some(image), ..) => (image.0.clone(), "named by the configuration".into()),
-        (_, _, Some(bake), _) => {
-            let arguments = bake.arguments_in_words();
-            (bake.path.clone(), format!("built from the configuration's Dockerfile, with {arguments}"))
-        }
-        (.., [language]) => {
-            let reported = needs.ledger.as_ref().and_then(|ledger| {
-                let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
-                let is_ours = runtime.is_empty()
-                    || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
-                    || runtime.contains(&language.id().to_string());
-                ledger.runtime_version.as_deref().filter(|_| is_ours)
-            });
-            let choice = language.image(&subject.checkout.tree, reported);
-            (choice.name, choice.reason)
-        }
-        _ => return None,
-    };
-    Some(PlannedImage { name, reason })
-}
-
-/// The languages' and the configuration's commands, in the order in which they would run.
-fn setup(subject: &Subject, needs: &Needs) -> Vec<String> {
-    let config = &subject.settings.config;
-    let request = SetupRequest {
-        online: subject.settings.setup_network != Network::None,
-        configured: config.setup.is_some(),
-        configured_build: config.build.is_some(),
-        installs: needs.installs.clone(),
-    };
-    let detected = needs.languages.iter().filter(|_| !request.configured);
-    let setups = detected.map(|language| language.setup(&subject.checkout.tree, &request));
-    let (dependencies, builds): (Vec<_>, Vec<_>) = setups.map(|setup| (setup.dependencies, setup.build)).unzip();
-    let own = |commands: &Option<Commands>| commands.clone().map(|given| given.0).unwrap_or_default();
-    let steps = [dependencies.concat(), own(&config.setup), builds.concat(), own(&config.build)].concat();
-    steps.into_iter().map(|step| step.line).collect()
 }
 
 fn notes(subject: &Subject, plan: &Plan, needs: &Needs, has_nothing: bool) -> Vec<String> {

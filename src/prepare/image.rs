@@ -12,6 +12,7 @@ use super::subject::Subject;
 use crate::bundle::Draft;
 use crate::issue::Ledger;
 use crate::language::{ImageChoice, LANGUAGES, Language};
+use crate::report::preview::PlannedImage;
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
 use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError, cached_layer, keep_image};
@@ -39,6 +40,20 @@ pub async fn obtain_image(site: &Site<'_>, subject: &Subject, needs: &Needs) -> 
     };
     let image = image.await;
     (provenance, image)
+}
+
+/// What a run would start from, if an image can be chosen.
+pub fn planned_image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
+    let (name, reason) = match choose(subject, needs).ok()? {
+        ImagePlan::Named { name, reason, .. } => (name, reason.into()),
+        ImagePlan::Official(choice) => (choice.name, choice.reason),
+        ImagePlan::Dockerfile(bake) => (bake.path.clone(), built_from(bake)),
+    };
+    Some(PlannedImage { name, reason })
+}
+
+fn built_from(bake: &Bake) -> String {
+    format!("built from the configuration's Dockerfile, with {}", bake.arguments_in_words())
 }
 
 fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunError> {
@@ -109,8 +124,7 @@ impl ImageStage<'_> {
                     facts.bases.extend(base.and_then(|base| base.digest));
                 }
                 let built = self.engine.image(&id, NamedBy::Stranger, &|_| ()).await?;
-                let reason = format!("built from the configuration's Dockerfile, with {}", bake.arguments_in_words());
-                (Image { name: bake.path.clone(), ..built }, reason)
+                (Image { name: bake.path.clone(), ..built }, built_from(bake))
             }
         };
         let Image { name, id, digest, .. } = image.clone();

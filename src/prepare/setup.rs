@@ -5,6 +5,9 @@ use super::checkout::Checkout;
 use super::diagnosis::failed_setup;
 use super::gates::with_refusals;
 use super::lab::Lab;
+use super::needs::Needs;
+use super::settings::Settings;
+use super::subject::Subject;
 use crate::config::{Commands, Network, Step, quote};
 use crate::language::{Language, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
@@ -14,10 +17,8 @@ use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
 impl Lab<'_> {
     pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
         let settings = self.settings;
-        let steps_of =
-            |commands: &Option<Commands>| commands.iter().flat_map(|given| given.0.clone()).collect::<Vec<_>>();
         let (own_setup, own_build) = (steps_of(&settings.config.setup), steps_of(&settings.config.build));
-        let setup = self.language_setup(&checkout);
+        let setup = language_setup(settings, self.needs, &checkout, self.languages.len() > 1);
         let written = settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone()));
         let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
         let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
@@ -98,32 +99,43 @@ impl Lab<'_> {
         }
         Ok((layer, Level::Ran))
     }
+}
 
-    /// The set-ups of the run's languages, as one.
-    fn language_setup(&self, checkout: &Checkout) -> Setup {
-        let request = SetupRequest {
-            online: self.settings.setup_network != Network::None,
-            configured: self.settings.config.setup.is_some(),
-            configured_build: self.settings.config.build.is_some(),
-            installs: self.needs.installs.clone(),
-        };
-        let mut all = Setup { only_binds: true, ..Setup::default() };
-        for &language in self.languages {
-            let setup = language.setup(&checkout.tree, &request);
-            all.prelude += &format!("{}\n", setup.prelude);
-            all.uses_cache |= setup.uses_cache;
-            if !request.configured {
-                let guarded =
-                    |step: Step| if self.languages.len() > 1 { only_where_installed(language, step) } else { step };
-                all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
-                all.build.extend(setup.build.into_iter().map(guarded));
-                all.only_binds &= setup.only_binds;
-                all.manifests.extend(setup.manifests);
-                all.kept.extend(setup.kept);
-            }
+/// The set-ups of the run's languages, as one. With `guards`, a step is skipped where the image lacks its language.
+fn language_setup(settings: &Settings, needs: &Needs, checkout: &Checkout, guards: bool) -> Setup {
+    let request = SetupRequest {
+        online: settings.setup_network != Network::None,
+        configured: settings.config.setup.is_some(),
+        configured_build: settings.config.build.is_some(),
+        installs: needs.installs.clone(),
+    };
+    let mut all = Setup { only_binds: true, ..Setup::default() };
+    for &language in &needs.languages {
+        let setup = language.setup(&checkout.tree, &request);
+        all.prelude += &format!("{}\n", setup.prelude);
+        all.uses_cache |= setup.uses_cache;
+        if !request.configured {
+            let guarded = |step: Step| if guards { only_where_installed(language, step) } else { step };
+            all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
+            all.build.extend(setup.build.into_iter().map(guarded));
+            all.only_binds &= setup.only_binds;
+            all.manifests.extend(setup.manifests);
+            all.kept.extend(setup.kept);
         }
-        all
     }
+    all
+}
+
+/// The languages' and the configuration's commands, in the order in which they would run.
+pub fn planned_setup(subject: &Subject, needs: &Needs) -> Vec<String> {
+    let (setup, config) =
+        (language_setup(&subject.settings, needs, &subject.checkout, false), &subject.settings.config);
+    let steps = [setup.dependencies, steps_of(&config.setup), setup.build, steps_of(&config.build)].concat();
+    steps.into_iter().map(|step| step.line).collect()
+}
+
+fn steps_of(commands: &Option<Commands>) -> Vec<Step> {
+    commands.iter().flat_map(|given| given.0.clone()).collect()
 }
 
 /// The image that was named for a mixed project need not have all of its languages.
