@@ -86,6 +86,12 @@ pub fn conclude(claim: &Claim, attempts: &[Judgement]) -> Status {
 pub fn reconsider(earlier: Status, claim: &Claim, attempts: &[Judgement]) -> Status {
     match conclude(claim, attempts) {
         Status::NotReproduced if earlier == Status::AlreadyFixed => Status::AlreadyFixed,
+        // The doubt was about the reproducer, and more runs of it do not lift that.
+        Status::Reproduced if earlier == Status::ProbablyReproduced => Status::ProbablyReproduced,
+        // Only an agent's wrong output is probable, and `Scrutiny` takes none that comes only at times.
+        Status::Flaky if earlier == Status::ProbablyReproduced && matches!(claim, Claim::WrongOutput(_)) => {
+            Status::Inconclusive
+        }
         status => status,
     }
 }

@@ -227,3 +227,14 @@ fn types_count_only_for_a_type_error_and_only_when_checked() {
     assert_eq!(judge(&wrong("3", "4"), &ill_typed).outcome, Matched);
     assert_eq!(outcome(&claimed("RangeError", "too many"), &ill_typed), Absent);
 }
+
+#[test]
+fn further_matches_do_not_make_a_probable_result_certain() {
+    let claim = wrong("a--b", "a-b");
+    let (bug, clean) = (judge(&claim, &printed("a--b\n")), judge(&claim, &printed("a-b\n")));
+    let (matches, mixed) = ([bug.clone(), bug.clone()], [bug, clean]);
+    assert_eq!(reconsider(Status::Reproduced, &claim, &matches), Status::Reproduced);
+    assert_eq!(reconsider(Status::ProbablyReproduced, &claim, &matches), Status::ProbablyReproduced);
+    assert_eq!(reconsider(Status::Reproduced, &claim, &mixed), Status::Flaky);
+    assert_eq!(reconsider(Status::ProbablyReproduced, &claim, &mixed), Status::Inconclusive);
+}
