@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use parse_dockerfile::{AddInstruction, Command, CopyInstruction, Instruction, Source, parse_iter};
+
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Dockerfile {
     /// Each `ARG`, and whether it has a default.
@@ -13,36 +15,49 @@ pub struct Dockerfile {
 }
 
 impl Dockerfile {
+    /// Reads up to the first fault, which is for the engine to report.
     pub fn parse(text: &str) -> Self {
         let mut file = Self::default();
         let (mut folder, mut stage, mut stages_with_entrypoint) = ("/".to_owned(), None, Vec::new());
         // The stage's steps that write files, each with the folder that it runs in.
         let mut writers: Vec<String> = Vec::new();
-        for line in instructions(text) {
-            let (verb, rest) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
-            let words: Vec<String> = serde_json::from_str(rest).ok().or_else(|| shlex::split(rest)).unwrap_or_default();
-            let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !word.starts_with("--")).collect();
-            match (verb.to_uppercase().as_str(), words.as_slice()) {
-                ("FROM", [base, rest @ ..]) => {
+        for instruction in parse_iter(text).into_iter().flatten().map_while(Result::ok) {
+            match instruction {
+                Instruction::From(from) => {
                     writers.clear();
                     stages_with_entrypoint.extend(stage.take().filter(|_| file.sets_entrypoint));
-                    file.sets_entrypoint = stages_with_entrypoint.contains(&base.to_lowercase());
-                    (stage, folder, file.plain_copy) = (rest.last().map(|name| name.to_lowercase()), "/".into(), None);
+                    file.sets_entrypoint = stages_with_entrypoint.contains(&from.image.value.to_lowercase());
+                    stage = from.as_.map(|(_, name)| name.value.to_lowercase());
+                    (folder, file.plain_copy) = ("/".into(), None);
                 }
-                ("ARG", all) => {
-                    for word in all {
+                Instruction::Arg(arg) => {
+                    for word in shlex::split(&arg.arguments.value).unwrap_or_default() {
                         let name = word.split('=').next().unwrap_or_default();
                         *file.arguments.entry(name.into()).or_default() |= word.contains('=');
                     }
                 }
-                ("ENTRYPOINT", _) => file.sets_entrypoint = true,
-                ("WORKDIR", [path]) => folder = joined(&folder, path),
-                ("COPY" | "ADD", ["." | "./", path]) if !rest.contains("--from") => {
-                    let copy = joined(&folder, path);
-                    file.plain_copy = writers.iter().all(|step| !step.contains(&copy)).then_some(copy);
+                Instruction::Entrypoint(_) => file.sets_entrypoint = true,
+                Instruction::Workdir(workdir) => folder = joined(&folder, &workdir.arguments.value),
+                Instruction::Copy(CopyInstruction { options, src, dest, .. })
+                | Instruction::Add(AddInstruction { options, src, dest, .. }) => {
+                    let is_whole =
+                        matches!(&src[..], [Source::Path(only)] if matches!(unquoted(&only.value), "." | "./"));
+                    if is_whole && options.iter().all(|option| option.name.value != "from") {
+                        let copy = joined(&folder, &dest.value);
+                        file.plain_copy = writers.iter().all(|step| !step.contains(&copy)).then_some(copy);
+                    } else {
+                        writers.push(format!("{folder} {}", dest.value));
+                        file.plain_copy = None;
+                    }
                 }
-                ("RUN" | "COPY" | "ADD", _) => {
-                    writers.push(format!("{folder} {rest}"));
+                Instruction::Run(run) => {
+                    let line: String = match run.arguments {
+                        Command::Shell(line) => line.value.into(),
+                        Command::Exec(words) => words.value.iter().map(|word| format!("{} ", word.value)).collect(),
+                        _ => text.into(),
+                    };
+                    let documents: String = run.here_docs.iter().map(|document| &*document.value).collect();
+                    writers.push(format!("{folder} {line} {documents}"));
                     file.plain_copy = None;
                 }
                 _ => {}
@@ -52,14 +67,12 @@ impl Dockerfile {
     }
 }
 
-/// Without comments, and with continued lines joined.
-fn instructions(text: &str) -> Vec<String> {
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    let lines: Vec<&str> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    lines.join("\n").replace("\\\n", " ").lines().map(Into::into).collect()
+fn unquoted(path: &str) -> &str {
+    path.trim_matches(['"', '\''])
 }
 
 fn joined(folder: &str, path: &str) -> String {
+    let path = unquoted(path);
     let start = if path.starts_with('/') { "" } else { folder };
     let parts: Vec<&str> = start.split('/').chain(path.split('/')).filter(|part| !["", "."].contains(part)).collect();
     format!("/{}", parts.join("/"))
@@ -87,5 +100,15 @@ mod tests {
         assert_eq!(copy("FROM a\nCOPY . /app\nRUN make"), None);
         assert_eq!(copy("FROM a\nWORKDIR /app\nRUN npm ci\nCOPY . ."), None);
         assert_eq!(copy("FROM a\nCOPY --from=b . /app"), None);
+        assert_eq!(copy("FROM a\nRUN [\"mkdir\", \"/app\"]\nCOPY . /app"), None);
+        assert_eq!(copy("FROM a\r\nWORKDIR \"/my app\"\r\nCOPY [\".\", \".\"]\r\n"), Some("/my app".into()));
+    }
+
+    #[test]
+    fn only_instructions_count_and_a_fault_ends_the_reading() {
+        let names = |text: &str| Dockerfile::parse(text).arguments.into_keys().collect::<Vec<_>>();
+        assert_eq!(names("FROM a\nRUN <<END\nARG NOT\nEND\nARG OS"), ["OS"]);
+        assert_eq!(names("# escape=`\nFROM a\nARG OS `\n VERSION"), ["OS", "VERSION"]);
+        assert_eq!(names("FROM a\nARG OS\nNONSENSE\nARG VERSION"), ["OS"]);
     }
 }

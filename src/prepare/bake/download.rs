@@ -4,7 +4,7 @@ use crate::report::{Problem, one_line};
 
 /// The problem with the first `ADD` whose source may be a URL.
 ///
-/// Builders differ on which lines are continued, so every reading that one of them has is tried.
+/// Builders differ on which lines are continued, so every reading that one of them has is tried. A parser has one.
 pub fn download_past_the_network(dockerfile: &str) -> Option<Problem> {
     let text = dockerfile.trim_start_matches('\u{feff}');
     let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
