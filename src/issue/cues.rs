@@ -54,7 +54,7 @@ const PREPOSITIONS: &str =
     "for with when if on in of from using calling passing running at since version line than like";
 /// Subjects that stand for the reporter's own code.
 const OWN: &str = "§ i we you it this that which these code above example script snippet program call command test the \
-    following and then just only also still always simply is are was my our an a both one run executed latter console";
+    following and then just only also still always simply is are was my our an a both one run executed latter console will can";
 
 fn is_in(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)

@@ -125,7 +125,9 @@ struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     fn scan(mut self) {
         while let Some(&line) = self.lines.get(self.at) {
-            let after_gap = self.at == 0 || self.lines[self.at - 1].trim().is_empty();
+            // A heading is no paragraph, so an indented line below it does not go on with one.
+            let after_gap =
+                self.at == 0 || self.lines[self.at - 1].trim().is_empty() || self.lines[self.at - 1].starts_with('#');
             if line.trim().is_empty() || (matches!(self.source, Post::Reply(_)) && line.starts_with("> ")) {
                 self.at += 1;
             } else if let Some(start) = comment_start(line) {
@@ -343,7 +345,7 @@ fn starts_bare_block(line: &str) -> bool {
     pattern!(
         r#"^(?:>>>? |\w+(?:, \w+)? :?= [\w.]+\(.*\);?$|In \[\d+\]: |\$ \w|Traceback \(most|\s*File ".*", line \d|panic: |thread '.*panicked"#,
         r"|import [\w.]+(?: as \w+)?\s*$|from [\w.]+ import \S|import .* from ['\x22]|package main\s*$|use \w+::.*;",
-        r"|fn main\(|(?:const|let|var) .*= require\()"
+        r"|fn main\(|(?:const|let|var) .*= ?require\(| +>>> \S)"
     )
     .is_match(line)
 }

@@ -220,7 +220,10 @@ impl Reader<'_> {
         for piece in language.notation().pieces(&exchange.input) {
             self.statement(&piece, exchange.line, Setting::Typed);
         }
-        if let Some(last) = self.statements.last().filter(|_| !transcript::is_incidental(exchange)) {
+        if transcript::is_incidental(exchange) {
+            // It stays for what it imports.
+            self.statements.last_mut().into_iter().for_each(|last| last.cue = Cue::Aside);
+        } else if let Some(last) = self.statements.last() {
             self.pasted(&exchange.output, exchange.line + exchange.input.lines().count(), Tie::Statement(last.spot));
         }
     }

@@ -289,6 +289,9 @@ pub fn is_reporters(page: &Page, path: &str) -> bool {
             .iter()
             .any(|one| matches!(one.content, Content::Script { .. }) && inputs::name_of(one) == Some(path))
     };
+    if path.is_empty() {
+        return page.blocks.iter().any(|one| matches!(one.content, Content::Script { .. }));
+    }
     let is_tested = path.contains("test") && page.codebase.test_command().is_some();
     !is_tested && (!page.codebase.has(path) || (!path.contains('/') && is_given()))
 }
