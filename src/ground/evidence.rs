@@ -202,7 +202,7 @@ impl<'a> Evidence<'a> {
                     && (has_effect(at) || statement.setting != Setting::Guess))
                 || (self.is_tied(quote, at)
                     && !statement.uses_project
-                    && (same_type || quote.error.is_none())
+                    && (same_type || quote.error.is_none() && self.effect(at).ran_clean())
                     && self.hypothesis(at).snippet.is_some())
         };
         let is_same_error = |one: &Raised| {

@@ -7,7 +7,7 @@ use super::errors::is_complaint;
 use super::evidence::{Evidence, Raised, Sighting};
 use super::results::{pin_results, rivals};
 use super::{Complaint, Grounding, ground, weigh};
-use crate::issue::{Cue, Post, Reading};
+use crate::issue::{Cue, Post, Quote, Reading};
 use crate::language::Probe;
 use crate::verdict::{Basis, Claim};
 
@@ -107,7 +107,9 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
     let has_gone =
         |old: &Raised| is_complaint(then, &then.quotes[old.quote]) && !now.raised.iter().any(|new| new.at == old.at);
     let is_left = |new: &Raised| is_complaint(&now, &now.quotes[new.quote]);
-    if then.raised.iter().any(has_gone) && now.raised.iter().any(is_left) {
+    let has_changed = |left: &&Quote| then.sightings.iter().any(|old| then.quotes[old.quote].spot == left.spot);
+    let is_beside_change = complaint.sightings.is_empty() && now.leftovers().iter().any(has_changed);
+    if (is_beside_change || then.raised.iter().any(has_gone)) && now.raised.iter().any(is_left) {
         return Some(Grounding::Unsettled(Doubt::changed(&past.name)));
     }
     if changed.is_empty() {

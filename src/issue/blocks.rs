@@ -77,6 +77,9 @@ fn content_of(block: &Block, cue: Cue, codebase: &Codebase) -> Content {
     if let Some(language) = codebase.languages().find(|language| language.notation().is_session(&text)) {
         return Content::Session { language, exchanges: transcript::parse(&text, language.notation()) };
     }
+    if text.starts_with("diff --git ") {
+        return Content::Quotation;
+    }
     let commands = shell::parse(&text, tag, codebase);
     if !commands.is_empty() {
         return Content::Shell(commands);

@@ -37,13 +37,18 @@ pub fn parse(text: &str, notation: &dyn Notation) -> Vec<Exchange> {
         let output = filled.collect::<Vec<_>>().join("\n").trim_end().to_owned();
         Exchange {
             line: *line,
-            input: dedent(input),
+            input: without_pointer(&dedent(input)),
             output: if output == "undefined" { String::new() } else { output },
         }
     });
     let is_runnable =
         |exchange: &Exchange| !pattern!(r"^(?:$|[!?]|%[^t]|(?:exit|quit|help)\(|\.exit)").is_match(&exchange.input);
     opening_code(&opening, notation).into_iter().chain(exchanges.filter(is_runnable)).collect()
+}
+
+/// An arrow with words behind it points at a line, and was never typed.
+fn without_pointer(input: &str) -> String {
+    pattern!(r#"(?m) +<-{2,} [^'"\n]*$"#).replace_all(input, "").into_owned()
 }
 
 /// People leave out the dots of a continuation, or type the first prompt in their place.

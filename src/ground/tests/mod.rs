@@ -112,3 +112,17 @@ fn a_maintainer_settles_what_the_text_leaves_open() {
     assert!(matches!(ground(&reading, &case.buggy), Grounding::Seen(Complaint { basis: Basis::Maintainer, .. })));
     assert_eq!(ground(&reading, &case.fixed).outlook(), Status::NotReproduced);
 }
+
+#[test]
+fn an_error_that_stays_is_no_complaint_beside_a_result_that_changed() {
+    let [error, result] = ["two errors and no word on either", "an error that should come"].map(named);
+    let body =
+        error.text.body.split(">>> shop.mean([])").next().unwrap().to_owned() + ">>> shop.discount(150)\n-0.5\n```";
+    let reading = read(&IssueText { body, ..IssueText::default() });
+    let joined = |last: &Probe| {
+        vec![Probe { steps: vec![error.buggy[0].steps[0].clone(), last.steps[0].clone()], repairs: Vec::new() }]
+    };
+    let probes = Probes { here: joined(&result.fixed[0]), earlier: vec![past(&joined(&result.buggy[0]), false)] };
+    assert_eq!(ground(&reading, &probes.earlier[0].probes).outlook(), Status::Reproduced);
+    assert_eq!(probes.weigh(&reading).outlook(), Status::Inconclusive);
+}
