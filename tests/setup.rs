@@ -184,3 +184,52 @@ fn with_a_set_up_network_dependencies_are_installed_and_attempts_still_have_none
     let environment: Value = serde_json::from_str(&project.read(".reproforge/environment.json")).unwrap();
     assert_eq!(environment["packages"]["python"]["tiny"], "1.0");
 }
+
+/// Large enough to be compiled, and to stay on the engine for the trees near it.
+fn large_python_project() -> Project {
+    Project::new(&[
+        ("pyproject.toml", "[project]\nname = 'shop'\ndynamic = ['version']\n[tool.setuptools_scm]\n"),
+        ("data.txt", &"x".repeat(600_000)),
+        ("shop/__init__.py", ""),
+        ("shop/same.py", "VALUE = 0\n"),
+        ("shop/price.py", "VALUE = 1\n"),
+        ("shop/warns.py", "VALUE = 1 is 1\n"),
+        ("shop/old/gone.py", ""),
+        ("shop/tests/test_price.py", ""),
+    ])
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_near_tree_takes_over_bytecode_and_nothing_that_is_stale_or_that_another_trees_code_wrote() {
+    let project = large_python_project();
+    project.write("setup.py", "open('shop/same.py', 'a').write('VALUE = 9')\nsetup(entry_points=computed())\n");
+    project.commit();
+    project.git(&["tag", "v1.0"]);
+    let show = "python -c 'from shop import same, price, warns; from importlib.metadata import version; \
+                print(same.VALUE, price.VALUE, version(\"shop\"))'; find shop -name '*.pyc' | cut -d . -f 1 | sort; ls shop";
+    let run = |line: &str| {
+        let report = project.local(PYTHON, &["--attempts", "1", "--command", line]);
+        assert_status(&report, "not-reproduced");
+        let printed = project.read(".reproforge/logs/attempt-1/1.stdout.log").replace("shop/__pycache__/", "");
+        (printed.split_whitespace().collect::<Vec<_>>().join(" "), report["attempts"][0]["patch"].clone())
+    };
+    let (printed, patch) = run(show);
+    assert!(printed.starts_with("9 1 1.0 __init__ price same shop/old/__pycache__/gone "), "{printed}");
+    assert_eq!((patch, project.commands("files").len()), (Value::Null, 1));
+    assert!(project.read(".reproforge/logs/attempt-1/1.stderr.log").contains("SyntaxWarning"));
+
+    let price = project.path().join("shop/price.py");
+    let modified = price.metadata().unwrap().modified().unwrap();
+    project.write("shop/price.py", "VALUE = 2\n");
+    std::fs::File::open(price).unwrap().set_modified(modified).unwrap();
+    project.git(&["rm", "-qr", "setup.py", "shop/old"]);
+    project.commit();
+    project.git(&["tag", "v2.0"]);
+    let files = "__init__.py __pycache__ price.py same.py tests warns.py";
+    assert_eq!(run(show).0, format!("0 2 2.0 __init__ price same {files}"));
+    assert_eq!(project.commands("files"), Vec::<Value>::new());
+
+    let edit = "cp -p shop/price.py /tmp/then && echo 'VALUE = 3' >shop/price.py && touch -r /tmp/then shop/price.py";
+    assert!(run(&format!("{edit} && {show}")).0.starts_with("0 3 "));
+}

@@ -76,6 +76,12 @@ pub struct Setup {
     pub build: Vec<Step>,
     /// `build` runs nothing of the project's and downloads nothing, so an edit to the code needs no proxy.
     pub only_binds: bool,
+    /// A command that takes the paths of folders, and of files that are new, changed or gone, and brings what is
+    /// compiled of each file alone up to date. It runs none of the checkout's code, and needs no prelude.
+    pub precompile: Option<String>,
+    /// `build` needs nothing that level one left in the workspace, and goes by no file's time. So it can start from the
+    /// files of another tree, with those that differ replaced.
+    pub starts_from_any_tree: bool,
 }
 
 /// A language's tools. The shell lines describe a prepared sandbox, and any of them may fail.

@@ -2,9 +2,11 @@
 //!
 //! A [`Lab`] stands between them. It holds the image, and makes a bench for the subject's tree or for any other.
 
+mod anchors;
 mod bake;
 mod bench;
 mod checkout;
+mod delta;
 mod diagnosis;
 mod environment;
 mod failed_setups;

@@ -1,5 +1,6 @@
 //! Makes a checkout ready to run, in two cached levels: its dependencies, and then its own code.
 
+use super::anchors::{Anchors, compile_all};
 use super::bench::Bench;
 use super::checkout::Checkout;
 use super::diagnosis::failed_setup;
@@ -13,6 +14,21 @@ use crate::language::{Language, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
 use crate::request::Halt;
 use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
+
+/// A smaller tree is compiled sooner than a compiler starts.
+const WORTH_PRECOMPILING_BYTES: u64 = 64 << 10;
+
+/// One level of a set-up.
+struct Storey<'a> {
+    name: &'static str,
+    key: String,
+    base: &'a Layer,
+    job: Job,
+    /// What makes a whole tree ready for the job's steps.
+    opening: Vec<Step>,
+    /// The language's command, if the job can start from an anchor instead.
+    precompile: Option<&'a str>,
+}
 
 impl Lab<'_> {
     pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
@@ -51,30 +67,28 @@ impl Lab<'_> {
             let mut job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
             job.gate = settings.gates.for_dependencies(self.languages);
             let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
-            (layer, dependencies) = self.level("dependencies", &key, &layer, &job, &checkout).await?;
+            let level = Storey { name: "dependencies", key, base: &layer, job, opening: Vec::new(), precompile: None };
+            (layer, dependencies) = self.level(level, &checkout).await?;
         }
 
         let writes_root = !own_setup.is_empty() || !own_build.is_empty();
-        let touch = touch_all();
-        let mut build_job = setup_job([vec![touch], own_setup, setup.build, own_build].concat(), writes_root);
+        let precompile = setup.precompile.as_deref().filter(|_| checkout.tree.bytes() > WORTH_PRECOMPILING_BYTES);
+        let opening: Vec<Step> = [touch_all()].into_iter().chain(precompile.map(compile_all)).collect();
+        let mut build_job = setup_job([own_setup, setup.build, own_build].concat(), writes_root);
         if writes_root {
             build_job.secrets = settings.granted.secrets_for_setup();
         } else if setup.only_binds && build_job.network == Network::Allowlist {
             build_job.network = Network::None;
         }
-        let key = Cache::key(&(&shared, &layer, &build_job.steps, &checkout.key, &checkout.describe));
-        let (layer, own_code) = self.level("build", &key, &layer, &build_job, &checkout).await?;
+        let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, &checkout.describe));
+        let precompile = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
+        let level = Storey { name: "build", key, base: &layer, job: build_job, opening, precompile };
+        let (layer, own_code) = self.level(level, &checkout).await?;
         Ok(Bench { lab: self, checkout, layer, job, facts: SetupFacts { dependencies, checkout: own_code } })
     }
 
-    async fn level(
-        &self,
-        name: &str,
-        key: &str,
-        base: &Layer,
-        job: &Job,
-        checkout: &Checkout,
-    ) -> Result<(Layer, Level), Halt> {
+    async fn level(&self, level: Storey<'_>, checkout: &Checkout) -> Result<(Layer, Level), Halt> {
+        let Storey { name, ref key, base, mut job, opening, precompile } = level;
         let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
         if use_cache && let Some(layer) = cached_layer(engine, key).await? {
@@ -84,10 +98,21 @@ impl Lab<'_> {
         if let Some(problem) = self.home.failed_setups.given_up(&on_this_tree) {
             return Err(Halt::setup(problem));
         }
+        let approach = match precompile.and_then(|precompile| Anchors::of(self, precompile)) {
+            Some(anchors) => anchors.approach(checkout).await?,
+            None => None,
+        };
         self.progress.stage(&format!("Setting up: {name}"));
-        let upload = checkout.pack(&self.home.archive)?;
+        let scratch = self.home.archive.scratch()?;
+        let (base, upload, opening) = match approach.zip(precompile) {
+            Some((near, precompile)) => {
+                (base.with_workspace_of(&near.layer), near.upload(checkout, &scratch)?, near.delta.steps(precompile))
+            }
+            None => (base.clone(), checkout.pack(&self.home.archive)?, opening),
+        };
+        job.steps.splice(0..0, opening);
         let growth = Growth { upload: Some(&upload), on_step: &|step| self.progress.detail(step.title()) };
-        let (layer, ran) = self.sandbox.grow(base, job, growth).await?;
+        let (layer, ran) = self.sandbox.grow(&base, &job, growth).await?;
         self.recorder.commands(&self.recorder.label(name), &ran.steps)?;
         let layer = layer.ok_or_else(|| {
             let problem = with_refusals(failed_setup(&ran, job.network), &ran.traffic);
@@ -109,11 +134,13 @@ fn language_setup(settings: &Settings, needs: &Needs, checkout: &Checkout, guard
         configured_build: settings.config.build.is_some(),
         installs: needs.installs.clone(),
     };
-    let mut all = Setup { only_binds: true, ..Setup::default() };
+    let mut all = Setup { only_binds: true, starts_from_any_tree: true, ..Setup::default() };
     for &language in &needs.languages {
         let setup = language.setup(&checkout.tree, &request);
         all.prelude += &format!("{}\n", setup.prelude);
         all.uses_cache |= setup.uses_cache;
+        all.precompile = all.precompile.or(setup.precompile);
+        all.starts_from_any_tree &= setup.starts_from_any_tree;
         if !request.configured {
             let guarded = |step: Step| if guards { only_where_installed(language, step) } else { step };
             all.dependencies.extend(setup.dependencies.into_iter().map(guarded));

@@ -43,6 +43,11 @@ impl Layer {
         &self.image
     }
 
+    /// This image and cache, with the workspace of `other`.
+    pub fn with_workspace_of(&self, other: &Self) -> Self {
+        Self { workspace: other.workspace.clone(), ..self.clone() }
+    }
+
     pub(super) fn volumes(&self) -> impl Iterator<Item = &Volume> {
         self.workspace.iter().chain(&self.cache)
     }

@@ -19,6 +19,21 @@ impl Tree {
         self.with_entries(paths.iter().map(|path| (path, other.entries.get(path).cloned())))
     }
 
+    /// The files at `paths`, and no others.
+    pub fn only(&self, paths: &[String]) -> Result<Self, WorkspaceError> {
+        Self::new(paths.iter().filter_map(|path| self.entries.get(path).cloned()))
+    }
+
+    /// For each path, what changes with its mode and content, and its size.
+    pub fn marks(&self) -> BTreeMap<String, (String, u64)> {
+        let mark = |entry: &Entry| (format!("{:o} {}", entry.mode as u32, entry.id), entry.size);
+        self.entries.iter().map(|(path, entry)| (path.clone(), mark(entry))).collect()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.entries.values().map(|entry| entry.size).sum()
+    }
+
     /// The paths at which the two trees differ.
     pub fn differing_paths(&self, other: &Self) -> Result<Vec<String>, WorkspaceError> {
         let mut differing = Vec::new();

@@ -23,12 +23,12 @@ pub fn plan(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> S
     }
     Setup {
         prelude,
-        uses_cache: false,
         dependencies: dependencies(files, checkout, request),
         manifests: installer::inputs(files, checkout),
         kept: vec!["node_modules".into()],
         build: vec![build(files, checkout, request)],
         only_binds: build_command(files, checkout).is_none(),
+        ..Setup::default()
     }
 }
 

@@ -13,14 +13,17 @@ use crate::language::{Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
 const SETUP_PY: &str = include_str!("scripts/setup_py.py");
 const INSTALL: &str = include_str!("scripts/install.py");
 const BIND: &str = include_str!("scripts/bind.py");
+const BYTECODE: &str = include_str!("scripts/bytecode.py");
 
+/// Folders inside a package that a report hardly imports. pytest compiles test modules by itself.
+const NEVER_IMPORTED: [&str; 5] = ["tests", "test", "benchmarks", "examples", "docs"];
 const TEST_GROUPS: [&str; 3] = ["test", "tests", "testing"];
 /// What tests need of a `dev` group, which mostly holds linters and documentation tools.
 const TEST_TOOLS: [&str; 7] = ["pytest", "hypothesis", "mock", "freezegun", "responses", "parameterized", "faker"];
 
 pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
     let manifest = Manifest::read(files);
-    let mut setup = Setup { prelude: prelude(&manifest), ..Setup::default() };
+    let mut setup = Setup { prelude: prelude(&manifest), precompile: precompile(&manifest, files), ..Setup::default() };
     if request.configured {
         return setup;
     }
@@ -47,6 +50,7 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
         setup.manifests = files.paths().iter().filter(decides).cloned().collect();
     }
     setup.only_binds = !manifest.native && manifest.computed.is_empty();
+    setup.starts_from_any_tree = !manifest.native;
     setup.build.push(bind(&manifest, files, request));
     setup
 }
@@ -166,6 +170,20 @@ fn bind(manifest: &Manifest, files: &dyn Files, request: &SetupRequest) -> Step 
         "compile": manifest.native && !request.configured_build,
     });
     script(BIND, &job).purpose("bind the Python package to the checkout")
+}
+
+fn precompile(manifest: &Manifest, files: &dyn Files) -> Option<String> {
+    let (modules, own) = (manifest.modules(files), manifest.packages(files));
+    let top_of = |(module, path): (&String, &&str)| {
+        own.iter().find(|top| module.split('.').next() == Some(top.as_str()))?;
+        let below = module.matches('.').count() + usize::from(path.ends_with("/__init__.py"));
+        Some(path.rsplitn(below + 1, '/').last()?.to_owned())
+    };
+    let packages: BTreeSet<String> = modules.iter().filter_map(top_of).collect();
+    let job = json!({"packages": packages, "never_imported": NEVER_IMPORTED}).to_string();
+    // The image of a mixed project may have no Python.
+    let line = "command -v python3 >/dev/null || exit 0; python3 -I -S -B -c";
+    (!packages.is_empty()).then(|| format!("{line} {} {}", quote(BYTECODE), quote(&job)))
 }
 
 /// Isolated mode keeps the checkout's modules from standing in for those that the script imports.

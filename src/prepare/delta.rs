@@ -1,0 +1,100 @@
+//! What turns the files of one tree into those of another.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use crate::config::{Step, quote};
+
+/// Its paths go into one shell line, of which Linux takes 128 KiB.
+const MAX_LINE_BYTES: usize = 64 << 10;
+
+/// For each path, what changes with its mode and content, and its size.
+pub type Marks = BTreeMap<String, (String, u64)>;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Delta {
+    /// New and changed files.
+    pub sent: Vec<String>,
+    pub sent_bytes: u64,
+    gone: Vec<String>,
+}
+
+impl Delta {
+    /// `None` where sending files cannot do it, as when a link has become a folder and they would be written through it.
+    pub fn between(from: &Marks, to: &Marks) -> Option<Self> {
+        let sent: Vec<String> =
+            to.iter().filter(|(path, mark)| from.get(*path) != Some(mark)).map(|(path, _)| path.clone()).collect();
+        let gone: Vec<String> = from.keys().filter(|path| !to.contains_key(*path)).cloned().collect();
+        let lies_under = |path: &String, files: &Marks| folders_of(path).any(|folder| files.contains_key(folder));
+        let changes_kind =
+            sent.iter().any(|path| lies_under(path, from)) || gone.iter().any(|path| lies_under(path, to));
+        let paths = || sent.iter().chain(&gone);
+        let can_be_named = paths().all(|path| !path.contains(char::REPLACEMENT_CHARACTER))
+            && paths().map(|path| word(path).len() + 1).sum::<usize>() <= MAX_LINE_BYTES;
+        let sent_bytes = sent.iter().map(|path| to[path].1).sum();
+        (can_be_named && !changes_kind).then_some(Self { sent, sent_bytes, gone })
+    }
+
+    /// What follows the upload. `precompile` is the language's command, which also removes what a file has left.
+    pub fn steps(&self, precompile: &str) -> Vec<Step> {
+        let words = |paths: &mut dyn Iterator<Item = &str>| paths.map(word).collect::<Vec<_>>().join(" ");
+        let (gone, sent) = (self.gone.iter().map(String::as_str), self.sent.iter().map(String::as_str));
+        let folders: BTreeSet<&str> = self.gone.iter().filter_map(|path| folders_of(path).next()).collect();
+        let steps = [
+            ("rm -f", words(&mut gone.clone()), "", "remove the files that this tree lacks"),
+            (precompile, words(&mut sent.chain(gone)), "", "compile the files that differ"),
+            // An empty folder would still be a package to Python.
+            (
+                "rmdir -p",
+                words(&mut folders.into_iter()),
+                " 2>/dev/null || :",
+                "remove the folders that this tree lacks",
+            ),
+        ];
+        let needed = steps.into_iter().filter(|(_, paths, ..)| !paths.is_empty());
+        needed
+            .map(|(command, paths, end, purpose)| Step::new(format!("{command} {paths}{end}")).purpose(purpose))
+            .collect()
+    }
+}
+
+/// No name passes for an option.
+fn word(path: &str) -> String {
+    quote(&format!("./{path}"))
+}
+
+/// Innermost first.
+fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+    Path::new(path).ancestors().skip(1).filter_map(Path::to_str).filter(|folder| !folder.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn between(from: &[(&str, &str)], to: &[(&str, &str)]) -> Option<Delta> {
+        let marks = |files: &[(&str, &str)]| files.iter().map(|&(path, id)| (path.into(), (id.into(), 10))).collect();
+        Delta::between(&marks(from), &marks(to))
+    }
+
+    #[test]
+    fn only_what_differs_is_sent_removed_and_compiled() {
+        let from = [("same", "1"), ("edited", "1"), ("a/b/-rf *", "1")];
+        let delta = between(&from, &[("same", "1"), ("edited", "2"), ("new", "1")]).unwrap();
+        assert_eq!(delta.sent_bytes, 20);
+        let lines: Vec<String> = delta.steps("cc").into_iter().map(|step| step.line).collect();
+        assert_eq!(
+            lines,
+            ["rm -f './a/b/-rf *'", "cc ./edited ./new './a/b/-rf *'", "rmdir -p ./a/b 2>/dev/null || :"]
+        );
+        assert_eq!(between(&from, &from).unwrap().steps("cc"), []);
+    }
+
+    #[test]
+    fn a_file_that_becomes_a_folder_or_has_no_name_in_text_needs_the_whole_tree() {
+        let (file, folder) = ([("a", "1")], [("a/b/c", "1")]);
+        assert_eq!((between(&file, &folder), between(&folder, &file)), (None, None));
+        assert_eq!(between(&[("caf\u{fffd}", "1")], &file), None);
+        assert_eq!(between(&[(&"long".repeat(20_000), "1")], &file), None);
+    }
+}
