@@ -13,6 +13,7 @@ use crate::language::Files;
 /// The arguments of `setup()` that are worth running `setup.py` for.
 const NEEDED: [&str; 6] =
     ["name", "install_requires", "extras_require", "tests_require", "entry_points", "use_scm_version"];
+const NATIVE: [&str; 3] = ["ext_modules", "cffi_modules", "rust_extensions"];
 const DEEPEST_LITERAL: u8 = 8;
 
 pub fn read(manifest: &mut Manifest, files: &dyn Files, folder: &str) {
@@ -20,7 +21,8 @@ pub fn read(manifest: &mut Manifest, files: &dyn Files, folder: &str) {
         apply(manifest, &config_arguments(&config, |path| requirement::in_file(files, &joined(folder, path))));
     }
     let Some(source) = files.read(&joined(folder, "setup.py")) else { return };
-    manifest.native |= ["ext_modules", "cffi_modules", "rust_extensions"].iter().any(|word| source.contains(word));
+    let without_empty_lists = pattern!(r"\w+\s*=\s*(?:\[\s*\]|None)").replace_all(&source, "");
+    manifest.native |= NATIVE.iter().any(|word| without_empty_lists.contains(word));
     manifest.version_from_git |= source.contains("use_scm_version");
     let arguments = script_arguments(&source);
     let is_computed = |key: &&str| arguments.as_ref().is_none_or(|known| known.get(*key).is_some_and(Value::is_null));

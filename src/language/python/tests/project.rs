@@ -37,6 +37,13 @@ fn a_list_that_setup_py_changes_is_left_to_running_it() {
 }
 
 #[test]
+fn an_empty_list_of_extensions_is_nothing_to_compile() {
+    let is_native = |script| Manifest::read(&MemoryFiles::new(&[("setup.py", script)])).native;
+    assert!(!is_native("setup(name='a', ext_modules=[])"));
+    assert!(is_native("ext_modules = []\next_modules.append(fast)\nsetup(name='a', ext_modules=ext_modules)"));
+}
+
+#[test]
 fn loose_files_are_a_project_unless_they_are_another_languages_scripts() {
     let loose = MemoryFiles::new(&[("cart.py", ""), ("tests/test_cart.py", "class T(unittest.TestCase): pass")]);
     assert_eq!(Python.detect(&loose).unwrap().tests.unwrap(), "python3 -m unittest discover -s tests");
