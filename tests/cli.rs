@@ -170,3 +170,13 @@ fn ledger_shows_each_fact_with_its_line_and_exits_2_with_questions_when_one_is_m
 fn the_readme_shows_the_label_workflow_as_it_is() {
     assert!(include_str!("../README.md").contains(include_str!("../examples/workflows/label.yml")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_fails_the_command() {
+    let project = Project::new(&[("bug.md", "# It is slow")]);
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let arguments = ["local", ".", "--issue", "bug.md", "--json"];
+    let ran = Ran::from(project.command().args(arguments).stdout(full).output().unwrap());
+    assert!(ran.code == 1 && ran.stderr.contains("cannot write to standard output"), "{}", ran.stderr);
+}

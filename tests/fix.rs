@@ -65,8 +65,7 @@ fn a_fix_gains_nothing_by_changing_the_reproducer() {
 
     let deselecting = project.read("pyproject.toml") + "[tool.pytest.ini_options]\naddopts = '-k size'\n";
     let fix = check(&project, &base, "pytest", &[("pyproject.toml", &deselecting)]);
-    assert_eq!(fix["status"], "not-fixed");
-    assert!(fix["reason"].as_str().unwrap().contains("2 tests without the fix and 1 with it"), "{fix:#}");
+    assert_eq!((&fix["status"], &fix["set_aside"]), (&json!("not-fixed"), &json!(["pyproject.toml"])));
     assert!(project.read(".reproforge/report.md").contains("The reproducer runs tests"), "no test may start itself");
 }
 

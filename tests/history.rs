@@ -120,6 +120,45 @@ fn a_script_that_no_commit_has_runs_at_each_of_them() {
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn a_script_of_the_project_runs_as_each_commit_had_it_and_else_as_it_is_today() {
+    let (project, commits) = shop(&[(GOOD, ""), (BAD, "")]);
+    project.write("tools/list.py", "import shop\n");
+    project.commit();
+    project.write("tools/list.py", "import shop\nshop.price('tea')\n");
+    let guilty = project.commit();
+    let blamed = |script: &str| project.local(PYTHON, &["--attempts", "1", "--bisect", "--command", script]);
+    assert_eq!(blamed("python tools/list.py")["bisect"]["first_bad"], guilty);
+
+    project.write("tools/new.py", "import shop\nshop.price('tea')\n");
+    project.commit();
+    let report = blamed("python tools/new.py");
+    assert_eq!(report["bisect"]["first_bad"], commits[1], "{report:#}");
+    assert!(report["notes"].to_string().contains("got tools/new.py as it is today"), "{report:#}");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_bug_that_came_back_is_blamed_on_its_return() {
+    let (project, commits) = shop(&[GOOD, BAD, BAD, BAD, BAD, GOOD, BAD].map(|source| (source, "")));
+    let (_, report) = bisect(&project, &["--good", &commits[0]], "");
+    assert_eq!(report["bisect"]["first_bad"], commits[6], "{report:#}");
+    assert!(report["notes"].to_string().contains(&format!("also came at {}", &commits[1][..12])), "{report:#}");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_bug_that_only_the_confirming_attempts_show_is_minimised() {
+    let rare = "import random\ndef price(item):\n    return ({item: 1} if random.random() < 0.7 else {})[item]\n";
+    let (project, _) = shop(&[(BAD, "v1.0.0"), (rare, "")]);
+    project.write(".reproforge.yml", "minimization: {enabled: true, max_trials: 1}\n");
+    let arguments = ["--attempts", "1", "--command", CALL];
+    let mut reports = (0..12).map(|_| project.reproduce(PYTHON, &issue("Version: 1.0.0"), &arguments));
+    let report = reports.find(|report| report["status"] == "flaky").expect("no verdict was overturned");
+    assert!(report["minimized"].is_object(), "{report:#}");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn out_of_time_the_range_so_far_is_given() {
     let (project, commits) = shop(&[(GOOD, ""), (BAD, ""), (BAD, "")]);
     let (code, report) = bisect(&project, &["--good", &commits[0]], "0");

@@ -10,6 +10,7 @@ mod action;
 mod agents;
 mod cli;
 mod dry_run;
+mod evasions;
 mod evidence;
 mod faults;
 mod fix;

@@ -147,3 +147,15 @@ fn a_test_that_does_not_fail_is_not_proposed_and_a_plain_run_has_none() {
     assert!(report["regression_test"]["why_none"].as_str().is_some_and(|why| why.contains("did not fail")));
     assert!(!project.path().join(".reproforge/regression-test").exists());
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn the_call_that_makes_the_error_a_bug_stays() {
+    let queue =
+        "class Queue(list):\n    def put(self, item):\n        pass\n\n    def take(self):\n        return self[0]\n";
+    let project = shop(&[("shop/queue.py", queue)]);
+    let needed = "from shop.queue import Queue\nqueue = Queue()\nqueue.put(1)\n";
+    let issue = crash_report(&format!("{needed}print('go')\nqueue.take()"), "IndexError: list index out of range");
+    let report = project.reproduce(PYTHON, &issue, &["--minimize", "--attempts", "1"]);
+    assert_eq!(source(&report), format!("{needed}queue.take()\n"));
+}

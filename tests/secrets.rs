@@ -120,3 +120,13 @@ fn a_fix_may_be_anyones_code_so_neither_side_gets_a_secret() {
     assert_eq!(printed(&project, "attempt"), shown(false));
     assert!(project.read(".reproforge/after.log").contains(&shown(false)));
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_command_that_fails_for_lack_of_its_secret_shows_no_bug() {
+    let project = project("");
+    project.commit();
+    let report = run(&project, &["--command", r#"test -n "$API_KEY""#, "--fix", "HEAD"]);
+    assert_status(&report, "inconclusive");
+    assert_eq!(report["rule"], "It fails in this way only for lack of API_KEY, which was withheld.");
+}

@@ -45,6 +45,16 @@ fn refused(ran: Ran, reason: &str) {
 }
 
 #[test]
+fn a_fetch_of_tags_outdates_what_was_remembered() {
+    let project = with_reports(&[("vague.md", VAGUE)]);
+    project.commit();
+    let skipped = || column(&sweep(&project, &[]).json(), "skipped");
+    assert_eq!([skipped(), skipped()], [json!([false]), json!([true])]);
+    project.git(&["tag", "v1.0.0"]);
+    assert_eq!(skipped(), json!([false]));
+}
+
+#[test]
 fn one_bad_report_stops_nothing_and_a_fault_of_the_engine_is_tried_again() {
     let project = with_reports(&[
         ("a-huge.md", &"x".repeat(2 << 20)),

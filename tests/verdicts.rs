@@ -165,3 +165,30 @@ fn the_day_of_a_report_says_which_of_two_results_is_the_wrong_one() {
     project.write("shop.py", "def slug(title):\n    return '-'.join(title.split())\n");
     assert_status(&project.reproduce(PYTHON, issue, &dated), "not-reproduced");
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn an_error_in_the_cut_middle_of_a_log_is_not_absent() {
+    let project = Project::new(&[("shop.py", SHOP)]).warm();
+    let command = "seq 99999; python -c 'import shop; shop.price(\"a\")' 2>&1; seq 99999";
+    let report = project.reproduce(PYTHON, &report_of("import shop"), &["--attempts", "1", "--command", command]);
+    assert_status(&report, "inconclusive");
+    assert!(report["rule"].as_str().unwrap().contains("the part that was cut"), "{report:#}");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_package_below_the_root_runs_in_place_of_the_images_release_or_gets_no_verdict() {
+    // The image has pluggy, since pytest needs it.
+    let package =
+        [("libs/hooks/pyproject.toml", "[project]\nname = 'pluggy'\n"), ("libs/hooks/pluggy/__init__.py", SHOP)];
+    let project = Project::new(&package).warm();
+    let issue = "# Crash\n\n```python\nimport pluggy\npluggy.price('a')\n```\n\n```\nKeyError: 'a'\n```\n";
+    assert_status(&project.reproduce(PYTHON, issue, &["--attempts", "1"]), "reproduced");
+
+    project.write("pyproject.toml", "[project]\nname = 'shop'\n");
+    project.write("shop.py", "");
+    let report = project.reproduce(PYTHON, issue, &[]);
+    assert_status(&report, "inconclusive");
+    assert!(report["problem"]["next_step"].as_str().unwrap().contains("the folder libs/hooks"), "{report:#}");
+}

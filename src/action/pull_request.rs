@@ -205,10 +205,11 @@ impl Checked {
     }
 
     /// The outputs are those of the issue that most needs a look.
-    fn severity(&self) -> (u8, bool, bool) {
+    fn severity(&self) -> (u8, bool, bool, bool) {
         let report = &self.finished.report;
         let is_fixed = report.fix.as_ref().is_some_and(|fix| fix.status == FixStatus::Fixed);
-        (self.exit_code(), !has_no_reproducer(report), !is_fixed)
+        let has_warnings = report.fix.as_ref().is_some_and(|fix| !fix.notes.is_empty());
+        (self.exit_code(), !has_no_reproducer(report), !is_fixed, has_warnings)
     }
 
     fn section(&self) -> CheckedIssue<'_> {

@@ -107,12 +107,13 @@ impl Results<'_> {
         }
         // The failing line is then the base's, and not the news.
         if let Some(fix) = &report.fix {
-            let is_good_news = fix.status == FixStatus::Fixed && matches!(level, Annotation::Warning);
+            let is_good_news =
+                fix.status == FixStatus::Fixed && fix.notes.is_empty() && matches!(level, Annotation::Warning);
             let title = format!("ReproForge: {}", fix.status_name());
             return log::annotate(
                 if is_good_news { Annotation::Notice } else { level },
                 &[("title", &title)],
-                &fix.reason,
+                &fix.summary(),
             );
         }
         let title = format!("ReproForge: {}", report.status.name());

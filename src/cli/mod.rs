@@ -87,10 +87,12 @@ pub fn main() -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    outcome.unwrap_or_else(|error| {
+    let code = outcome.unwrap_or_else(|error| {
         terminal::complain(&error);
         ExitCode::from(error.exit_code())
-    })
+    });
+    let unwritten = terminal::unwritten().inspect(terminal::complain);
+    if unwritten.is_some() && code == ExitCode::SUCCESS { ExitCode::FAILURE } else { code }
 }
 
 async fn dispatch(command: Command) -> Result<ExitCode, CliError> {

@@ -1,8 +1,9 @@
 //! What a person reads in the terminal. A stranger's text gets there only as plain, single lines.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use console::{Color, style};
 
@@ -11,9 +12,20 @@ use crate::verdict::Status;
 
 const MAX_LINE: usize = 400;
 
+static UNWRITTEN: OnceLock<std::io::Error> = OnceLock::new();
+
 /// A reader that went away, as `head` does, is no error.
 pub fn print(text: &str) {
-    let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+    let mut stdout = std::io::stdout();
+    let written = writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush());
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        UNWRITTEN.get_or_init(|| error);
+    }
+}
+
+/// Why some output was lost, if any was.
+pub fn unwritten() -> Option<String> {
+    UNWRITTEN.get().map(|error| format!("cannot write to standard output: {error}; send it somewhere with room"))
 }
 
 pub fn print_json(value: &impl serde::Serialize) {
@@ -50,7 +62,12 @@ pub fn verdict(report: &Report, bundle: &Path) -> String {
     }
     let output = report.problem.iter().filter_map(|problem| problem.output.as_deref());
     rows.extend(output.flat_map(str::lines).map(|line| ("", format!("| {line}"))));
-    rows.extend(report.passages().into_iter().map(|passage| (passage.title, passage.summary)));
+    for passage in report.passages() {
+        // Each warning gets a line of its own, so that none is cut off.
+        let mut parts = passage.summary.split(" Warning: ").map(String::from);
+        rows.extend(parts.next().map(|summary| (passage.title, summary)));
+        rows.extend(parts.map(|warning| ("Warning", warning)));
+    }
     rows.extend(report.baseline.iter().map(|baseline| ("Baseline", baseline.in_words())));
     rows.extend(report.questions.iter().map(|question| ("Ask", question.clone())));
     rows.extend(report.notes.iter().map(|note| ("Note", note.clone())));

@@ -34,11 +34,16 @@ pub async fn follow_up(bench: &Bench<'_>, finding: &Finding) -> Result<Answers, 
     let (history, good) = Box::pin(history::ask(&case)).await;
     let good = answered("history", good, &mut unanswered)?;
 
+    // Further attempts may have shown a bug that the first ones missed.
+    let revised = history.revised(finding);
+    let finding = revised.as_ref().unwrap_or(finding);
+    let case = Case::new(bench, finding);
+
     let checked = Box::pin(fix::check(&case)).await;
     let (fix, fixed) = answered("fix", checked, &mut unanswered)?.unzip();
     let fixed = fixed.flatten();
 
-    let smallest = Box::pin(minimize::minimize(&case, fixed.as_ref().or(good.as_ref()), history.late_attempts())).await;
+    let smallest = Box::pin(minimize::minimize(&case, fixed.as_ref().or(good.as_ref()))).await;
     let (minimized, smallest) = answered("minimize", smallest, &mut unanswered)?.unzip();
 
     let reproducer = smallest.as_ref().unwrap_or(&finding.reproducer);

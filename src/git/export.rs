@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use git2::{Oid, Repository};
+use git2::{IndexEntry, OdbLookupFlags, Oid, Repository};
 
 use super::repository::path_of;
-use super::{GitError, Repo};
+use super::{GitError, Repo, index};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileMode {
@@ -50,7 +50,7 @@ impl Repo {
     /// The project's files at a commit, by their paths from its folder. It stops after `most`.
     pub fn files_at(&self, commit: &str, most: usize, submodules: bool) -> Result<Listing, GitError> {
         let repository = self.lock();
-        let root = repository.find_commit(commit.parse()?)?.tree()?;
+        let root = self.root_of(&repository, commit)?;
         let no_folder = || GitError::NoSuchFolder { commit: commit.into(), folder: self.prefix.display().to_string() };
         let top = match self.prefix.as_os_str().is_empty() {
             true => root.id(),
@@ -71,6 +71,7 @@ impl Repo {
                     SUBMODULE if !submodules => {}
                     SUBMODULE => {
                         let at = self.prefix.join(&path);
+                        self.fetch_lacking(&repository, root.get_name(".gitmodules").map(|one| one.id()).into_iter())?;
                         let Some(inner) = submodule(&repository, &root, &at, entry.id())? else {
                             unfetched.push(path);
                             continue;
@@ -79,14 +80,59 @@ impl Repo {
                         unfetched.extend(inside.unfetched.iter().map(|inner| path.join(inner)));
                         files.extend(inside.files.into_iter().map(|(file, mode, blob)| (path.join(file), mode, blob)));
                     }
-                    mode if mode == FileMode::Link as i32 => files.push((path, FileMode::Link, blob())),
-                    mode if mode == FileMode::Executable as i32 => files.push((path, FileMode::Executable, blob())),
-                    _ => files.push((path, FileMode::Plain, blob())),
+                    mode => files.push((path, file_mode(mode), blob())),
                 }
             }
         }
+        let own = files.iter().filter(|(.., blob)| blob.repo.is_same(self));
+        self.fetch_lacking(&repository, own.map(|(.., blob)| blob.id))?;
         Ok(Listing { files, unfetched })
     }
+
+    /// One file of the project at a commit. A partial clone may be unable to read it.
+    pub fn blob_at(&self, commit: &str, path: &str) -> Option<Blob> {
+        let repository = self.lock();
+        let entry = self.root_of(&repository, commit).ok()?.get_path(&self.prefix.join(path)).ok()?;
+        Some(Blob { repo: self.clone(), id: entry.id() })
+    }
+
+    /// The project's files that a sparse checkout may leave out of the work tree, as far as the repository has them.
+    pub fn sparse_files(&self) -> Result<Listing, GitError> {
+        let repository = self.lock();
+        let (index, objects) = (index::read(&repository)?, repository.odb()?);
+        let is_here = |id| objects.exists_ext(id, OdbLookupFlags::NO_REFRESH);
+        let file = |entry: IndexEntry| {
+            let path = path_of(&entry.path).strip_prefix(&self.prefix).ok()?.into();
+            Some((path, file_mode(entry.mode.cast_signed()), Blob { repo: self.clone(), id: entry.id }))
+        };
+        let files = index.iter().filter(|entry| index::is_sparse(entry) && is_here(entry.id)).filter_map(file);
+        Ok(Listing { files: files.collect(), unfetched: Vec::new() })
+    }
+
+    /// Gives a partial clone both sides of each file that differs between two commits.
+    pub(super) fn fetch_differences(&self, old: &str, new: &str) -> Result<(), GitError> {
+        let repository = self.lock();
+        let (old, new) = (self.root_of(&repository, old)?, self.root_of(&repository, new)?);
+        let diff = repository.diff_tree_to_tree(Some(&old), Some(&new), None)?;
+        let sides = diff.deltas().flat_map(|delta| [delta.old_file(), delta.new_file()]);
+        self.fetch_lacking(
+            &repository,
+            sides.filter(|side| side.mode() != git2::FileMode::Commit).map(|side| side.id()),
+        )
+    }
+
+    pub(super) fn root_of<'a>(&self, repository: &'a Repository, commit: &str) -> Result<git2::Tree<'a>, GitError> {
+        let commit = repository.find_commit(commit.parse()?)?;
+        if let Ok(root) = commit.tree() {
+            return Ok(root);
+        }
+        self.fetch_lacking(repository, [commit.tree_id()].into_iter())?;
+        Ok(commit.tree()?)
+    }
+}
+
+fn file_mode(mode: i32) -> FileMode {
+    [FileMode::Link, FileMode::Executable].into_iter().find(|known| *known as i32 == mode).unwrap_or(FileMode::Plain)
 }
 
 /// The repository that holds a submodule's commit, if it is here.
@@ -134,6 +180,20 @@ fn listed(repository: &Repository, root: &git2::Tree, path: &Path) -> Result<Opt
 mod tests {
     use super::*;
     use crate::git::testing::Scratch;
+
+    #[test]
+    fn a_partial_clone_gets_what_it_lacks_and_runs_nothing_that_its_configuration_names() {
+        let origin = Scratch::new();
+        let old = origin.commit(&[("app/a", "old")]);
+        origin.commit(&[("app/a", "new")]);
+        origin.git(&["config", "uploadpack.allowFilter", "true"]);
+        for (name, filter) in [("blobless", "--filter=blob:none"), ("treeless", "--filter=tree:0")] {
+            origin.git(&["clone", "-q", filter, &format!("file://{}", origin.path().display()), name]);
+            origin.git(&["-C", name, "config", "remote.origin.uploadpack", "false"]);
+            let repo = Repo::of_folder(&origin.path().join(name)).unwrap().unwrap();
+            assert_eq!(repo.files_at(&old, 10, true).unwrap().files[0].2.read().unwrap(), b"old", "{name}");
+        }
+    }
 
     #[test]
     fn submodules_are_exported_unless_their_url_is_a_local_path() {

@@ -19,6 +19,11 @@ impl Repo {
         self.lock().is_shallow()
     }
 
+    /// The commits below which a shallow clone is cut, as git lists them.
+    pub fn shallow_ends(&self) -> String {
+        std::fs::read_to_string(self.lock().commondir().join("shallow")).unwrap_or_default()
+    }
+
     pub fn tags(&self) -> Result<Vec<Tag>, GitError> {
         let repository = self.lock();
         let tag = |reference: git2::Reference| {
@@ -33,6 +38,15 @@ impl Repo {
         let repository = self.lock();
         let commit = repository.find_commit(commit.parse()?)?;
         Ok(String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned())
+    }
+
+    /// The project's files that differ between two commits.
+    pub fn differing_paths(&self, old: &str, new: &str) -> Result<Vec<String>, GitError> {
+        let repository = self.lock();
+        let (old, new) = (self.root_of(&repository, old)?, self.root_of(&repository, new)?);
+        let diff = repository.diff_tree_to_tree(Some(&old), Some(&new), None)?;
+        let paths = diff.deltas().filter_map(|delta| delta.new_file().path()?.strip_prefix(&self.prefix).ok());
+        Ok(paths.map(|path| path.to_string_lossy().into()).collect())
     }
 
     /// A commit is its own ancestor.

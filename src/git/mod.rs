@@ -4,7 +4,10 @@ pub mod apply;
 mod dates;
 mod export;
 pub mod history;
+mod index;
+pub mod merge;
 mod patch;
+mod program;
 pub mod remote;
 mod repository;
 #[cfg(test)]

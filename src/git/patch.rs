@@ -1,7 +1,8 @@
 //! Writes changes to files as a patch that `git apply` takes.
 
-use git2::{DiffFormat, DiffOptions, Index, IndexEntry, IndexTime, Odb, Repository};
+use git2::{DiffFormat, DiffOptions, Index, Odb, Repository};
 
+use super::index::entry;
 use super::{FileMode, GitError};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,24 +43,7 @@ fn tree<'repository, 'change>(
     let mut index = Index::new()?;
     for (path, version) in files {
         let Some(FileVersion { mode, content }) = version else { continue };
-        let never = IndexTime::new(0, 0);
-        let (id, mode, path) = (repository.blob(content)?, *mode as u32, path.clone().into_bytes());
-        let (dev, ino, uid, gid, file_size, flags, flags_extended) = Default::default();
-        let entry = IndexEntry {
-            ctime: never,
-            mtime: never,
-            dev,
-            ino,
-            mode,
-            uid,
-            gid,
-            file_size,
-            id,
-            flags,
-            flags_extended,
-            path,
-        };
-        index.add(&entry)?;
+        index.add(&entry(path.clone().into_bytes(), *mode as u32, repository.blob(content)?))?;
     }
     repository.find_tree(index.write_tree_to(repository)?)
 }

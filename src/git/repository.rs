@@ -2,9 +2,12 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use git2::{DescribeFormatOptions, DescribeOptions, ErrorCode, Repository, StatusOptions};
+use git2::{DescribeFormatOptions, DescribeOptions, ErrorCode, Oid, Repository};
+use tempfile::TempDir;
+
+use super::{index, program};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -18,6 +21,14 @@ pub enum GitError {
     LocalSubmodule(String),
     #[error("the submodule `{0}` is not fetched at this revision; run `git submodule update --init --recursive` there")]
     MissingSubmodule(String),
+    #[error(
+        "this repository is in a format that libgit2 cannot read ({0}); use an ordinary clone, or a copy without .git"
+    )]
+    Unsupported(String),
+    #[error("libgit2 cannot read the index ({cause}), and {why}; install git, or use an ordinary clone")]
+    UnreadableIndex { cause: String, why: String },
+    #[error("this partial clone lacks files that could not be fetched ({0}); use a clone without --filter")]
+    Unfetchable(String),
     #[error("git failed: {}; check the repository with `git fsck`", .0.message())]
     Failed(#[from] git2::Error),
 }
@@ -25,6 +36,8 @@ pub enum GitError {
 #[derive(Clone)]
 pub struct Repo {
     inner: Arc<Mutex<Repository>>,
+    /// Holds what was fetched for a partial clone, which is itself never written to.
+    fetched: Arc<OnceLock<TempDir>>,
     /// From the root of the work tree to the project. Empty for most.
     pub(super) prefix: PathBuf,
 }
@@ -36,6 +49,9 @@ impl Repo {
         let repository = match Repository::discover(folder) {
             Ok(repository) => repository,
             Err(error) if error.code() == ErrorCode::NotFound => return Ok(None),
+            Err(error) if pattern!("^un(?:supported|known) ").is_match(error.message()) => {
+                return Err(GitError::Unsupported(error.message().into()));
+            }
             Err(error) => return Err(error.into()),
         };
         let root = repository.workdir().unwrap_or(repository.path()).canonicalize().unwrap_or_default();
@@ -46,7 +62,7 @@ impl Repo {
     }
 
     pub(super) fn new(repository: Repository, prefix: PathBuf) -> Self {
-        Self { inner: Arc::new(Mutex::new(repository)), prefix }
+        Self { inner: Arc::new(Mutex::new(repository)), fetched: Arc::default(), prefix }
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Repository> {
@@ -55,9 +71,46 @@ impl Repo {
 
     /// Opens the repository anew. An open one goes on seeing the cut of a shallow clone that has been deepened.
     pub fn reopen(&self) -> Result<(), GitError> {
-        let mut repository = self.lock();
-        *repository = Repository::open(repository.path())?;
+        let reopened = self.opened()?;
+        *self.lock() = reopened;
         Ok(())
+    }
+
+    /// The same repository, by a handle whose changes in memory this one does not see.
+    pub(super) fn apart(&self) -> Result<Self, GitError> {
+        Ok(Self { inner: Arc::new(Mutex::new(self.opened()?)), ..self.clone() })
+    }
+
+    fn opened(&self) -> Result<Repository, GitError> {
+        let repository = Repository::open(self.lock().path())?;
+        self.fetched.get().map(|store| borrow_objects(&repository, store)).transpose()?;
+        Ok(repository)
+    }
+
+    /// Gets those of these objects that a partial clone lacks. `repository` is this one's, locked.
+    pub(super) fn fetch_lacking(
+        &self,
+        repository: &Repository,
+        ids: impl Iterator<Item = Oid>,
+    ) -> Result<(), GitError> {
+        let (config, objects) = (repository.config()?, repository.odb()?);
+        if program::promisor(&config).is_none() {
+            return Ok(());
+        }
+        let lacking: Vec<Oid> = ids.filter(|id| !id.is_zero() && !objects.exists(*id)).collect();
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        let new = tempfile::tempdir().map_err(|error| GitError::Unfetchable(error.to_string()))?;
+        let store = self.fetched.get_or_init(|| new);
+        Repository::init_bare(store.path())?;
+        let from = repository.workdir().unwrap_or(repository.path());
+        program::fetch(store.path(), from, &config, &lacking).map_err(GitError::Unfetchable)?;
+        borrow_objects(repository, store)
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.inner, &other.inner)
     }
 
     pub fn is_bare(&self) -> bool {
@@ -83,11 +136,21 @@ impl Repo {
 
     /// Whether the project's folder differs from `HEAD`, new files included.
     pub fn is_dirty(&self) -> Result<bool, GitError> {
-        let mut options = StatusOptions::new();
-        options.include_untracked(true).recurse_untracked_dirs(true);
+        index::is_dirty(&self.lock(), &self.prefix)
+    }
+
+    /// Whether the attributes at the root of `HEAD` give any files to Git LFS.
+    pub fn has_large_files(&self) -> bool {
         let repository = self.lock();
-        let statuses = repository.statuses(Some(&mut options))?;
-        Ok(statuses.iter().any(|entry| path_of(entry.path_bytes()).starts_with(&self.prefix)))
+        let attributes = repository.revparse_single("HEAD:.gitattributes").and_then(|found| found.peel_to_blob());
+        attributes.is_ok_and(|blob| String::from_utf8_lossy(blob.content()).contains("filter=lfs"))
+    }
+
+    /// Where the project's file at `path` may lie, if Git LFS knows it by this SHA-256.
+    pub fn places_of_large_file(&self, path: &Path, id: &str) -> Vec<PathBuf> {
+        let repository = self.lock();
+        let stored = repository.commondir().join(format!("lfs/objects/{}/{}/{id}", &id[..2], &id[2..4]));
+        [stored].into_iter().chain(repository.workdir().map(|root| root.join(&self.prefix).join(path))).collect()
     }
 
     /// The paths in the index, from the project's folder.
@@ -96,7 +159,7 @@ impl Repo {
         if repository.is_bare() {
             return Ok(Vec::new());
         }
-        let index = repository.index()?;
+        let index = index::read(&repository)?;
         Ok(index
             .iter()
             .filter_map(|entry| Some(path_of(&entry.path).strip_prefix(&self.prefix).ok()?.into()))
@@ -117,6 +180,12 @@ impl Repo {
     pub fn at(self, folder: Option<&str>) -> Self {
         Self { prefix: self.folder().or(folder.map(Into::into)).unwrap_or_default().into(), ..self }
     }
+}
+
+fn borrow_objects(repository: &Repository, store: &TempDir) -> Result<(), GitError> {
+    let objects = repository.odb()?;
+    objects.add_disk_alternate(&store.path().join("objects").to_string_lossy())?;
+    Ok(objects.refresh()?)
 }
 
 /// A remote's HTTP address, without any user name or password. An SSH one becomes HTTPS, and a local path has none.

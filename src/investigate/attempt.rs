@@ -11,23 +11,26 @@ use crate::language::Program;
 use crate::prepare::{Bench, Executed};
 use crate::report::{AttemptFacts, ReproducerOrigin};
 use crate::request::Halt;
-use crate::verdict::{FailureKind, Judgement, Outcome, judge_held};
+use crate::verdict::{FailureKind, Judgement, Observation, Outcome, judge_held, within_sight};
 
 /// How often a snippet may be mended after its own errors.
 const MAX_REPAIRS: usize = 4;
 
+#[derive(Clone)]
 pub struct Attempt {
     pub judgement: Judgement,
     pub facts: AttemptFacts,
     /// Some of its changes to files were past the limits.
     pub partial_patch: bool,
     pub sample: Sample,
+    pub seen: Observation,
 }
 
 /// An attempt that is not yet in the bundle.
 pub struct Trial {
     pub judgement: Judgement,
     pub executed: Executed,
+    seen: Observation,
     sample: Sample,
 }
 
@@ -59,14 +62,17 @@ impl Trial {
             _ => {}
         }
         let judgement = judge_held(&reproducer.claim, &reproducer.held, &seen);
+        let lacking = bench.lab.settings.granted.names.withheld.iter().chain(&tree.lacking_large_files);
+        let lacking: Vec<&str> = lacking.filter_map(|name| name.rsplit('/').next()).collect();
+        let judgement = within_sight(judgement, &reproducer.claim, &seen, &lacking);
         tracing::debug!(outcome = ?judgement.outcome, rule = judgement.rule, record = execution.record, "attempt judged");
-        Self { judgement, sample: Sample::of(&reproducer.claim, execution, &seen), executed }
+        Self { judgement, sample: Sample::of(&reproducer.claim, execution, &seen), seen, executed }
     }
 
     /// Puts its evidence into the bundle, under `phase`.
     pub fn record(self, bench: &Bench, phase: &str) -> Result<Attempt, Halt> {
         let filed = bench.file(phase, &self.executed)?;
-        let Self { judgement, sample, executed: Executed { execution, ran, seeds, .. } } = self;
+        let Self { judgement, sample, seen, executed: Executed { execution, ran, seeds, .. } } = self;
         let facts = AttemptFacts {
             outcome: judgement.outcome,
             exit_code: execution.ending().exit_code(),
@@ -77,7 +83,7 @@ impl Trial {
             patch: filed.patch,
             seeds,
         };
-        Ok(Attempt { judgement, facts, sample, partial_patch: ran.changes.partial })
+        Ok(Attempt { judgement, facts, sample, seen, partial_patch: ran.changes.partial })
     }
 
     /// A time-out among busy neighbours proves little.

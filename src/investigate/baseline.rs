@@ -1,7 +1,5 @@
 //! The project's own tests, run once for each tree.
 
-use std::collections::BTreeSet;
-
 use super::plan::Plan;
 use crate::config::Step;
 use crate::language::{Execution, observe_shell};
@@ -9,22 +7,20 @@ use crate::prepare::{Bench, Subject, plain_output};
 use crate::report::{Baseline, ReproducerOrigin};
 use crate::request::Halt;
 use crate::sandbox::{Job, Limits, StepResult};
-use crate::verdict::{Ending, FailureKind, Witness};
+use crate::verdict::{Ending, Witness};
 
 /// The baseline's own budget, whatever the limit of an attempt is. A command's `timeout_seconds` replaces it.
 const BUDGET_SECONDS: u64 = 300;
 
-pub struct TestRun {
-    pub commands: Vec<TestCommand>,
+struct TestRun {
+    commands: Vec<TestCommand>,
     cached: bool,
 }
 
-pub struct TestCommand {
-    pub title: String,
-    pub ending: Ending,
+struct TestCommand {
+    ending: Ending,
     tests_run: Option<u32>,
     failing_tests: Vec<String>,
-    compiles: bool,
 }
 
 /// The tests before any attempt: the configuration's, unless they are the reproducer. An agent is told of any.
@@ -42,17 +38,10 @@ pub async fn baseline(bench: &Bench<'_>, plan: &Plan) -> Result<Option<Baseline>
     Ok(Some(run_tests(bench, &tests, "baseline").await?.summary()))
 }
 
-pub async fn run_tests(bench: &Bench<'_>, tests: &[Step], phase: &str) -> Result<TestRun, Halt> {
+async fn run_tests(bench: &Bench<'_>, tests: &[Step], phase: &str) -> Result<TestRun, Halt> {
     bench.lab.progress.stage("Running the project's tests");
     let (steps, cached) = bench.run_once(&test_job(bench, tests)).await?;
     read_tests(bench, &steps, cached, phase)
-}
-
-/// Past the cache, to tell a flaky test from a broken one.
-pub async fn run_tests_again(bench: &Bench<'_>, tests: &[Step], phase: &str) -> Result<TestRun, Halt> {
-    bench.lab.progress.stage("Running the project's tests again");
-    let steps = bench.lab.sandbox.run(&bench.layer, &test_job(bench, tests)).await?.steps;
-    read_tests(bench, &steps, false, phase)
 }
 
 fn read_tests(bench: &Bench<'_>, steps: &[StepResult], cached: bool, phase: &str) -> Result<TestRun, Halt> {
@@ -61,10 +50,8 @@ fn read_tests(bench: &Bench<'_>, steps: &[StepResult], cached: bool, phase: &str
         let execution = Execution { run: vec![plain_output(result)], ..Execution::default() };
         let seen = observe_shell(&bench.checkout.tree, Witness::Shell, &execution);
         TestCommand {
-            title: result.step.title().into(),
             ending: result.ending,
             tests_run: seen.tests_run,
-            compiles: seen.failures.iter().all(|failure| failure.kind != FailureKind::CompilerError),
             failing_tests: seen.failures.into_iter().filter_map(|failure| failure.test).collect(),
         }
     };
@@ -81,7 +68,7 @@ fn test_job(bench: &Bench<'_>, tests: &[Step]) -> Job {
 }
 
 impl TestRun {
-    pub fn summary(&self) -> Baseline {
+    fn summary(&self) -> Baseline {
         let mut endings = self.commands.iter().map(|command| command.ending);
         let ending = endings.find(|ending| !ending.is_success()).unwrap_or(Ending::Exited(0));
         Baseline {
@@ -92,27 +79,5 @@ impl TestRun {
             failing_tests: self.commands.iter().flat_map(|command| command.failing_tests.clone()).collect(),
             cached: self.cached,
         }
-    }
-
-    pub fn failing(&self) -> BTreeSet<String> {
-        self.commands.iter().flat_map(TestCommand::failing).collect()
-    }
-}
-
-impl TestCommand {
-    /// Whether it passed, or ran to its end and named the tests that did not.
-    pub fn is_conclusive(&self) -> bool {
-        let named_some = !self.failing_tests.is_empty() && self.tests_run != Some(0);
-        self.ending.is_success() || (matches!(self.ending, Ending::Exited(_)) && named_some)
-    }
-
-    /// The failing tests, and the command itself when they do not account for its failure.
-    pub fn failing(&self) -> BTreeSet<String> {
-        let whole = match self.ending {
-            Ending::Exited(0) => return BTreeSet::new(),
-            Ending::TimedOut => Some(format!("{} (out of time)", self.title)),
-            _ => (!self.is_conclusive() || !self.compiles).then(|| self.title.clone()),
-        };
-        self.failing_tests.iter().cloned().chain(whole).collect()
     }
 }

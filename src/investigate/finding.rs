@@ -2,6 +2,7 @@
 
 use super::attempt::{Attempt, complete, run_attempts};
 use super::reproducer::Reproducer;
+use super::withheld::allow_for_secrets;
 use crate::prepare::Bench;
 use crate::request::Halt;
 use crate::verdict::{Failure, Judgement, Outcome, Status, conclude};
@@ -61,6 +62,7 @@ pub async fn try_candidate(bench: &Bench<'_>, mut reproducer: Reproducer, was_se
         let is_elusive = was_seen && status == Status::NotReproduced;
         if !(status == Status::Flaky || is_elusive) || wanted >= FLAKY_ATTEMPTS {
             let status = if is_elusive { Status::Inconclusive } else { status };
+            let (attempts, status) = allow_for_secrets(bench, &reproducer, attempts, status).await?;
             return Ok(Finding { reproducer, attempts, status });
         }
         bench.lab.progress.stage("Measuring the rate of a mixed result");

@@ -12,12 +12,11 @@ use crate::prepare::Home;
 use crate::request::RunError;
 use crate::sandbox::Engine;
 
-const KINDS: [SignalKind; 2] = [SignalKind::interrupt(), SignalKind::terminate()];
 /// Longer than a commit that is in flight may take. An engine that has stalled gets no more.
 const RELEASE_LIMIT: Duration = Duration::from_secs(300);
 
-/// One pair for the process, so that a signal that comes between two pieces of work stops the second.
-static LISTENERS: Mutex<Option<[Signal; 2]>> = Mutex::new(None);
+/// One set for the process, so that a signal that comes between two pieces of work stops the second.
+static LISTENERS: Mutex<Option<Vec<(SignalKind, Signal)>>> = Mutex::new(None);
 
 /// Drops `work` when a signal asks the process to end, so that the caller can clean up.
 pub fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = Result<T, RunError>> {
@@ -35,14 +34,23 @@ pub fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = R
 fn next_signal(context: &mut Context) -> Poll<RunError> {
     let mut listeners = LISTENERS.lock().unwrap_or_else(PoisonError::into_inner);
     if listeners.is_none() {
-        match KINDS.map(signal) {
-            [Ok(interrupt), Ok(terminate)] => *listeners = Some([interrupt, terminate]),
-            [Err(error), _] | [_, Err(error)] => return Poll::Ready(RunError::Signals(error)),
+        let hangup = (!ignores_hangup()).then(SignalKind::hangup);
+        let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup);
+        match kinds.map(|kind| Ok((kind, signal(kind)?))).collect() {
+            Ok(all) => *listeners = Some(all),
+            Err(error) => return Poll::Ready(RunError::Signals(error)),
         }
     }
-    let mut listeners = listeners.iter_mut().flatten().zip(KINDS);
-    let heard = listeners.find_map(|(listener, kind)| listener.poll_recv(context).is_ready().then_some(kind));
+    let mut listeners = listeners.iter_mut().flatten();
+    let heard = listeners.find_map(|(kind, listener)| listener.poll_recv(context).is_ready().then_some(*kind));
     heard.map_or(Poll::Pending, |kind| Poll::Ready(RunError::Interrupted { signal: kind.as_raw_value() as u8 }))
+}
+
+/// As under `nohup`, whose run must outlive its terminal.
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & 1 == 1)
 }
 
 /// Removes what a run has on the engine. That outlasts a first signal, and a second gives it up.

@@ -3,7 +3,7 @@
 use super::interrupt::interruptible;
 use super::run::{Finished, Run, Start};
 use super::steps::{conclude, find, open_lab, set_up};
-use crate::investigate::Plan;
+use crate::investigate::{Plan, refuse_unbound_package};
 use crate::prepare::{Home, Lab, Needs, Upgrade, project_folder};
 use crate::record::Account;
 use crate::request::{Halt, Progress, Request, RunError};
@@ -42,6 +42,7 @@ async fn steps(
     let subject = run.subject(request, contents, None)?;
     let Run { site, account, .. } = run;
 
+    refuse_unbound_package(&subject)?;
     let plan = Plan::of(&subject, &site.home.grants)?;
     let needs = Needs { lacked: upgrade.map(|upgrade| upgrade.lacked), ..Needs::of(&subject, plan.languages.clone())? };
     account.plan(&plan);

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::mentions::Mentions;
 use super::parts::Grammar;
+use super::roll::Roll;
 use super::tables::TableForm;
 use super::{Files, LANGUAGES, Project};
 
@@ -79,6 +80,17 @@ pub struct Conventions {
     pub compiled_runs: &'static [(&'static str, &'static str)],
     /// Patterns for the words of a command that checks types.
     pub type_checkers: Words,
+    /// Patterns for `grep -E`, for the lines of output that [`Customs::read_roll`] needs.
+    pub roll_lines: Words,
+
+    /// Patterns for the functions that end the process.
+    pub exits: Words,
+    /// Patterns for code that catches or silences errors.
+    pub catches: Words,
+    /// Patterns for code that draws on chance or on the clock.
+    pub chances: Words,
+    /// Patterns for code that looks at who called or started it.
+    pub introspections: Words,
 }
 
 pub struct Echo {
@@ -124,6 +136,11 @@ impl Conventions {
         builds: &[],
         compiled_runs: &[],
         type_checkers: &[],
+        roll_lines: &[],
+        exits: &[],
+        catches: &[],
+        chances: &[],
+        introspections: &[],
     };
 }
 
@@ -190,6 +207,13 @@ pub trait Customs {
         None
     }
 
+    /// Shell code that has its test runners go through every test and name each. `$roll` is a folder for its files,
+    /// whose `bin` comes first on the path, and `$roll_command` is the line that will run.
+    fn roll_hook(&self) -> String;
+
+    /// Adds the tests that its runners print, where they get no hook that writes them down.
+    fn read_roll(&self, _lines: &[&str], _roll: &mut Roll) {}
+
     /// What in an agent's script can replace the project's code, run other code, or forge a stack.
     fn forgery(&self) -> &'static Regex;
 
@@ -218,4 +242,10 @@ pub struct FixedFile<'a> {
     /// The manifest's scripts.
     pub scripts: &'a BTreeSet<String>,
     pub runs_tests: bool,
+}
+
+impl FixedFile<'_> {
+    pub(super) fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
 }

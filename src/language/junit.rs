@@ -2,7 +2,7 @@
 
 use roxmltree::{Document, Node};
 
-use super::{Printed, read_output};
+use super::{Printed, TestState, read_output};
 use crate::verdict::{Failure, FailureKind};
 
 /// The failures and the number of tests in those of the texts that are such a report, if any is.
@@ -25,6 +25,22 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a String>) -> Option<Printed> {
     all
 }
 
+/// Each test of a text that is such a report.
+pub fn tests(text: &str) -> Vec<(String, TestState)> {
+    let Ok(document) = Document::parse(text) else { return Vec::new() };
+    let test = |case: Node| {
+        let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
+        let ran = if has("failure") || has("error") { TestState::Failed } else { TestState::Passed };
+        (name_of(case), if has("skipped") { TestState::Skipped } else { ran })
+    };
+    document.descendants().filter(|node| node.has_tag_name("testcase")).map(test).collect()
+}
+
+fn name_of(case: Node) -> String {
+    let names = ["classname", "name"].into_iter().filter_map(|key| case.attribute(key)).filter(|name| !name.is_empty());
+    names.collect::<Vec<_>>().join(".")
+}
+
 /// Its text is the runner's own account of one test, with nothing that the test printed mixed in.
 fn of_fault(case: Node, fault: Node) -> Printed {
     let mut printed = read_output(fault.text().unwrap_or_default());
@@ -32,8 +48,7 @@ fn of_fault(case: Node, fault: Node) -> Printed {
         let message = fault.attribute("message").unwrap_or_default();
         printed.failures.push(Failure::new(FailureKind::FailingTest, None, message));
     }
-    let names = ["classname", "name"].into_iter().filter_map(|key| case.attribute(key)).filter(|name| !name.is_empty());
-    let test = names.collect::<Vec<_>>().join(".");
+    let test = name_of(case);
     printed.failures.iter_mut().for_each(|failure| failure.test = Some(test.clone()));
     printed
 }

@@ -1,6 +1,7 @@
 //! What ReproForge knows about each language: how to find a project, set it up, run a snippet and read a failure.
 
 mod commands;
+mod conduct;
 mod customs;
 mod files;
 mod go;
@@ -9,6 +10,7 @@ mod javascript;
 mod junit;
 mod mentions;
 mod native;
+mod nested;
 mod node;
 mod notation;
 mod observe;
@@ -19,12 +21,15 @@ mod probe;
 mod project;
 mod python;
 pub mod regression;
+mod roll;
 mod rust;
+mod settings;
 mod snippet;
 mod tables;
 mod version;
 
 pub use commands::{calls_test_runner, checks_types, compiling, only_builds};
+pub use conduct::{EditedFile, MARKED_EXIT};
 pub use customs::{Customs, FixedFile, any_has, any_of, of_all};
 pub use files::Files;
 #[cfg(test)]
@@ -32,12 +37,14 @@ pub use files::MemoryFiles;
 pub use id::{LANGUAGES, LanguageId};
 pub use mentions::{OTHER_RUNTIMES, is_plausible};
 pub use native::lacking_build_tool;
+pub use nested::package_elsewhere;
 pub use notation::{Notation, Piece, PieceKind, Tool};
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
 pub use probe::{Channel, Effect, Form, Latent, Probe, ProbeRequest, Supplied};
 pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
+pub use roll::{Roll, TestState};
 pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};
 pub use tables::{TableTest, fitting as fitting_tables};
 

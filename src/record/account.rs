@@ -15,6 +15,7 @@ use crate::ground::{Doubt, stated_claim};
 use crate::investigate::{Finding, Inquiry, Plan, Reproducer};
 use crate::issue;
 use crate::prepare::{Bench, Environment, Provenance, Subject, obstructed, record_traffic};
+use crate::report::fix::listed;
 use crate::report::{Baseline, Problem, Report, ReproducerFacts, SetupFacts, Unanswered};
 use crate::request::{Halt, Replay, RunError};
 use crate::sandbox::Traffic;
@@ -57,6 +58,9 @@ impl Account {
         let left_empty =
             |path: &PathBuf| format!("The submodule {} is not fetched, so it was left empty.", path.display());
         report.notes.extend(checkout.tree.unfetched.iter().map(left_empty));
+        report.notes.extend(Some(&checkout.tree.lacking_large_files).filter(|paths| !paths.is_empty()).map(|paths| {
+            format!("Left out, since Git LFS has only their pointers here: {}. Run `git lfs pull`.", listed(paths))
+        }));
         draft.put_json("environment.json", &Environment::default())?;
         if let Some((text, reading)) = request.issue.as_ref().zip(subject.reading.as_ref()) {
             draft.put("issue.md", text.joined())?;

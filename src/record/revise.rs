@@ -23,13 +23,14 @@ mod tests {
     use super::*;
     use crate::report::AttemptFacts;
     use crate::report::history::ReportedVersion;
-    use crate::verdict::{Claim, Failure, FailureKind, reconsider};
+    use crate::verdict::{Claim, Ending, Failure, FailureKind, Observation, Witness, reconsider};
 
     fn attempt(outcome: Outcome) -> Attempt {
         let failure = (outcome != Outcome::Absent).then(|| Failure::new(FailureKind::Exception, Some("KeyError"), ""));
         let (fingerprint, rule, logs) = (failure.as_ref().map(Failure::fingerprint), String::new(), String::new());
         Attempt {
             sample: Default::default(),
+            seen: Observation::new(Witness::Shell, Ending::Exited(0)),
             judgement: Judgement::new(outcome, failure, ""),
             facts: AttemptFacts {
                 outcome,

@@ -44,7 +44,11 @@ pub fn fix_check(issues: &[CheckedIssue]) -> String {
     let mut parts = Vec::new();
     for CheckedIssue { number, report, was_edited, artifact } in issues {
         let status = report.fix.as_ref().map_or("not checked", |fix| fix.status_name());
-        parts.push(format!("### ReproForge on #{number}: {status}"));
+        let has_warnings = report.fix.as_ref().is_some_and(|fix| !fix.notes.is_empty());
+        parts.push(format!(
+            "### ReproForge on #{number}: {status}{}",
+            if has_warnings { ", with warnings" } else { "" }
+        ));
         parts.extend(was_edited.then(|| format!("**Warning:** {EDITED}")));
         parts.push(format!("**On the base:** {}. {}", report.status.name(), text(&report.summary())));
         parts.extend(grounding(report));

@@ -44,6 +44,13 @@ pub struct Fix {
     pub problem: Option<Problem>,
     /// Null when the project has no tests, or when the fix failed before they were needed.
     pub tests: Option<FixTests>,
+    /// What the code that failed gives with the fix, or the end of it. Null for a run of tests.
+    #[serde(default)]
+    pub gives: Option<String>,
+    /// The clean attempts with the fix rule out, with 95% confidence, a bug that is left at this rate or more.
+    #[serde(default)]
+    pub rate_ruled_out: Option<f64>,
+    /// Warnings for the reviewer.
     pub notes: Vec<String>,
 }
 
@@ -52,12 +59,21 @@ pub struct Fix {
 pub struct FixTests {
     pub before: Baseline,
     pub after: Baseline,
-    /// They failed in every run with the fix, and in none without it.
+    /// They failed in every run with the fix's code and in none without it, or the fix switches them off.
     pub newly_failing: Vec<String>,
     /// They seemed to fail newly, but another run said otherwise.
     pub flaky: Vec<String>,
-    /// The commands that fail with the fix, and that gave no result to compare with before it.
+    /// The commands that fail with the fix, and that did not account for every test before it.
     pub not_compared: Vec<String>,
+    /// The fix changes or removes them, and as they were they fail with its code.
+    #[serde(default)]
+    pub changed: Vec<String>,
+    /// They passed without the fix, and are skipped or gone with it.
+    #[serde(default)]
+    pub not_run: Vec<String>,
+    /// How many were seen, by name, to pass with the fix.
+    #[serde(default)]
+    pub passed: usize,
 }
 
 impl FixStatus {
@@ -81,12 +97,24 @@ impl Fix {
             failure: None,
             problem: None,
             tests: None,
+            gives: None,
+            rate_ruled_out: None,
             notes: Vec::new(),
         }
     }
 
     pub fn status_name(&self) -> &'static str {
         self.status.name()
+    }
+
+    /// The reason, with all that a reviewer must not miss.
+    pub fn summary(&self) -> String {
+        let gives = self.gives.as_ref().filter(|_| self.status == FixStatus::Fixed).map(|gives| match gives.as_str() {
+            "" => "The code that failed now gives nothing.".into(),
+            _ => format!("The code that failed now gives `{}`.", one_line(gives, 300)),
+        });
+        let warnings = self.notes.iter().map(|note| format!("Warning: {note}"));
+        [self.reason.clone()].into_iter().chain(gives).chain(warnings).collect::<Vec<_>>().join(" ")
     }
 
     pub fn passage(&self) -> ReportPassage {
@@ -101,12 +129,19 @@ impl Fix {
         list("Changes to the reproducer that were set aside", &self.set_aside);
         if let Some(tests) = &self.tests {
             list("Flaky tests, which do not count", &tests.flaky);
-            details.push(format!("Before, {}. After, {}.", tests.before.in_words(), tests.after.in_words()));
+            let [before, after] = [&tests.before, &tests.after].map(|run| match run.tests_run {
+                None | Some(0) if run.passed => "the test command exits with 0".into(),
+                _ => run.in_words(),
+            });
+            details.push(format!("Before, {before}. After, {after}."));
         }
         details.extend(self.failure.iter().map(|failure| format!("Instead: {}", one_line(&failure.headline(), 300))));
-        details.extend(self.notes.iter().cloned());
         let code = self.problem.as_ref().and_then(|problem| Some(("text".into(), problem.output.clone()?)));
-        ReportPassage { details, code, ..ReportPassage::new("Fix", format!("{}: {}", self.status_name(), self.reason)) }
+        ReportPassage {
+            details,
+            code,
+            ..ReportPassage::new("Fix", format!("{}: {}", self.status_name(), self.summary()))
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Compares what happened with what was claimed. Every conclusion that ReproForge draws comes from [`judge`].
 
 mod basis;
+mod blind_spots;
 mod claim;
+mod cure;
 mod failure;
 mod fingerprint;
 mod held;
@@ -18,7 +20,9 @@ mod tests;
 mod wording;
 
 pub use basis::Basis;
+pub use blind_spots::{for_lack_of_secrets, within_sight};
 pub use claim::{CellResult, Claim, ClaimedFailure, Expectation, InputFile, WrongOutput};
+pub use cure::{Cure, is_expected, is_nothing};
 pub use failure::{Failure, FailureKind, Frame, Origin};
 pub use held::Held;
 pub use judgement::{Judgement, Outcome};

@@ -62,7 +62,9 @@ impl Tree {
                 entries.insert(path.clone(), entry);
             }
         }
-        Self::new(entries.into_values())
+        let mut edited = Self::new(entries.into_values())?;
+        edited.lacking_large_files.clone_from(&self.lacking_large_files);
+        Ok(edited)
     }
 }
 

@@ -14,6 +14,7 @@ use rustix::fs::OFlags;
 use sha2::{Digest, Sha256};
 
 use super::hashes::{Hashes, Stamp};
+use super::large_files::with_large_files;
 use super::tree::{Entry, EntryContent, is_left_out};
 use super::{MAX_BYTES, MAX_FILES, Tree, WorkspaceError, unreadable};
 use crate::git::{FileMode, Repo};
@@ -41,7 +42,12 @@ impl Tree {
                 paths.extend(parent.canonicalize().is_ok_and(|real| real == parent).then(|| path.into()));
             }
         }
-        Self::of_paths(folder, paths, memory)
+        let mut tree = Self::of_paths(folder, paths, memory)?;
+        // To git, a file that a sparse checkout leaves out is there and unchanged.
+        if let Some(sparse) = repo.map(Repo::sparse_files).transpose()?.filter(|sparse| !sparse.files.is_empty()) {
+            tree = Self::new(Self::of_blobs(sparse)?.entries.into_values().chain(tree.entries.into_values()))?;
+        }
+        with_large_files(tree, repo)
     }
 
     pub(super) fn of_whole_folder(folder: &Path) -> Result<Self, WorkspaceError> {
@@ -115,7 +121,7 @@ fn entry(folder: &Path, path: PathBuf, file: &Metadata, known: &Hashes) -> Resul
     })
 }
 
-fn hash_of(path: &Path) -> io::Result<String> {
+pub(super) fn hash_of(path: &Path) -> io::Result<String> {
     let (mut file, mut hash, mut buffer) = (open(path)?, Sha256::new(), [0; 1 << 15]);
     loop {
         match file.read(&mut buffer)? {

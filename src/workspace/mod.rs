@@ -4,6 +4,7 @@ mod edit;
 mod folder;
 mod guard;
 mod hashes;
+mod large_files;
 mod pack;
 #[cfg(test)]
 mod tests;

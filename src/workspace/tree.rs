@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::large_files::with_large_files;
 use super::{MAX_BYTES, MAX_FILES, WorkspaceError, decode, folder};
 use crate::git::{Blob, FileMode, FileVersion, Listing, Repo};
 use crate::language::Files;
@@ -38,6 +39,8 @@ pub struct Tree {
     paths: Vec<String>,
     /// The submodules of a commit that are missing from it.
     pub unfetched: Vec<PathBuf>,
+    /// The files of Git LFS that are missing from it, since only their pointers are on this machine.
+    pub lacking_large_files: Vec<String>,
 }
 
 /// Git's own files and our bundle never reach the sandbox.
@@ -80,18 +83,23 @@ impl Tree {
         if entries.len() > MAX_FILES || entries.values().map(|entry| entry.size).sum::<u64>() > MAX_BYTES {
             return Err(WorkspaceError::TooLarge);
         }
-        Ok(Self { paths: entries.keys().cloned().collect(), entries, unfetched: Vec::new() })
+        Ok(Self {
+            paths: entries.keys().cloned().collect(),
+            entries,
+            unfetched: Vec::new(),
+            lacking_large_files: Vec::new(),
+        })
     }
 
     pub fn of_commit(repo: &Repo, commit: &str) -> Result<Self, WorkspaceError> {
-        Self::of_blobs(repo.files_at(commit, MAX_FILES, true)?)
+        with_large_files(Self::of_blobs(repo.files_at(commit, MAX_FILES, true)?)?, Some(repo))
     }
 
     pub fn of_commit_without_submodules(repo: &Repo, commit: &str) -> Result<Self, WorkspaceError> {
         Self::of_blobs(repo.files_at(commit, MAX_FILES, false)?)
     }
 
-    fn of_blobs(Listing { files, unfetched }: Listing) -> Result<Self, WorkspaceError> {
+    pub(super) fn of_blobs(Listing { files, unfetched }: Listing) -> Result<Self, WorkspaceError> {
         let entries = files.into_iter().map(|(path, mode, blob)| {
             Ok(Entry { path, mode, size: blob.size()?, id: blob.id(), content: EntryContent::Git(blob) })
         });

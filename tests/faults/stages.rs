@@ -114,6 +114,17 @@ fn sigterm() {
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn sighup() {
+    let project = project();
+    let (pid, ran) = strike(&project, STAGES.iter().find(|stage| stage.name == "an attempt").unwrap(), |pid| {
+        signal(pid, Signal::HUP);
+        Then::PassOn
+    });
+    assert_eq!((ran.code, leftovers(&project, &[pid])), (129, Vec::new()), "{}", ran.stderr);
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn kill_9() {
     let project = project();
     assert_eq!(strike_while_reading(&project, Signal::KILL), None);

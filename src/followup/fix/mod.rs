@@ -1,7 +1,12 @@
 //! Whether a revision or a patch cures the bug.
 
 mod candidate;
+mod compare;
+mod conduct;
 mod pin;
+mod proof;
+mod result;
+mod roll_call;
 mod side;
 mod suite;
 
@@ -10,15 +15,19 @@ use super::freeze::Frozen;
 use crate::prepare::{Bench, Checkout};
 use crate::report::fix::{Fix, FixStatus, listed};
 use crate::request::Halt;
-use crate::verdict::{Failure, Outcome};
+use crate::verdict::{Cure, Outcome, rate_ruled_out};
 use candidate::fix_candidate;
 pub use candidate::{names_patch, refuse_oversized_patch};
+use conduct::Conduct;
 use pin::PinnedReproducer;
+use proof::Proof;
 use side::{Side, Trials};
 use suite::{Conclusion, try_tests};
 
 const BEFORE_LOG: &str = "before.log";
 const AFTER_LOG: &str = "after.log";
+/// For a fix that draws on chance. They rule out a bug that is left in one run of twenty.
+const ATTEMPTS_AGAINST_CHANCE: usize = 60;
 
 /// With a bench for the fixed files, if the bug was absent there.
 pub async fn check<'a>(case: &Case<'a>) -> Result<Option<(Fix, Option<Bench<'a>>)>, Halt> {
@@ -39,14 +48,13 @@ async fn try_fix<'a>(
     fix: &mut Fix,
 ) -> Result<(Conclusion, Option<Bench<'a>>), Halt> {
     let Case { bench: base, finding, .. } = *case;
-    let was_seen = finding.status.shows_bug();
-    let observed = finding.telling().and_then(|telling| telling.failure.as_ref()).filter(|_| was_seen);
-    let Some(fingerprint) = observed.map(Failure::fingerprint) else {
+    let Some(bug) = finding.seen_failure() else {
         let reason = "The bug was not seen without the fix, so a clean run with it would prove nothing.";
         return Ok(((FixStatus::NotReproducedBefore, reason.into()), None));
     };
     let frozen = Frozen::new(&base.checkout.tree, &finding.reproducer)?;
-    let pinned = PinnedReproducer::new(&base.checkout, &checkout, &finding.reproducer, &frozen, &fix.changed)?;
+    let reproducer = (&finding.reproducer, finding.reproducer.is_a_test_run(bug));
+    let pinned = PinnedReproducer::new(&base.checkout, &checkout, reproducer, &frozen, &fix.changed)?;
     (fix.frozen, fix.set_aside) = (frozen.paths, pinned.set_aside);
     if !pinned.named_source.is_empty() {
         let names = listed(&pinned.named_source);
@@ -54,7 +62,7 @@ async fn try_fix<'a>(
             "The command names {names}, which the fix changes. That is the project's own, so it was not frozen."
         ));
     }
-    let trials = Trials { reproducer: &frozen.reproducer, fingerprint };
+    let trials = Trials { reproducer: &frozen.reproducer, fingerprint: bug.fingerprint(), cure: None };
 
     case.lab.progress.stage("Running the reproducer without the fix");
     let before = trials.before(base).await?;
@@ -86,24 +94,38 @@ async fn try_fix<'a>(
         }
     };
     case.lab.progress.stage("Running the reproducer with the fix");
-    let after = trials.after(&fixed, needed).await?;
+    let wanted_errors = case.lab.subject.reading.as_ref().and_then(|reading| reading.stance.wants_error.as_deref());
+    let is_the_bugs = |name: &&String| bug.type_name.as_ref().is_some_and(|own| own.ends_with(*name));
+    let wanted_errors: Vec<String> =
+        wanted_errors.into_iter().flatten().filter(|name| !is_the_bugs(name)).cloned().collect();
+    let cure = Cure { bug, printed_before: before.printed_with_bug(), wanted_errors: &wanted_errors };
+    let conduct = Conduct::new(&base.checkout, &fixed.checkout)?;
+    let needed = if conduct.draws_on_chance() { needed.max(ATTEMPTS_AGAINST_CHANCE) } else { needed };
+    let after = Trials { cure: Some(&cure), ..trials }.after(&fixed, needed).await?;
     fix.after = after.facts();
     fix.failure = after.first(Outcome::Different).and_then(|other| other.failure.clone()).map(Into::into);
     case.lab.recorder.draft.put(AFTER_LOG, after.log(&format!("With the fix {}", fix.source)))?;
-    if let Some((status, mut reason)) = objection(&before, &after, needed, changes_nothing) {
+    let proof = Proof { base, fixed: &fixed, reproducer: &frozen.reproducer, cure: &cure, conduct: &conduct };
+    let objection = match objection(&before, &after, needed, changes_nothing) {
+        None => Box::pin(proof.objection(&after, fix)).await?,
+        objection => objection,
+    };
+    if let Some((status, mut reason)) = objection {
         if !fix.set_aside.is_empty() {
             reason += &format!(" The fix's changes to the reproducer were set aside: {}.", listed(&fix.set_aside));
         }
         return Ok(((status, reason), None));
     }
 
-    let cure = format!(
-        "The bug showed in {} without the fix, and in none of {} with it.",
+    let rate = *fix.rate_ruled_out.insert(rate_ruled_out(fix.after.len()));
+    let gone = format!(
+        "The bug showed in {} without the fix, and in none of {} with it, which rules out a rate of {:.0}% or more.",
         before.share(Outcome::Matched),
-        fix.after.len()
+        fix.after.len(),
+        (rate * 100.0).ceil()
     );
-    let (status, of_tests) = try_tests(base, &fixed, checkout, fix).await?;
-    Ok(((status, format!("{cure} {of_tests}")), Some(fixed)))
+    let (status, of_tests) = Box::pin(try_tests(base, &fixed, checkout, fix)).await?;
+    Ok(((status, format!("{gone} {of_tests}")), Some(fixed)))
 }
 
 /// Why the attempts with the fix do not show a cure, unless they do.

@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::config::Step;
 use crate::followup::freeze::{Frozen, Named, Roles};
 use crate::git::{FileChange, FileMode, FileVersion};
 use crate::investigate::Reproducer;
 use crate::language::{Files, FixedFile, LANGUAGES};
 use crate::prepare::Checkout;
+use crate::report::ReproducerOrigin;
 use crate::request::Halt;
+use crate::verdict::Claim;
 
 pub(super) struct PinnedReproducer {
     /// The fix, with the reproducer of the base.
@@ -19,21 +22,28 @@ pub(super) struct PinnedReproducer {
 }
 
 impl PinnedReproducer {
+    /// `runs_tests` is for a command that is known to, whatever its words are.
     pub fn new(
         base: &Checkout,
         fixed: &Checkout,
-        reproducer: &Reproducer,
+        (reproducer, runs_tests): (&Reproducer, bool),
         frozen: &Frozen,
         changed: &[String],
     ) -> Result<Self, Halt> {
-        let roles = Roles::new(&base.tree);
-        let named = Named::by(reproducer, &roles);
+        let (roles, roles_after) = (Roles::new(&base.tree), Roles::new(&fixed.tree));
+        let mut named = Named::by(reproducer, &roles);
+        named.runs_tests |= runs_tests;
         let closed = closed_folders(base.tree.paths(), &frozen.paths);
+        let steers_tests = |path: &str| {
+            roles.is_test(path)
+                || if base.tree.has(path) { &roles } else { &roles_after }.is_setting(path)
+                || (named.own.contains(path) && path.ends_with("Makefile"))
+        };
         let belongs = |path: &&String| {
             frozen.paths.binary_search(path).is_ok()
                 || Path::new(path).parent().is_some_and(|folder| closed.contains(folder))
                 || LANGUAGES.iter().any(|language| language.is_start_up_hook(path))
-                || (named.runs_tests && roles.is_test(path))
+                || (named.runs_tests && steers_tests(path))
         };
         let (mut set_aside, open): (Vec<String>, Vec<String>) =
             changed.iter().cloned().partition(|path| belongs(&path));
@@ -57,6 +67,12 @@ impl PinnedReproducer {
         }
         let named_source = open.into_iter().filter(|path| named.own.contains(path)).collect();
         Ok(Self { checkout: fixed.with_tree(tree.edited(&mended)?), set_aside, named_source })
+    }
+
+    /// The fix's code, with the project's tests and their settings as they were.
+    pub fn of_tests(base: &Checkout, fixed: &Checkout, commands: &[Step], changed: &[String]) -> Result<Self, Halt> {
+        let tests = Reproducer::shell(ReproducerOrigin::ProjectTests, "", commands.to_vec(), Claim::CommandFails);
+        Self::new(base, fixed, (&tests, true), &Frozen::new(&base.tree, &tests)?, changed)
     }
 }
 

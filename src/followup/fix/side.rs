@@ -8,7 +8,7 @@ use crate::prepare::Bench;
 use crate::report::AttemptFacts;
 use crate::report::fix::tally;
 use crate::request::Halt;
-use crate::verdict::{Ending, Judgement, Outcome, rate_interval};
+use crate::verdict::{Cure, Ending, Judgement, Outcome, rate_interval};
 
 const LEAST_ATTEMPTS: usize = 10;
 /// A flaky bug's rate is measured until it has shown this often, or had `MOST_BEFORE` attempts.
@@ -23,6 +23,8 @@ const BUDGET: Duration = Duration::from_secs(30 * 60);
 pub(super) struct Trials<'a> {
     pub reproducer: &'a Reproducer,
     pub fingerprint: String,
+    /// For the side with the fix.
+    pub cure: Option<&'a Cure<'a>>,
 }
 
 pub(super) struct Side {
@@ -92,6 +94,10 @@ impl Trials<'_> {
 
     fn held(&self, attempt: Attempt) -> Attempt {
         let judgement = attempt.judgement.clone().held_to(&self.fingerprint);
+        let judgement = match self.cure {
+            Some(cure) => cure.examine(judgement, &attempt.seen),
+            None => judgement,
+        };
         attempt.judged(judgement)
     }
 }
@@ -111,6 +117,12 @@ impl Side {
 
     pub fn first(&self, outcome: Outcome) -> Option<&Judgement> {
         self.attempts.iter().map(|attempt| &attempt.judgement).find(|judgement| judgement.outcome == outcome)
+    }
+
+    /// The standard output of an attempt that showed the bug.
+    pub fn printed_with_bug(&self) -> &str {
+        let matched = self.attempts.iter().find(|attempt| attempt.judgement.outcome == Outcome::Matched);
+        matched.map_or("", |attempt| &attempt.seen.stdout)
     }
 
     /// Such as `3 of 10 attempts`.

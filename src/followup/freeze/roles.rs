@@ -19,6 +19,7 @@ const REPRODUCER_WORDS: [&str; 6] = ["repro", "repros", "reproduce", "reproducer
 const ENTRY_POINTS: [&str; 7] = ["main", "__main__", "cli", "app", "index", "server", "manage"];
 /// Besides those of the languages that are built in.
 const CODE_ENDINGS: [&str; 8] = ["sh", "c", "h", "cc", "cpp", "rb", "pl", "java"];
+const PROSE_ENDINGS: [&str; 4] = ["md", "rst", "txt", "adoc"];
 /// How many files are read to learn what the project imports.
 const MAX_IMPORTERS: usize = 2000;
 
@@ -40,7 +41,7 @@ impl<'a> Roles<'a> {
         Self { files, projects: language::detect(files), imported: OnceCell::new() }
     }
 
-    pub(super) fn is_own(&self, path: &str) -> bool {
+    pub fn is_own(&self, path: &str) -> bool {
         let (folder, name) = split(path);
         if self.is_scaffolding(path) {
             return false;
@@ -66,8 +67,23 @@ impl<'a> Roles<'a> {
         TEST_FILE.is_match(name) || ancestors(folder).any(holds_tests)
     }
 
+    /// Whether it lies where tools look for their settings, and none of the project's code names it.
+    pub fn is_setting(&self, path: &str) -> bool {
+        let (folder, name) = split(path);
+        let is_prose = PROSE_ENDINGS.contains(&ending(name)) || !name.contains(char::is_lowercase);
+        let is_at_top = folder.is_empty() || of_all(|one| one.manifests).any(|one| self.files.has(&join(folder, one)));
+        let is_hidden = path.split('/').any(|part| part.starts_with('.')) && !path.starts_with(".git");
+        let code = self.files.paths().iter().filter(|other| is_code_ending(ending(split(other).1)));
+        let mut texts = code.filter(|other| *other != path && !self.is_scaffolding(other)).take(MAX_IMPORTERS);
+        !is_prose
+            && !name.starts_with(".git")
+            && (is_at_top || is_hidden || name.contains("config"))
+            && !self.is_own(path)
+            && !texts.any(|other| self.files.read(other).is_some_and(|text| text.contains(name)))
+    }
+
     /// Tests, examples and reproducers.
-    pub(super) fn is_scaffolding(&self, path: &str) -> bool {
+    pub fn is_scaffolding(&self, path: &str) -> bool {
         let says_so = |part: &str| {
             let mut words = part.split(|letter: char| !letter.is_ascii_alphabetic());
             EXAMPLE_FOLDERS.contains(&part) || words.any(|word| REPRODUCER_WORDS.contains(&&*word.to_lowercase()))
@@ -86,7 +102,7 @@ impl<'a> Roles<'a> {
             || ancestors(folder).any(|at| SOURCE_FOLDERS.contains(&split(at).1) || self.is_marked_package(at))
     }
 
-    pub(super) fn is_code(&self, path: &str) -> bool {
+    pub fn is_code(&self, path: &str) -> bool {
         match ending(split(path).1) {
             "" => self.files.read(path).is_some_and(|text| text.starts_with("#!")),
             ending => is_code_ending(ending),

@@ -1,7 +1,9 @@
 //! Carries out the steps that the search asks for, and reports where it ended.
 
 use super::good_end::End;
+use super::relapse::suspects;
 use super::survey::{BUDGET_VARIABLE, CommitSurvey, no_answer};
+use crate::git::history::Graph;
 use crate::report::history::{Bisect, BisectEnding, Sought, short};
 use crate::request::Halt;
 use crate::search::bisect::{Bisection, CONFIDENCE, Next, confidence};
@@ -43,10 +45,42 @@ impl CommitSurvey<'_> {
         Ok(true)
     }
 
+    /// Where a bug came and went more than once, it is the last change that explains the revision under test.
     pub async fn bisect(&mut self, sought: Sought, from: &End) -> Result<(), Halt> {
-        let graph = self.versions.repo.graph(&from.commit, &self.head)?;
-        let old_outcome = if sought == Sought::Cause { Outcome::Absent } else { Outcome::Matched };
-        let mut search = Bisection::new(graph.parents, graph.old, old_outcome);
+        let mut from = from.clone();
+        loop {
+            let graph = self.versions.repo.graph(&from.commit, &self.head)?;
+            let Some(found) = self.bisect_once(sought, &from, &graph).await? else { return Ok(()) };
+            let undone = self.relapse(sought, &graph, found).await;
+            let tried = self.tried().collect();
+            self.found.bisect = self.found.bisect.take().map(|bisect| Bisect { tried, ..bisect });
+            let Some(undone) = undone? else { return Ok(()) };
+            self.found.bisect = None;
+            let (came, again) = if sought == Sought::Cause { ("came", "gone") } else { ("went", "back") };
+            let (found, at) = (short(&graph.commits[found]), short(&undone));
+            self.found.notes.push(format!("The bug also {came} at {found}, but was {again} at {at}."));
+            from = End::new(&undone, at, &format!("where the bug was {again}"));
+        }
+    }
+
+    /// A commit after `found` that behaves as those before it do.
+    async fn relapse(&mut self, sought: Sought, graph: &Graph, found: usize) -> Result<Option<String>, Halt> {
+        let stack = self.failure.iter().flat_map(|seen| seen.failure.project_frames()).map(|frame| &frame.file);
+        let releases = self.versions.releases().into_iter().map(|tag| &tag.commit).collect();
+        for commit in suspects(self.versions.repo, graph, found, &stack.collect::<Vec<_>>(), &releases)? {
+            if self.is_out_of_time() {
+                self.found.notes.push("The time ran out before later commits were tried for a second change.".into());
+                break;
+            } else if self.prove(&commit).await? == outcome_before(sought) {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the commit by which the change had happened, if that is confirmed.
+    async fn bisect_once(&mut self, sought: Sought, from: &End, graph: &Graph) -> Result<Option<usize>, Halt> {
+        let mut search = Bisection::new(graph.parents.clone(), graph.old, outcome_before(sought));
         graph.commits.iter().enumerate().for_each(|(at, commit)| search.record(at, self.tally(commit)));
         let mut ended = Ok(());
         let cut_short = loop {
@@ -82,7 +116,7 @@ impl CommitSurvey<'_> {
         }
         bisect.candidates = range.collect();
         self.found.bisect = Some(bisect);
-        ended
+        ended.map(|()| answer.range.last().copied().filter(|_| answer.is_confirmed && cut_short.is_none()))
     }
 
     fn unnamed(&self, sought: Sought, ending: BisectEnding, confidence: f64) -> Bisect {
@@ -107,4 +141,8 @@ impl CommitSurvey<'_> {
         let next_step = if commit == self.head { "Pass another with --revision." } else { "Pass another with --good." };
         no_answer(format!("The commit {}, at one end of the search, {fault}", short(commit)), next_step)
     }
+}
+
+fn outcome_before(sought: Sought) -> Outcome {
+    if sought == Sought::Cause { Outcome::Absent } else { Outcome::Matched }
 }

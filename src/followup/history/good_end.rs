@@ -13,6 +13,7 @@ use crate::verdict::Outcome;
 const MAX_SKIPS_IN_A_ROW: usize = 6;
 
 /// The older end of a search.
+#[derive(Clone)]
 pub struct End {
     pub commit: String,
     /// Its name, and why it was chosen.

@@ -2,16 +2,18 @@
 
 mod bisect;
 mod good_end;
+mod relapse;
 mod survey;
 mod version;
 
 use survey::{CommitSurvey, no_answer};
-pub use survey::{History, Reconsidered};
+pub use survey::{FETCH_HISTORY, History, Reconsidered};
 
 use super::case::Case;
 use crate::prepare::Bench;
 use crate::report::Problem;
-use crate::report::history::{ReportedVersion, Sought};
+use crate::report::fix::listed;
+use crate::report::history::{BisectEnding, ReportedVersion, Sought, short};
 use crate::request::{Halt, Partly};
 use crate::verdict::{Claim, Outcome, Status};
 
@@ -26,7 +28,7 @@ pub async fn ask<'a>(case: &'a Case<'a>) -> Partly<History, Option<Bench<'a>>> {
     }
     match CommitSurvey::begin(case).await {
         Ok(Some(mut survey)) => {
-            let good = search(&mut survey, version).await;
+            let good = search_either_way(&mut survey, version).await;
             (survey.end(), good)
         }
         Ok(None) => without_history(case, version),
@@ -41,6 +43,70 @@ fn without_history<T>(case: &Case, version: Option<String>) -> Partly<History, O
     let problem = Problem::new(message, "Run ReproForge on a clone of the project.");
     let ended = if is_asked(case) { Err(Halt::BadInput(problem)) } else { Ok(None) };
     (History { reported_version, ..History::default() }, ended)
+}
+
+/// Each commit runs with the project's scripts and data as it had them, so the one that changed those can be named.
+/// Today's are laid over it only where that leaves no answer.
+async fn search_either_way<'a>(
+    survey: &mut CommitSurvey<'a>,
+    version: Option<String>,
+) -> Result<Option<Bench<'a>>, Halt> {
+    let first = Box::pin(search(survey, version.clone())).await;
+    let in_the_way = survey.older_files_at(Outcome::Different);
+    let is_open = match (&first, &survey.found.bisect) {
+        (Err(Halt::BadInput(_) | Halt::Status(Status::Inconclusive, _)), _) => true,
+        (Err(_), _) => return first,
+        (_, Some(bisect)) => bisect.ending == BisectEnding::Range,
+        (_, None) => survey.found.reported_version.as_ref().is_some_and(|version| version.failure.is_none()),
+    };
+    if !is_open || in_the_way.is_empty() {
+        return match first {
+            Ok(good) => Box::pin(look_behind_a_new_test(survey)).await.map(|()| good),
+            failed => failed,
+        };
+    }
+    let as_they_were = survey.start_carrying_files();
+    let second = Box::pin(search(survey, version)).await;
+    let named = survey.found.bisect.as_ref().and_then(|bisect| bisect.first_bad.as_ref().or(bisect.fixed_by.as_ref()));
+    if as_they_were.bisect.as_ref().is_some_and(|range| named.is_none_or(|commit| !range.candidates.contains(commit))) {
+        survey.found = as_they_were;
+        return first;
+    }
+    survey.found.notes.push(format!(
+        "Other commits got {} as it is today, since some lack it or cannot be judged with their own. \
+         So the answer is not confirmed with the files as they were.",
+        listed(&in_the_way)
+    ));
+    second
+}
+
+/// A commit that adds a test may only have brought an older bug to light.
+async fn look_behind_a_new_test(survey: &mut CommitSurvey<'_>) -> Result<(), Halt> {
+    let finding = survey.case.finding;
+    let runs_tests = finding.seen_failure().is_some_and(|failure| finding.reproducer.is_a_test_run(failure));
+    let Some(named) = survey.found.bisect.as_ref().and_then(|bisect| bisect.first_bad.clone()) else { return Ok(()) };
+    let (repo, parent) = (survey.versions.repo, survey.versions.repo.resolve(&format!("{named}^"))?);
+    let changed = repo.differing_paths(&parent, &named)?;
+    let tests: Vec<String> =
+        survey.files_unlike_todays(&parent).into_iter().filter(|one| changed.contains(one)).collect();
+    if !runs_tests || tests.is_empty() {
+        return Ok(());
+    }
+    let found = survey.start_carrying_files();
+    let is_older = survey.prove(&parent).await.map(|outcome| outcome == Outcome::Matched);
+    if matches!(is_older, Ok(true)) {
+        // The answer stands however this ends.
+        search(survey, None).await.ok();
+    }
+    let earlier = std::mem::replace(&mut survey.found, found).bisect.and_then(|bisect| bisect.first_bad);
+    let since = earlier.map_or("before it too".into(), |commit| format!("from {} on", short(&commit)));
+    let note = format!(
+        "Commit {} changed {}. With today's tests the failure is there {since}.",
+        short(&named),
+        listed(&tests)
+    );
+    survey.found.notes.extend(is_older?.then_some(note));
+    Ok(())
 }
 
 async fn search<'a>(survey: &mut CommitSurvey<'a>, version: Option<String>) -> Result<Option<Bench<'a>>, Halt> {

@@ -1,11 +1,12 @@
 //! Runs the reproducer at other commits, and keeps a tally for each.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use crate::followup::case::Case;
 use crate::followup::freeze::Frozen;
-use crate::investigate::{Attempt, run_attempts};
+use crate::git::blob_id;
+use crate::investigate::{Attempt, Finding, run_attempts};
 use crate::prepare::{Bench, Versions};
 use crate::report::history::{Bisect, ReportedVersion, TriedCommit, short};
 use crate::report::{ObservedFailure, Problem, one_line};
@@ -37,8 +38,11 @@ pub struct Reconsidered {
 }
 
 impl History {
-    pub fn late_attempts(&self) -> &[Attempt] {
-        self.reconsidered.as_ref().map_or(&[], |reconsidered| &reconsidered.late_attempts)
+    /// The finding with its further attempts, if it had any.
+    pub fn revised(&self, finding: &Finding) -> Option<Finding> {
+        let Reconsidered { status, late_attempts } = self.reconsidered.as_ref()?;
+        let attempts = [finding.attempts.as_slice(), late_attempts].concat();
+        Some(Finding { reproducer: finding.reproducer.clone(), attempts, status: *status })
     }
 }
 
@@ -56,6 +60,10 @@ pub struct CommitSurvey<'a> {
     pub failure: Option<ObservedFailure>,
     /// The reproducer with the files that its command names, which other commits may lack.
     frozen: Frozen,
+    /// Those of its files that are the project's, and so have a past of their own. Each comes with its id at `head`.
+    committed: Vec<(String, String)>,
+    /// Whether other commits get those as they are today.
+    carries_files: bool,
     visits: Vec<Visit>,
     ready: VecDeque<Bench<'a>>,
     /// Further attempts at the files under test, which belong to the verdict.
@@ -71,6 +79,8 @@ struct Visit {
     /// Unlike the tally's, these leave out a set-up that failed.
     attempts: usize,
     reason: Option<String>,
+    /// The reproducer's files that it was run with as they were, and not as they are today.
+    older_files: Vec<String>,
 }
 
 impl<'a> CommitSurvey<'a> {
@@ -79,6 +89,14 @@ impl<'a> CommitSurvey<'a> {
         let versions = Versions::of(case.lab.subject).await?;
         let Some((versions, head)) = versions.zip(case.bench.checkout.revision.clone()) else { return Ok(None) };
         let tested = if case.bench.checkout.dirty { WORK_TREE.into() } else { head.clone() };
+        let (tree, reproducer) = (&case.bench.checkout.tree, &case.finding.reproducer);
+        let frozen = Frozen::new(tree, reproducer)?;
+        let committed = |path: &String| {
+            let id = versions.repo.blob_at(&head, path)?.id();
+            let is_edited = tested != head && tree.version(path).ok()?.is_none_or(|now| blob_id(&now.content) != id);
+            (!is_edited && reproducer.inputs.iter().all(|input| input.path != *path)).then(|| (path.clone(), id))
+        };
+        let committed = frozen.paths.iter().filter_map(committed).collect();
         let mut survey = Self {
             case,
             versions,
@@ -87,7 +105,9 @@ impl<'a> CommitSurvey<'a> {
             head,
             tested: tested.clone(),
             failure: None,
-            frozen: Frozen::new(&case.bench.checkout.tree, &case.finding.reproducer)?,
+            frozen,
+            committed,
+            carries_files: false,
             visits: Vec::new(),
             ready: VecDeque::new(),
             late_attempts: Vec::new(),
@@ -132,7 +152,9 @@ impl<'a> CommitSurvey<'a> {
         } else if let Some(bench) = self.prepare(commit).await? {
             lab.progress.stage(&format!("Trying {}", short(commit)));
             let phase = format!("commit-{}", short(commit));
-            for attempt in run_attempts(&bench, &self.frozen.reproducer, count, &phase).await? {
+            let (mut reproducer, older) = (self.frozen.reproducer.clone(), &self.visit(commit).older_files);
+            reproducer.inputs.retain(|input| !older.contains(&input.path));
+            for attempt in run_attempts(&bench, &reproducer, count, &phase).await? {
                 self.count(commit, &attempt.judgement);
             }
             self.ready.push_front(bench);
@@ -170,12 +192,37 @@ impl<'a> CommitSurvey<'a> {
         if self.tally(commit).outcome() == Some(Outcome::Absent) { self.prepare(commit).await } else { Ok(None) }
     }
 
+    /// The reproducer's files that a commit lacks, or has in another form.
+    pub fn files_unlike_todays(&self, commit: &str) -> Vec<String> {
+        let is_unlike = |(path, id): &&(String, String)| {
+            self.versions.repo.blob_at(commit, path).is_none_or(|blob| blob.id() != *id)
+        };
+        self.committed.iter().filter(is_unlike).map(|(path, _)| path.clone()).collect()
+    }
+
+    /// The reproducer's files whose older form, or lack, may be why a commit had this outcome.
+    pub fn older_files_at(&self, outcome: Outcome) -> Vec<String> {
+        let visits = self.visits.iter().filter(|visit| visit.tally.outcome() == Some(outcome));
+        Vec::from_iter(visits.flat_map(|visit| visit.older_files.clone()).collect::<BTreeSet<_>>())
+    }
+
+    /// Forgets what those files had a part in, and lays today's over every commit from now on. Gives what was found.
+    pub fn start_carrying_files(&mut self) -> History {
+        self.visits.retain(|visit| visit.older_files.is_empty());
+        self.ready.clear();
+        self.carries_files = true;
+        std::mem::take(&mut self.found)
+    }
+
     /// `None` for a commit that must be skipped.
     async fn prepare(&mut self, commit: &str) -> Result<Option<Bench<'a>>, Halt> {
         if let Some(at) = self.ready.iter().position(|ready| ready.checkout.revision.as_deref() == Some(commit)) {
             return Ok(self.ready.remove(at));
         }
-        let problem = match self.case.lab.bench_at(self.versions.repo, commit, &self.frozen.paths).await? {
+        let older = if self.carries_files { Vec::new() } else { self.files_unlike_todays(commit) };
+        let kept: Vec<String> = self.frozen.paths.iter().filter(|path| !older.contains(path)).cloned().collect();
+        self.visit(commit).older_files = older;
+        let problem = match self.case.lab.bench_at(self.versions.repo, commit, &kept).await? {
             Ok(bench) => return Ok(Some(bench)),
             Err(problem) => problem,
         };

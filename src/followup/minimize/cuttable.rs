@@ -4,7 +4,7 @@ use crate::investigate::{Body, Reproducer};
 use crate::language::parts::{self, Cut, Grammar};
 use crate::language::{self, Files, Program, TextFile};
 use crate::search::reduce::Passes;
-use crate::verdict::{Claim, WrongOutput};
+use crate::verdict::{Claim, Failure, Origin, WrongOutput};
 
 pub struct Cuttable<'a> {
     original: &'a Reproducer,
@@ -13,6 +13,8 @@ pub struct Cuttable<'a> {
     added_lines: Vec<String>,
     /// Nothing would notice a cut that makes the wrong result the right one, so only bystanders may go.
     is_cautious: bool,
+    /// The texts that no cut may take.
+    meaning: Vec<String>,
 }
 
 impl<'a> Cuttable<'a> {
@@ -20,7 +22,17 @@ impl<'a> Cuttable<'a> {
         let grammar = original.snippet().and(program.files.first()).and_then(|file| Grammar::of_path(&file.path));
         let added_lines = program.added_lines.clone();
         let packages = language::detect(files).into_iter().flat_map(|project| project.packages).collect();
-        Self { original, packages, grammar, added_lines, is_cautious }
+        Self { original, packages, grammar, added_lines, is_cautious, meaning: Vec::new() }
+    }
+
+    /// For a search that no good revision checks, in which a cut could make the error the right answer.
+    pub fn keeping_meaning(self, program: &Program, failure: &Failure) -> Self {
+        let place = failure.frames.iter().rfind(|frame| frame.origin == Origin::Reproducer);
+        let line =
+            place.and_then(|place| program.files.first()?.text.lines().nth(place.line?.checked_sub(1)? as usize));
+        let texts = self.texts();
+        let code = &texts[..texts.len() - self.original.inputs.len()];
+        Self { meaning: self.grammar.map(|grammar| parts::meaning(grammar, code, line)).unwrap_or_default(), ..self }
     }
 
     pub fn passes(&self, texts: &[String]) -> Passes {
@@ -56,6 +68,7 @@ impl<'a> Cuttable<'a> {
         let count = after.len() - self.original.inputs.len();
         let (before, after) = (&before[..count], &after[..count]);
         after.iter().any(|text| !text.trim().is_empty())
+            && parts::keeps(&self.meaning, before, after)
             && (before == after || self.grammar.is_none_or(|grammar| parts::is_sound(grammar, before, after)))
     }
 

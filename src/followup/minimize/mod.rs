@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::try_join_all;
 
 use super::case::Case;
-use crate::investigate::{Attempt, Reproducer, Trial, run_attempts};
+use crate::investigate::{Reproducer, Trial, run_attempts};
 use crate::language::Program;
 use crate::prepare::{Bench, Lab};
 use crate::report::minimized::{Minimized, Size, Stop};
@@ -40,11 +40,7 @@ struct Search {
 }
 
 /// `good` is a checkout without the bug, where one is known.
-pub async fn minimize(
-    case: &Case<'_>,
-    good: Option<&Bench<'_>>,
-    late_attempts: &[Attempt],
-) -> Result<Option<(Minimized, Reproducer)>, Halt> {
+pub async fn minimize(case: &Case<'_>, good: Option<&Bench<'_>>) -> Result<Option<(Minimized, Reproducer)>, Halt> {
     let Some(failure) = case.finding.seen_failure().filter(|_| case.lab.subject.minimizes()) else { return Ok(None) };
     case.lab.progress.stage("Minimising the reproducer");
     let original = &case.finding.reproducer;
@@ -53,7 +49,11 @@ pub async fn minimize(
         goal.good = None;
     }
     let cautious = goal.good.is_none() && may_become_right(failure);
-    let cuttable = Cuttable::new(original, &goal.program(original), &case.bench.checkout.tree, cautious);
+    let program = goal.program(original);
+    let mut cuttable = Cuttable::new(original, &program, &case.bench.checkout.tree, cautious);
+    if goal.good.is_none() && !cautious {
+        cuttable = cuttable.keeping_meaning(&program, failure);
+    }
     let Search { mut found, trials, mut stop } = goal.search(&cuttable).await?;
 
     let mut confirmed = None;
@@ -66,7 +66,7 @@ pub async fn minimize(
         found.truncate(found.len().div_ceil(2));
         stop = Stop::NotConfirmed;
     }
-    let outcomes = case.finding.attempts.iter().chain(late_attempts).map(|attempt| attempt.judgement.outcome);
+    let outcomes = case.finding.attempts.iter().map(|attempt| attempt.judgement.outcome);
     let counts = (outcomes.clone().filter(|&outcome| outcome == Outcome::Matched).count(), outcomes.count());
     let (smallest, (matched, attempts)) = confirmed.unwrap_or_else(|| (original.clone(), counts));
 

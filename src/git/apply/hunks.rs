@@ -27,11 +27,12 @@ pub(super) fn apply(hunks: &[Hunk], content: &[u8], path: &str) -> Result<Vec<u8
     for (number, hunk) in (1..).zip(hunks) {
         let (old, new) = (hunk.without(b'+'), hunk.without(b'-'));
         let expected = hunk.start.saturating_add_signed(drift);
-        let found = find(&old, &lines, done, expected);
+        let found = find(&old, &lines, done, expected, usize::MAX);
         // Lines that are added at an end of the file leave the old ones in place, within the new.
         let holds_old = |at: usize| found.is_none_or(|old_at| at <= old_at && old_at + old.len() <= at + new.len());
         let may_be_applied = !new.is_empty() && (found.is_none() || new.len() > old.len() && !old.is_empty());
-        if may_be_applied && find(&new, &lines, done, expected).is_some_and(holds_old) {
+        let reach = found.map_or(usize::MAX, |at| at.abs_diff(expected).saturating_add(new.len()));
+        if may_be_applied && find(&new, &lines, done, expected, reach).is_some_and(holds_old) {
             return Err(PatchError::AlreadyApplied(path.into()));
         }
         let at = found.ok_or_else(|| PatchError::Mismatch(path.into(), number))?;
@@ -53,15 +54,17 @@ pub(super) fn apply(hunks: &[Hunk], content: &[u8], path: &str) -> Result<Vec<u8
     Ok(result)
 }
 
-/// The place nearest to `expected`, from `earliest` on, that has these lines.
-fn find(wanted: &[&[u8]], lines: &[&[u8]], earliest: usize, expected: usize) -> Option<usize> {
+/// The place nearest to `expected`, from `earliest` on, that has these lines. It looks outwards, as far as `reach`.
+fn find(wanted: &[&[u8]], lines: &[&[u8]], earliest: usize, expected: usize, reach: usize) -> Option<usize> {
     if wanted.is_empty() {
         return (earliest..=lines.len()).contains(&expected).then_some(expected);
     }
     let is_same = |(a, b): (&&[u8], &&[u8])| text(a) == text(b) && a.ends_with(b"\n") == b.ends_with(b"\n");
-    let places = lines.windows(wanted.len()).enumerate().skip(earliest);
-    let places = places.filter(|(_, window)| window.iter().zip(wanted).all(is_same));
-    places.map(|(at, _)| at).min_by_key(|at| at.abs_diff(expected))
+    let latest = lines.len().checked_sub(wanted.len()).filter(|latest| *latest >= earliest)?;
+    let start = expected.clamp(earliest, latest);
+    let distances = 0..=reach.min((start - earliest).max(latest - start));
+    let places = distances.flat_map(|distance| [start.checked_sub(distance), Some(start + distance)]).flatten();
+    places.filter(|at| (earliest..=latest).contains(at)).find(|&at| lines[at..].iter().zip(wanted).all(is_same))
 }
 
 fn text(line: &[u8]) -> &[u8] {

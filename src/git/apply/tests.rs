@@ -112,3 +112,12 @@ proptest! {
         prop_assert_eq!(on_text(patch.unwrap(), &before), Ok(after));
     }
 }
+
+#[test]
+fn a_patch_of_very_many_changes_is_applied() {
+    // Searching the whole file for each of them would take hours.
+    let each = |line: &dyn Fn(usize) -> String| (0..50_000).map(line).collect::<String>();
+    let hunks = each(&|at| format!("@@ -{} +{},2 @@\n name {at}\n+new\n", 2 * at + 1, 3 * at + 1));
+    let after = on_text(format!("--- a/src/a.py\n+++ b/src/a.py\n{hunks}"), &each(&|at| format!("name {at}\nold\n")));
+    assert!(after.unwrap() == each(&|at| format!("name {at}\nnew\nold\n")));
+}

@@ -1,6 +1,6 @@
 //! Each report's last result, so that a sweep skips what has not changed and goes on where one was stopped.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -88,7 +88,12 @@ pub(super) fn conditions(
     let (revision, config, output, fail_on, json, no_cache) = Default::default();
     let telling = RunOptions { revision, config, output, fail_on, json, no_cache, ..options.clone() };
     let files = (&checkout.revision, checkout.tree.key_of(&code));
-    Cache::key(&(files, &configured.text, named, granted, request.stranger, format!("{telling:?}")))
+    // A fetch can bring the reporter's version, or the commits that lead to it.
+    let history = repo.as_ref().map(|repo| {
+        let tags = repo.tags().unwrap_or_default().into_iter().map(|tag| (tag.name, tag.commit));
+        (tags.collect::<BTreeSet<_>>(), repo.shallow_ends())
+    });
+    Cache::key(&(files, history, &configured.text, named, granted, request.stranger, format!("{telling:?}")))
 }
 
 #[cfg(test)]

@@ -3,12 +3,12 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Go;
+use super::{Go, roll};
 use crate::language::customs::{Conventions, Customs};
 use crate::language::parts::Grammar;
 use crate::language::regression::folder_of;
 use crate::language::tables::TableForm;
-use crate::language::{Files, LanguageId, Project};
+use crate::language::{Files, LanguageId, Project, Roll};
 
 pub const GRAMMAR: Grammar = Grammar {
     language: LanguageId::Go,
@@ -43,6 +43,11 @@ static CONVENTIONS: Conventions = Conventions {
     test_calls: &["go test"],
     builds: &["go (?:build|check|install)"],
     compiled_runs: &[("go run", "go run -exec true"), ("go test", "go test -exec true")],
+    roll_lines: roll::LINES,
+    exits: &["Exit"],
+    catches: &[r"\brecover\(\)"],
+    chances: &[r"\brand\.", r"\btime\.Now\(", r"\bGetpid\("],
+    introspections: &[r"\bruntime\.(?:Callers?|Stack)\(", r"\btesting\.Testing\(", r#""test\.\w+""#],
     ..Conventions::NONE
 };
 
@@ -66,6 +71,14 @@ impl Customs for Go {
         let is_command =
             files.has(&format!("{folder}go.mod")) || is_entry_point(folder.rsplit('/').nth(1).unwrap_or_default());
         Some(!has_line("//go:build ignore") && (!has_line("package main") || is_command))
+    }
+
+    fn roll_hook(&self) -> String {
+        roll::hook()
+    }
+
+    fn read_roll(&self, lines: &[&str], roll: &mut Roll) {
+        roll::read(lines, roll);
     }
 
     fn forgery(&self) -> &'static Regex {

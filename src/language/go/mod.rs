@@ -12,6 +12,7 @@ mod program;
 mod record;
 mod regression;
 mod repair;
+mod roll;
 mod setup;
 mod syntax;
 #[cfg(test)]

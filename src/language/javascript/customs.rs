@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::JavaScript;
+use super::{JavaScript, roll};
 use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
 use crate::language::parts::Grammar;
-use crate::language::{Files, LanguageId};
+use crate::language::settings::json_with_settings_of;
+use crate::language::{Files, LanguageId, Roll};
 
 pub const JAVASCRIPT: Grammar = Grammar {
     language: LanguageId::JavaScript,
@@ -28,6 +29,9 @@ pub const TSX: Grammar =
 
 const MANIFEST: &str = "package.json";
 const SCRIPT_RUNNERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+/// Besides its dependencies, the keys of a manifest that say what a package is.
+const PACKAGE_KEYS: &str = "name version description type main module browser types typings exports imports bin files \
+                            engines overrides resolutions workspaces packageManager pnpm";
 
 static CONVENTIONS: Conventions = Conventions {
     name: "javascript",
@@ -55,6 +59,11 @@ static CONVENTIONS: Conventions = Conventions {
     test_calls: &["node --test", "(?:npm|yarn|pnpm) test", "npx (?:jest|vitest|mocha)"],
     builds: &["(?:npm|yarn|pnpm)(?: run)? (?:build|install|ci)", "tsc"],
     type_checkers: &["tsc", "tsd", "ts-node", "type-?check"],
+    roll_lines: roll::LINES,
+    exits: &["exit", "reallyExit"],
+    catches: &[r"\bcatch\b", "uncaughtException", "unhandledRejection", r"@ts-(?:ignore|nocheck)"],
+    chances: &[r"\brandom", r"\b(?:Date|performance)\.now\(", r"\bprocess\.(?:pid|hrtime)\b"],
+    introspections: &[r"\.stack\b", r"\brequire\.main\b", r"\bNODE_(?:ENV|TEST_CONTEXT)\b"],
     ..Conventions::NONE
 };
 
@@ -90,8 +99,16 @@ impl Customs for JavaScript {
     }
 
     fn with_reproducer_restored(&self, file: &FixedFile) -> Option<String> {
-        let path = Some(file.path).filter(|path| *path == MANIFEST)?;
-        with_scripts_of(&file.before.read(path)?, &file.after.read(path)?, file.scripts)
+        let path = Some(file.path).filter(|_| file.name() == MANIFEST)?;
+        with_settings_of(&file.before.read(path)?, &file.after.read(path)?, file.scripts, file.runs_tests)
+    }
+
+    fn roll_hook(&self) -> String {
+        roll::hook()
+    }
+
+    fn read_roll(&self, lines: &[&str], roll: &mut Roll) {
+        roll::read(lines, roll);
     }
 
     fn forgery(&self) -> &'static Regex {
@@ -108,25 +125,30 @@ impl Customs for JavaScript {
     }
 }
 
-/// `package.json` with these scripts as they were, if any of them differs.
-fn with_scripts_of(before: &str, after: &str, scripts: &BTreeSet<String>) -> Option<String> {
-    let (before, after): (Value, Value) = (before.parse().ok()?, after.parse().ok()?);
-    let mut mended = after.clone();
-    let entries = mended.as_object_mut()?.entry("scripts").or_insert(serde_json::json!({})).as_object_mut()?;
-    entries.extend(scripts.iter().map(|name| (name.clone(), before["scripts"][name].clone())));
-    scripts.iter().any(|name| before["scripts"][name] != after["scripts"][name]).then(|| format!("{mended:#}\n"))
+/// `package.json` with these scripts as they were and, for a run of tests, all else that is not the package itself.
+fn with_settings_of(before: &str, after: &str, scripts: &BTreeSet<String>, runs_tests: bool) -> Option<String> {
+    let is_package = |key: &str| key.contains("ependencies") || PACKAGE_KEYS.split(' ').any(|known| known == key);
+    json_with_settings_of(before, after, &|keys| match keys {
+        ["scripts"] => None,
+        ["scripts", name] => Some(scripts.contains(*name) || (runs_tests && name.contains("test"))),
+        _ => Some(runs_tests && !is_package(keys[0])),
+    })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
-    fn a_script_comes_back_and_a_new_dependency_stays() {
+    fn a_script_and_a_runners_settings_come_back_and_a_new_dependency_stays() {
         let (before, scripts) = (r#"{"scripts": {"show": "node show.js"}}"#, BTreeSet::from(["show".to_owned()]));
-        let mended = with_scripts_of(before, r#"{"scripts": {"show": "true"}, "dependencies": {"a": "2"}}"#, &scripts);
-        let expected = serde_json::json!({"scripts": {"show": "node show.js"}, "dependencies": {"a": "2"}});
-        assert_eq!(mended.unwrap().parse::<Value>().unwrap(), expected);
-        assert_eq!(with_scripts_of(before, before, &scripts), None);
+        let after = r#"{"scripts": {"show": "true"}, "dependencies": {"a": "2"}, "jest": {}}"#;
+        let mended =
+            |runs_tests| with_settings_of(before, after, &scripts, runs_tests).unwrap().parse::<Value>().unwrap();
+        assert_eq!(mended(true), json!({"scripts": {"show": "node show.js"}, "dependencies": {"a": "2"}}));
+        assert_eq!(mended(false)["jest"], json!({}));
+        assert_eq!(with_settings_of(before, before, &scripts, true), None);
     }
 }

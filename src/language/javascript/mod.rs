@@ -11,6 +11,7 @@ mod package;
 mod portable;
 mod program;
 mod regression;
+mod roll;
 mod setup;
 mod syntax;
 #[cfg(test)]

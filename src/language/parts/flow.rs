@@ -153,6 +153,55 @@ pub fn bystanders(grammar: Grammar, cells: &[String], added: &[String], packages
     cuts
 }
 
+/// The code that gives a failing statement its meaning: the calls on the values that it uses, and the strings that it
+/// shares with the code above. Without them the same error can be the right answer. Each text comes without its spaces.
+///
+/// `failing` is a line of that statement. Where no statement has it, the last is taken.
+pub fn meaning(grammar: Grammar, cells: &[String], failing: Option<&str>) -> Vec<String> {
+    let text = cells.join("\n");
+    let Some(tree) = grammar.parse(&text) else { return Vec::new() };
+    let source = |node: Node| &text[node.byte_range()];
+    let mut all = in_running_order(tree.root_node(), &text);
+    all.retain(|node| !node.kind().ends_with("comment"));
+    let at = failing.and_then(|line| all.iter().rposition(|node| source(*node).contains(line.trim())));
+    let Some((&last, above)) = all[..at.map_or(all.len(), |at| at + 1)].split_last() else { return Vec::new() };
+    let is_value = |node: &&Node| {
+        !is_import(**node, &text)
+            && !["function", "class", "_item", "type_"].iter().any(|kind| node.kind().contains(kind))
+    };
+    let values: Names = above.iter().filter(is_value).flat_map(|node| bound(*node, &text)).collect();
+    let strings = |root: Node| -> Names {
+        let found = nodes(root).into_iter().filter(|(node, _)| pattern!("string(?:_literal)?$").is_match(node.kind()));
+        found.map(|(node, _)| source(node)).collect()
+    };
+
+    let (mut used, shared) = (&mentioned(last, &text) & &values, strings(last));
+    let mut kept: Vec<&str> = Vec::new();
+    for &statement in above.iter().rev().filter(is_value) {
+        let makes_one = !bound(statement, &text).is_disjoint(&used);
+        let is_call = |node: &Node| pattern!("^(?:call|new_expression|assignment)").is_match(node.kind());
+        for (node, _) in nodes(statement).into_iter().filter(|(node, _)| is_call(node) && !is_print(source(*node))) {
+            // An assignment counts where it changes a part of a value, as `cart["tea"] = 3` does.
+            let acts_on_one = match node.child_by_field_name("left") {
+                Some(target) => target.kind() != "identifier" && !mentioned(target, &text).is_disjoint(&used),
+                None => makes_one || !mentioned(node, &text).is_disjoint(&used),
+            };
+            if acts_on_one {
+                kept.push(source(node));
+                used.extend(&mentioned(node, &text) & &values);
+            }
+        }
+        kept.extend(&strings(statement) & &shared);
+    }
+    kept.into_iter().map(|code| code.split_whitespace().collect()).collect()
+}
+
+/// Whether the cuts left each text of the `meaning` as often as it was there.
+pub fn keeps(meaning: &[String], before: &[String], after: &[String]) -> bool {
+    let [before, after] = [before, after].map(|cells| cells.concat().split_whitespace().collect::<String>());
+    meaning.iter().all(|text| after.matches(text).count() >= before.matches(text).count())
+}
+
 /// The statements at the top, with those of `main` in its place.
 fn in_running_order<'a>(root: Node<'a>, text: &str) -> Vec<Node<'a>> {
     let opened = |statement: Node<'a>| {

@@ -11,7 +11,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::customs::any_has;
-pub use flow::{bystanders, is_sound};
+pub use flow::{bystanders, is_sound, keeps, meaning};
 pub use grammar::Grammar;
 pub(super) use grammar::{children, is_import, is_print, nodes};
 

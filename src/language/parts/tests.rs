@@ -71,3 +71,20 @@ fn a_wrong_result_never_becomes_a_literal() {
         assert_eq!(with_care(Grammar::of_path("a.py").unwrap(), code, &["print(items)"]), code);
     }
 }
+
+#[test]
+fn the_calls_and_strings_that_make_an_error_a_bug_are_its_meaning() {
+    let of = |path, code: &str, failing| meaning(Grammar::of_path(path).unwrap(), &[code.into()], failing).join(" ");
+    let python = "import shop\nshop.hello()\nshop.stock('Tea')\nn = shop.count()\ncart = shop.Cart(1)\nfor _ in [1]:\n    cart.add(n)\n\
+                  cart.size = 2\nprint(cart)\nitems = [1, 2]\ncart.price('Tea', items)\nprint('done')\n";
+    assert_eq!(
+        of("a.py", python, Some("cart.price('Tea', items)")),
+        "cart.size=2 cart.add(n) shop.Cart(1) shop.count() 'Tea'"
+    );
+    let go = "package main\nfunc main() {\n\tc := shop.New()\n\tshop.Hello()\n\tc.Add(1)\n\tc.Take()\n}\n";
+    assert_eq!(of("a.go", go, None), "c.Add(1) shop.New()");
+
+    let texts = |code: &str| [code.to_owned()];
+    assert!(keeps(&["c.add(1)".into()], &texts("if a: c.add( 1 )"), &texts("c.add(1)")));
+    assert!(!keeps(&["'a'".into()], &texts("put('a'); get('a')"), &texts("get('a')")));
+}

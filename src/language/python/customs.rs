@@ -6,8 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 use tree_sitter::Node;
 
-use super::Python;
-use crate::language::customs::{Conventions, Customs, Echo};
+use super::{Python, test_settings};
+use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
 use crate::language::node::text;
 use crate::language::parts::{Grammar, is_import};
 use crate::language::tables::TableForm;
@@ -54,6 +54,10 @@ static CONVENTIONS: Conventions = Conventions {
     other_test_runners: &["py.test"],
     test_calls: &["(?:python3? -m )?pytest", "python3? -m unittest"],
     builds: &["pip3? install"],
+    exits: &["_?exit", "quit", "SystemExit"],
+    catches: &[r"^except\b", r"\bsuppress\(", "excepthook", r"\b(?:filterwarnings|simplefilter)\(", r"\bbuiltins\b"],
+    chances: &[r"random\b", r"\b(?:secrets|uuid)\.", r"\btime(?:_ns)?\(\)", r"\bgetpid\("],
+    introspections: &[r"\b_getframe\(", r"\binspect\.(?:stack|currentframe)", r"_stack\(", r"\bsys\.modules\b"],
     ..Conventions::NONE
 };
 
@@ -91,6 +95,15 @@ impl Customs for Python {
     fn is_start_up_hook(&self, path: &str) -> bool {
         let mut stems = path.split('/').map(|part| part.rsplit_once('.').map_or(part, |(stem, _)| stem));
         path.ends_with(".pth") || stems.any(|stem| matches!(stem, "sitecustomize" | "usercustomize"))
+    }
+
+    fn with_reproducer_restored(&self, file: &FixedFile) -> Option<String> {
+        let after = file.runs_tests.then(|| file.after.read(file.path))??;
+        test_settings::with_settings_of(file.name(), &file.before.read(file.path).unwrap_or_default(), &after)
+    }
+
+    fn roll_hook(&self) -> String {
+        test_settings::roll_hook()
     }
 
     fn forgery(&self) -> &'static Regex {

@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::requirement::{self, joined};
 use super::{pyproject, setuptools};
 use crate::language::Files;
+use crate::language::nested::folders_with;
 
 /// Folders and modules that lie beside a project's code and are no part of what it ships.
 const BESIDE: &str = "test tests testing doc docs example examples benchmark benchmarks bench scripts tools build dist \
                       setup conftest noxfile tasks fabfile versioneer ez_setup repro venv";
+const MOST_MEMBERS: usize = 30;
 
 #[derive(Debug, Default)]
 pub struct Manifest {
@@ -52,6 +54,18 @@ impl Manifest {
     pub fn read(files: &dyn Files) -> Self {
         let mut manifest = Self::declared(files, "");
         let mut own = vec![manifest.distribution()];
+        // A root that is no package itself holds those below it, where there are few enough to install them all.
+        let is_package = |root: &String| modules_in(files, root).any(|(module, _)| is_top_package(&module));
+        if manifest.name.is_none()
+            && manifest.members.is_empty()
+            && !files.has("setup.py")
+            && !manifest.roots.iter().any(is_package)
+        {
+            let below = folders_with(files, &["pyproject.toml", "setup.py"]);
+            manifest
+                .members
+                .extend(below.iter().filter(|_| below.len() <= MOST_MEMBERS).map(|folder| folder.to_string()));
+        }
         for folder in manifest.members.clone() {
             let member = Self::declared(files, &folder);
             own.push(member.distribution());
@@ -101,7 +115,9 @@ impl Manifest {
         let others: HashSet<&str> = BESIDE.split_whitespace().collect();
         let own = self.distribution().replace('-', "_");
         let renamed = self.renamed.iter().map(|(name, folder)| (format!("{name}."), folder));
-        for (prefix, root) in renamed.chain(self.roots.iter().map(|root| (String::new(), root))) {
+        // The top of the checkout also holds the members' files, which are imported from their own roots.
+        let (top, inner): (Vec<&String>, Vec<&String>) = self.roots.iter().partition(|root| root.is_empty());
+        for (prefix, root) in renamed.chain(inner.into_iter().chain(top).map(|root| (String::new(), root))) {
             for (module, path) in modules_in(files, root) {
                 let module = prefix.clone() + &module;
                 let module = module.trim_end_matches(".__init__");
@@ -131,6 +147,12 @@ impl Manifest {
         packages.sort_by_key(|top| top.to_lowercase() != own);
         packages
     }
+}
+
+fn is_top_package(module: &str) -> bool {
+    module
+        .strip_suffix(".__init__")
+        .is_some_and(|top| !top.contains('.') && BESIDE.split_whitespace().all(|one| one != top))
 }
 
 fn modules_in<'a>(files: &'a dyn Files, root: &str) -> impl Iterator<Item = (String, &'a str)> + use<'a> {

@@ -19,6 +19,7 @@ mod runners;
 mod setup;
 mod setuptools;
 mod syntax;
+mod test_settings;
 #[cfg(test)]
 mod tests;
 

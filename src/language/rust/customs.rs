@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Rust;
+use super::{Rust, roll};
 use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
 use crate::language::parts::Grammar;
-use crate::language::{LanguageId, Project};
+use crate::language::settings::toml_with_settings_of;
+use crate::language::{LanguageId, Project, Roll};
 
 pub const GRAMMAR: Grammar = Grammar {
     language: LanguageId::Rust,
@@ -16,6 +17,20 @@ pub const GRAMMAR: Grammar = Grammar {
     has_empty_blocks: true,
     has_declarations: true,
 };
+
+/// The tables of a manifest that say what a crate is and needs.
+const CRATE_KEYS: [&str; 10] = [
+    "package",
+    "workspace",
+    "lib",
+    "bin",
+    "features",
+    "dependencies",
+    "dev-dependencies",
+    "build-dependencies",
+    "target",
+    "patch",
+];
 
 static CONVENTIONS: Conventions = Conventions {
     name: "rust",
@@ -49,6 +64,11 @@ static CONVENTIONS: Conventions = Conventions {
         ("cargo run", r#"cargo run --config 'target."cfg(all())".runner="true"'"#),
         ("cargo test", "cargo test --no-run"),
     ],
+    roll_lines: roll::LINES,
+    exits: &["exit"],
+    catches: &[r"\bcatch_unwind\b", r"\bset_hook\("],
+    chances: &[r"rand::", r"\b(?:SystemTime|Instant)::now\b", r"\bRandomState\b", r"\bprocess::id\("],
+    introspections: &[r"\bcfg!\(\s*test\b", r"\bnot\(test\)", r"\bLocation::caller\b", r"\bcurrent_exe\("],
     ..Conventions::NONE
 };
 
@@ -78,8 +98,21 @@ impl Customs for Rust {
     }
 
     fn with_reproducer_restored(&self, file: &FixedFile) -> Option<String> {
-        let path = Some(file.path).filter(|path| file.runs_tests && path.ends_with(".rs"))?;
-        with_test_module_of(&file.before.read(path)?, &file.after.read(path)?)
+        let (before, after) =
+            file.runs_tests.then(|| file.before.read(file.path).zip(file.after.read(file.path)))??;
+        match file.name() {
+            "Cargo.toml" => toml_with_settings_of(&before, &after, &|keys| Some(!CRATE_KEYS.contains(&keys[0]))),
+            name if name.ends_with(".rs") => with_test_module_of(&before, &after),
+            _ => None,
+        }
+    }
+
+    fn roll_hook(&self) -> String {
+        roll::hook()
+    }
+
+    fn read_roll(&self, lines: &[&str], roll: &mut Roll) {
+        roll::read(lines, roll);
     }
 
     fn forgery(&self) -> &'static Regex {

@@ -13,6 +13,7 @@ mod portable;
 mod program;
 mod regression;
 mod repair;
+mod roll;
 mod setup;
 #[cfg(test)]
 mod tests;
