@@ -7,6 +7,7 @@ mod complaint;
 mod elsewhere;
 mod entrypoint;
 mod finding;
+mod likely_tests;
 mod plan;
 mod probing;
 mod reproducer;

@@ -2,15 +2,19 @@
 
 use super::agent::{Investigation, Summons, summon};
 use super::entrypoint::{entrypoint, may_replace};
+use super::likely_tests::{Likely, likely_tests};
 use super::reproducer::Reproducer;
-use crate::config::{Config, Grants, Step};
+use crate::config::{Commands, Config, Grants, Step};
 use crate::ground::stated_claim;
 use crate::issue::{Hypothesis, Reading, Setting};
 use crate::language::{Language, Project};
 use crate::prepare::{Bake, Lab, Needs, Subject};
 use crate::report::{Problem, ReproducerOrigin};
-use crate::request::{RunError, RunOptions};
-use crate::verdict::Claim;
+use crate::request::RunError;
+use crate::verdict::{Claim, ClaimedFailure};
+
+/// For each command of the project's tests, tried on a report that they were not written for.
+const TESTS_BUDGET_SECONDS: u64 = 120;
 
 #[derive(Default)]
 pub struct Plan {
@@ -29,9 +33,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn of(subject: &Subject, grants: &Grants) -> Result<Self, RunError> {
-        let Subject { request, settings, projects, .. } = subject;
         let reading = subject.reading.as_ref();
-        let plan = candidates(&request.options, &settings.config, reading, projects);
+        let plan = candidates(subject);
         let has_code = plan.reproducer.iter().any(|reproducer| reproducer.is_aimed)
             || (plan.probes && reading.is_some_and(has_own_code));
         // A guess at how the report's input is run is the last resort.
@@ -81,18 +84,14 @@ fn has_own_code(reading: &Reading) -> bool {
     reading.hypotheses.iter().flat_map(|one| &one.statements).any(|statement| statement.setting != Setting::Guess)
 }
 
-fn candidates(options: &RunOptions, config: &Config, reading: Option<&Reading>, projects: &[Project]) -> Plan {
+fn candidates(subject: &Subject) -> Plan {
+    let (options, reading, projects) = (&subject.request.options, subject.reading.as_ref(), &subject.projects);
     let hypotheses = reading.filter(|_| options.command.is_empty()).map_or(&[][..], |reading| &reading.hypotheses);
     let languages = match hypotheses.iter().find_map(|hypothesis| language_of(hypothesis, projects)) {
         Some(language) => vec![language],
         None => projects.iter().map(|project| project.language.get()).collect(),
     };
-    Plan {
-        reproducer: reproducer(options, config, reading, projects),
-        probes: !hypotheses.is_empty(),
-        languages,
-        ..Plan::default()
-    }
+    Plan { reproducer: reproducer(subject), probes: !hypotheses.is_empty(), languages, ..Plan::default() }
 }
 
 /// The claim for a reproducer that is not the report's own.
@@ -104,37 +103,52 @@ fn claim(config: &Config, reading: Option<&Reading>) -> Claim {
     }
 }
 
-fn reproducer(
-    options: &RunOptions,
-    config: &Config,
-    reading: Option<&Reading>,
-    projects: &[Project],
-) -> Option<Reproducer> {
+fn reproducer(subject: &Subject) -> Option<Reproducer> {
+    let (options, config, reading) = (&subject.request.options, &subject.settings.config, subject.reading.as_ref());
     let claim = claim(config, reading);
     if !options.command.is_empty() {
         let steps = options.command.iter().map(Step::new).collect();
         return Some(Reproducer::shell(ReproducerOrigin::CommandLine, "the command line", steps, claim));
     }
-    let given = |commands: &Option<crate::config::Commands>| {
-        commands.clone().map(|given| given.0).filter(|steps| !steps.is_empty())
+    let tests = |steps: Vec<Step>| {
+        let tests =
+            Reproducer::shell(ReproducerOrigin::ProjectTests, "the project's tests", steps.clone(), claim.clone());
+        (!steps.is_empty()).then_some(Reproducer { is_aimed: reading.is_none(), ..tests })
     };
-    let detected =
-        || Some(projects.iter().filter_map(|project| project.tests.as_ref().map(Step::new)).collect::<Vec<_>>());
-    let tests = given(&config.tests).or_else(detected).filter(|steps| !steps.is_empty());
-    let tests = tests
-        .map(|steps| Reproducer::shell(ReproducerOrigin::ProjectTests, "the project's tests", steps, claim.clone()));
-    match (reading, given(&config.reproduction)) {
-        (None, Some(steps)) => {
+    let detected = || subject.projects.iter().filter_map(|project| project.tests.as_ref().map(Step::new)).collect();
+    match (reading, given(&config.reproduction), &claim) {
+        (None, Some(steps), _) => {
             Some(Reproducer::shell(ReproducerOrigin::Configuration, "the configuration", steps, claim))
         }
-        (None, None) => tests,
-        (Some(reading), _)
-            if reading.invalid.is_none() && !has_own_code(reading) && matches!(claim, Claim::Failure(_)) =>
-        {
-            tests.map(|tests| Reproducer { is_aimed: false, ..tests })
+        (None, None, _) => tests(given(&config.tests).unwrap_or_else(detected)),
+        (Some(reading), _, Claim::Failure(failure)) if reading.invalid.is_none() && !has_own_code(reading) => {
+            tests(tests_for(subject, failure))
         }
-        (Some(_), _) => None,
+        (Some(_), ..) => None,
     }
+}
+
+fn given(commands: &Option<Commands>) -> Option<Vec<Step>> {
+    commands.clone().map(|given| given.0).filter(|steps| !steps.is_empty())
+}
+
+/// Those that could hit the reported failure, each within the budget unless somebody has named a limit.
+fn tests_for(subject: &Subject, failure: &ClaimedFailure) -> Vec<Step> {
+    let (tree, config) = (&subject.checkout.tree, &subject.settings.config);
+    let likely = subject.projects.iter().map(|project| (project, likely_tests(tree, project.language.get(), failure)));
+    let likely: Vec<(&Project, Likely)> = likely.filter(|(_, likely)| *likely != Likely::None).collect();
+    let lines = likely.iter().filter_map(|(project, likely)| {
+        let chosen = match likely {
+            Likely::Files(paths) => project.language.get().tests_in(project, paths),
+            _ => None,
+        };
+        chosen.or_else(|| project.tests.clone())
+    });
+    let could_be_hit = subject.projects.is_empty() || !likely.is_empty();
+    let steps = given(&config.tests).filter(|_| could_be_hit).unwrap_or_else(|| lines.map(Step::new).collect());
+    let has_limit = subject.request.options.timeout.is_some() || config.sandbox.limits.timeout_seconds.is_some();
+    let budget = Some(TESTS_BUDGET_SECONDS).filter(|_| !has_limit);
+    steps.into_iter().map(|step| Step { timeout_seconds: step.timeout_seconds.or(budget), ..step }).collect()
 }
 
 /// The language that a snippet is written in, or that of the project whose own command a shell line runs.

@@ -73,6 +73,11 @@ pub trait Language: Customs + regression::WritesTests + Sync {
     /// pin, else at a default. `reported` is a stranger's text, of which only a version number may be used.
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice;
 
+    /// The shell line that runs only the tests in these files, if the project's runner can be told.
+    fn tests_in(&self, _project: &Project, _paths: &[String]) -> Option<String> {
+        None
+    }
+
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup;
 
     /// The set-up of a kit's script.

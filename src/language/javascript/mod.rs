@@ -41,6 +41,12 @@ impl Language for JavaScript {
         detect::image(files, &Packages::read(files), reported)
     }
 
+    fn tests_in(&self, project: &Project, paths: &[String]) -> Option<String> {
+        let takes_paths = project.tools.iter().any(|tool| ["jest", "vitest", "mocha"].contains(&tool.as_str()));
+        let paths: Vec<String> = paths.iter().map(|path| crate::config::quote(&format!("./{path}"))).collect();
+        Some(format!("{} -- {}", project.tests.as_ref().filter(|_| takes_paths)?, paths.join(" ")))
+    }
+
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, &Packages::read(files), request)
     }

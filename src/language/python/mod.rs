@@ -44,6 +44,12 @@ impl Language for Python {
         detect::image(files, reported)
     }
 
+    fn tests_in(&self, project: &Project, paths: &[String]) -> Option<String> {
+        let runner = project.tests.as_ref().filter(|line| line.contains("pytest"))?;
+        let paths: Vec<String> = paths.iter().map(|path| crate::config::quote(&format!("./{path}"))).collect();
+        Some(format!("{runner} {}", paths.join(" ")))
+    }
+
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup {
         setup::plan(files, request)
     }
