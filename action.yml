@@ -56,6 +56,8 @@ inputs:
     description: The seed of every attempt, as recorded for an earlier one. By default each draws its own.
   setup-network:
     description: The network while dependencies are installed. Most projects need allowlist, which reaches the package registries alone.
+  as-of:
+    description: The day whose dependencies are installed. The default is today, or the commit's day where today's do not work.
   allow-network:
     description: true to let the configuration of another repository turn the network on.
   harness:

@@ -9,6 +9,7 @@ use crate::verdict::ClaimedFailure;
 
 /// A suite of no more files is simply run.
 const SMALL_SUITE: usize = 12;
+const SMALL_PROJECT: usize = 100;
 const MOST_FILES: usize = 5;
 /// So many words in a row of a message are taken for the project's own wording.
 const PHRASE_WORDS: usize = 4;
@@ -25,9 +26,12 @@ pub enum Likely {
 pub fn likely_tests(files: &dyn Files, language: &dyn Language, failure: &ClaimedFailure) -> Likely {
     let endings = language.conventions().endings;
     let is_code = |path: &&String| path.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending));
-    let is_test = |path: &&String| pattern!("^", &any_of(|one| one.test_files), "$").is_match(name_of(path));
+    let is_test = |path: &&String| {
+        pattern!(r"^(?:.*(?:_test|\.test|\.spec)\.\w+|", &any_of(|one| one.test_files), ")$").is_match(name_of(path))
+    };
     let (tests, sources): (Vec<&String>, Vec<&String>) = files.paths().iter().filter(is_code).partition(is_test);
-    if tests.len() <= SMALL_SUITE {
+    // Tests may also lie among the source, or under other names.
+    if tests.len() <= SMALL_SUITE && sources.len() <= SMALL_PROJECT {
         return Likely::All;
     }
     let in_trace = |path: &&&String| {

@@ -2,7 +2,9 @@
 
 use crate::followup::follow_up;
 use crate::investigate::{Finding, Plan, baseline, investigate};
-use crate::prepare::{Bench, Environment, Lab, Needs, Site, Subject, obtain_image, seed_note};
+use crate::prepare::{
+    Bench, Environment, Lab, Needs, Provenance, Site, Subject, obtain_image, seed_note, tested_bench,
+};
 use crate::record::Account;
 use crate::request::Halt;
 
@@ -27,8 +29,12 @@ pub async fn open_lab<'a>(
 
 pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<(Bench<'a>, Environment), Halt> {
     lab.recorder.draft.put_json("environment.json", &Environment::bare(lab))?;
-    let bench = lab.bench(lab.subject.checkout.clone()).await?;
+    let (bench, note) = Box::pin(tested_bench(lab)).await?;
     account.setup(bench.facts);
+    account.notes(note);
+    if let Some(image) = &bench.vintage.image {
+        account.image(Provenance::of_later(image, lab.recorder.draft)?);
+    }
     let environment = Environment::of(&bench).await?;
     lab.recorder.draft.put_json("environment.json", &environment)?;
     environment.check(&lab.settings.config.runtime_versions).map_err(Halt::setup)?;
@@ -52,6 +58,6 @@ pub async fn conclude(
     account.kit(bench, finding, environment)?;
     let answers = follow_up(bench, finding).await?;
     account.answers(finding, answers, bench.lab.recorder.draft)?;
-    account.notes(seed_note(bench.lab));
+    account.notes(seed_note(bench.lab).into_iter().chain(bench.lab.vintages.note()));
     Ok(())
 }

@@ -30,6 +30,12 @@ pub struct Recipe {
     pub is_aimed: bool,
     pub languages: Vec<LanguageId>,
     pub installs: Installs,
+    /// The versions that the report lists, where set-up had a network and could go by them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub versions: BTreeMap<String, String>,
+    /// The day whose dependencies were installed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<jiff::civil::Date>,
     /// The one that every attempt was given.
     pub seed: Option<u32>,
     pub ledger: Option<Ledger>,

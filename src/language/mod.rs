@@ -43,7 +43,7 @@ pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output}
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
 pub use probe::{Channel, Effect, Form, Latent, Probe, ProbeRequest, Supplied};
-pub use project::{ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
+pub use project::{Dating, ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
 pub use roll::{Roll, TestState};
 pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};
 pub use tables::{TableTest, fitting as fitting_tables};
@@ -72,6 +72,11 @@ pub trait Language: Customs + regression::WritesTests + Sync {
     /// The official image: at the reporter's runtime version if the project supports it, else at the repository's own
     /// pin, else at a default. `reported` is a stranger's text, of which only a version number may be used.
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice;
+
+    /// The same, with a default that was current on that day.
+    fn image_on(&self, files: &dyn Files, reported: Option<&str>, _day: jiff::civil::Date) -> ImageChoice {
+        self.image(files, reported)
+    }
 
     /// The shell line that runs only the tests in these files, if the project's runner can be told.
     fn tests_in(&self, _project: &Project, _paths: &[String]) -> Option<String> {

@@ -1,5 +1,8 @@
 //! A detected project, and how it is made ready to run.
 
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::LanguageId;
@@ -54,6 +57,18 @@ pub struct SetupRequest {
     /// The configuration's `build` replaces the project's own build, but not the steps that bind the checkout.
     pub configured_build: bool,
     pub installs: Installs,
+    pub dating: Dating,
+}
+
+/// Which releases to install where no lock file says. It is empty without a network.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Dating {
+    /// None that came out after this day, in UTC.
+    pub day: Option<Date>,
+    /// The versions that the report lists, by name. They are a stranger's text, and add no package.
+    pub reported: BTreeMap<String, String>,
+    /// One package's name and version, whatever else is said.
+    pub forced: Option<(String, String)>,
 }
 
 /// The two levels of set-up. Every container runs as root with no capabilities, and `HOME` and `/tmp` are lost with it.
@@ -82,6 +97,10 @@ pub struct Setup {
     /// `build` needs nothing that level one left in the workspace, and goes by no file's time. So it can start from the
     /// files of another tree, with those that differ replaced.
     pub starts_from_any_tree: bool,
+    /// Whether `dependencies` goes by [`Dating::day`].
+    pub takes_date: bool,
+    /// Each loads a part of the project, and fails where that does not get on with the dependencies.
+    pub imports: Vec<Step>,
 }
 
 /// A language's tools. The shell lines describe a prepared sandbox, and any of them may fail.

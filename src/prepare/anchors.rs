@@ -14,7 +14,7 @@ use crate::bundle::Scratch;
 use crate::config::Step;
 use crate::language::WORKSPACE;
 use crate::request::Halt;
-use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
+use crate::sandbox::{Cache, Growth, Image, Job, Layer, SandboxError, cached_layer};
 
 /// Sending and compiling more than this takes longer than the container that makes an anchor.
 const NEAR_BYTES: u64 = 512 << 10;
@@ -41,7 +41,8 @@ pub struct Approach {
 /// Those of one repository in one image.
 pub struct Anchors<'a> {
     lab: &'a Lab<'a>,
-    precompile: &'a str,
+    image: &'a Image,
+    pub precompile: &'a str,
     key: String,
 }
 
@@ -56,13 +57,13 @@ impl Approach {
 
 impl<'a> Anchors<'a> {
     /// `None` where nothing is cached, or the engine cannot stack volumes, or the image looks for programs in the checkout.
-    pub fn of(lab: &'a Lab<'a>, precompile: &'a str) -> Option<Self> {
-        let key = Cache::key(&("anchors", lab.subject.request.source.path.to_string_lossy(), &lab.image.id));
+    pub fn of(lab: &'a Lab<'a>, image: &'a Image, precompile: &'a str) -> Option<Self> {
+        let key = Cache::key(&("anchors", lab.subject.request.source.path.to_string_lossy(), &image.id));
         let leads_into_checkout = |(name, value): &(String, String)| {
             value.contains(WORKSPACE) || (name == "PATH" && value.split(':').any(|folder| !folder.starts_with('/')))
         };
-        let is_safe = !lab.image.defaults.variables.iter().any(leads_into_checkout);
-        (is_safe && lab.sandbox.has_overlay() && !lab.settings.no_cache).then_some(Self { lab, precompile, key })
+        let is_safe = !image.defaults.variables.iter().any(leads_into_checkout);
+        (is_safe && lab.sandbox.has_overlay() && !lab.settings.no_cache).then_some(Self { lab, image, precompile, key })
     }
 
     /// From an anchor that is near, which is made now if none is. `None` if the tree is best sent whole.
@@ -118,12 +119,14 @@ impl<'a> Anchors<'a> {
     }
 
     async fn make(&self, checkout: &Checkout, from: Option<Approach>) -> Result<Option<Layer>, Halt> {
-        let Lab { home, sandbox, recorder, progress, settings, image, .. } = self.lab;
+        let Lab { home, sandbox, recorder, progress, settings, .. } = self.lab;
         progress.stage("Setting up: files");
         let scratch = home.archive.scratch()?;
         let (upload, steps, base) = match from {
             Some(from) => (from.upload(checkout, &scratch)?, from.delta.steps(self.precompile), from.layer),
-            None => (checkout.pack(&home.archive)?, vec![compile_all(self.precompile)], Layer::of_image(&image.id)),
+            None => {
+                (checkout.pack(&home.archive)?, vec![compile_all(self.precompile)], Layer::of_image(&self.image.id))
+            }
         };
         let job = Job { steps, limits: settings.limits.for_setup(), ..Job::default() };
         let growth = Growth { upload: Some(&upload), on_step: &|step| progress.detail(step.title()) };

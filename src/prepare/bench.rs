@@ -4,12 +4,13 @@ use super::checkout::Checkout;
 use super::lab::Lab;
 use super::recorder::differences;
 use super::seeds::{Seeds, draw_seeds};
+use super::vintage::Vintage;
 use crate::config::Secrets;
 use crate::git::FileChange;
 use crate::language::{CommandOutput, Execution, Program};
 use crate::report::SetupFacts;
 use crate::request::Halt;
-use crate::sandbox::{Cache, Job, Layer, Ran, SandboxError, StepResult};
+use crate::sandbox::{Cache, Image, Job, Layer, Ran, SandboxError, StepResult};
 
 pub struct Bench<'a> {
     pub lab: &'a Lab<'a>,
@@ -18,6 +19,7 @@ pub struct Bench<'a> {
     /// An attempt's job, without its files and steps.
     pub job: Job,
     pub facts: SetupFacts,
+    pub vintage: Vintage,
 }
 
 /// What a program did. Nothing of it is in the bundle until [`Bench::file`] puts it there.
@@ -36,6 +38,11 @@ pub struct Filed {
 }
 
 impl Bench<'_> {
+    /// The one that it was set up on.
+    pub fn image(&self) -> &Image {
+        self.vintage.image.as_ref().map_or(&self.lab.image, |(image, _)| image)
+    }
+
     /// Writes the program's files, and runs its steps until one fails. Only the maintainer's own get `secrets`.
     pub async fn run(&self, program: &Program, secrets: Secrets) -> Result<Executed, Halt> {
         let (job, seeds) = self.job_of(program, secrets);

@@ -111,7 +111,8 @@ impl Environment {
         };
         let packages =
             lab.languages.iter().zip(outputs).map(|(language, text)| (language.id(), listed(text.unwrap_or_default())));
-        Ok(Environment { os, cpu, time_zone, locale, tools, packages: packages.collect(), ..Self::bare(lab) })
+        let image = Some(bench.image().clone());
+        Ok(Environment { image, os, cpu, time_zone, locale, tools, packages: packages.collect(), ..Self::bare(lab) })
     }
 
     pub fn check(&self, wanted: &BTreeMap<String, String>) -> Result<(), Problem> {

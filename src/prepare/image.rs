@@ -1,21 +1,26 @@
 //! Chooses the image, and has it pulled or built.
 
+use jiff::civil::Date;
+
 use super::bake::Bake;
+use super::checkout::Checkout;
 use super::diagnosis::failed_dockerfile;
 use super::gates::with_refusals;
 use super::home::Home;
+use super::lab::Lab;
 use super::needs::Needs;
 use super::official::{lacked_before, official_image};
 use super::settings::Settings;
 use super::site::Site;
 use super::subject::Subject;
 use crate::bundle::Draft;
+use crate::config::Network;
 use crate::issue::Ledger;
 use crate::language::{ImageChoice, LANGUAGES, Language};
 use crate::report::preview::PlannedImage;
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
-use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError, cached_layer, keep_image};
+use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, Sandbox, SandboxError, cached_layer, keep_image};
 
 enum ImagePlan<'a> {
     Named { name: String, reason: &'static str, by: NamedBy },
@@ -29,6 +34,20 @@ pub struct Provenance {
     pub image: Option<ImageFacts>,
     /// Known even if the build fails.
     pub dockerfile: Option<DockerfileFacts>,
+}
+
+impl Provenance {
+    /// Of an image that took the place of the first.
+    pub fn of_later((image, reason): &(Image, String), draft: &Draft) -> Result<Self, Halt> {
+        Ok(Self { image: Some(record(image, reason.clone(), draft)?), dockerfile: None })
+    }
+}
+
+fn record(image: &Image, reason: String, draft: &Draft) -> Result<ImageFacts, Halt> {
+    let Image { name, id, digest, .. } = image.clone();
+    let facts = ImageFacts { name, id, digest, reason };
+    draft.put("image-digest.txt", format!("{}\n", facts.pin()))?;
+    Ok(facts)
 }
 
 pub async fn obtain_image(site: &Site<'_>, subject: &Subject, needs: &Needs) -> Partly<Provenance, Image> {
@@ -52,6 +71,17 @@ pub fn planned_image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
     Some(PlannedImage { name, reason })
 }
 
+/// The official image of an earlier day and why it is that one, unless the lab's was named, is the same, or must do.
+pub(super) async fn image_of_day(lab: &Lab<'_>, checkout: &Checkout, day: Date) -> Option<(Image, String)> {
+    let Lab { subject, needs, sandbox: Sandbox { engine, .. }, .. } = lab;
+    let (ImagePlan::Official(_), [language]) = (choose(subject, needs).ok()?, lab.languages) else { return None };
+    let reported = needs.ledger.as_ref().and_then(|ledger| reported_version(ledger, *language));
+    let lacked = needs.lacked.clone().or_else(|| lacked_before(engine, subject, needs));
+    let found = official_image(engine, language.image_on(&checkout.tree, reported, day), lacked, lab.progress).await;
+    let found = found.inspect_err(|error| tracing::info!(%error, "no image of that day")).ok();
+    found.filter(|(image, _)| image.id != lab.image.id)
+}
+
 fn built_from(bake: &Bake) -> String {
     format!("built from the configuration's Dockerfile, with {}", bake.arguments_in_words())
 }
@@ -69,7 +99,10 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
         (_, _, Some(bake), _) => Ok(ImagePlan::Dockerfile(bake)),
         (.., [language]) => {
             let reported = ledger.and_then(|ledger| reported_version(ledger, *language));
-            Ok(ImagePlan::Official(language.image(&checkout.tree, reported)))
+            Ok(ImagePlan::Official(match needs.as_of.filter(|_| settings.setup_network != Network::None) {
+                Some(day) => language.image_on(&checkout.tree, reported, day),
+                None => language.image(&checkout.tree, reported),
+            }))
         }
         (.., []) => {
             let mut titles: Vec<&str> = LANGUAGES.iter().map(|language| language.conventions().title).collect();
@@ -127,9 +160,7 @@ impl ImageStage<'_> {
                 (Image { name: bake.path.clone(), ..built }, built_from(bake))
             }
         };
-        let Image { name, id, digest, .. } = image.clone();
-        let facts = provenance.image.insert(ImageFacts { name, id, digest, reason });
-        self.draft.put("image-digest.txt", format!("{}\n", facts.pin()))?;
+        provenance.image = Some(record(&image, reason, self.draft)?);
         Ok(image)
     }
 

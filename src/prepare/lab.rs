@@ -6,6 +6,7 @@ use super::recorder::Recorder;
 use super::settings::Settings;
 use super::site::Site;
 use super::subject::Subject;
+use super::vintage::Vintages;
 use crate::language::Language;
 use crate::request::{Halt, Progress};
 use crate::sandbox::{Image, Sandbox};
@@ -18,6 +19,7 @@ pub struct Lab<'a> {
     pub image: Image,
     pub sandbox: Sandbox,
     pub home: &'a Home,
+    pub vintages: Vintages,
     pub recorder: Recorder<'a>,
     pub progress: &'a dyn Progress,
 }
@@ -32,6 +34,7 @@ impl<'a> Lab<'a> {
             sandbox: Sandbox::open(site.engine().await?.clone(), &image.id).await?,
             image,
             home: &site.home,
+            vintages: Vintages::default(),
             recorder: Recorder::new(&site.draft),
             progress: site.progress,
         })

@@ -56,10 +56,7 @@ pub struct Upgrade {
 impl Lab<'_> {
     /// `None` unless the image is a slim one that we chose, and a command lacked a build tool. The error is a note.
     pub async fn upgrade(&self) -> Option<Result<Upgrade, String>> {
-        let Self { subject, needs, settings, sandbox, .. } = self;
-        let is_named = subject.request.options.image.is_some() || settings.config.sandbox.image.is_some();
-        let full = ImageChoice::full_form(&self.image.name)
-            .filter(|_| !is_named && needs.bake.is_none() && needs.lacked.is_none())?;
+        let (Self { subject, needs, sandbox, .. }, full) = (self, self.full_image()?);
         let lacked = self.recorder.lacked_tool().map(Into::into);
         let lacked: String = lacked.or_else(|| lacked_before(&sandbox.engine, subject, needs))?;
         self.progress.stage(&format!("Image {full}, since {} lacks {lacked}", self.image.name));
@@ -67,6 +64,17 @@ impl Lab<'_> {
             Ok(_) => Ok(Upgrade { lacked }),
             Err(error) => Err(format!("A command lacked {lacked}, which the full image has. {error}")),
         })
+    }
+
+    /// Whether a command has lacked a tool that the full image would bring.
+    pub(super) fn may_upgrade(&self) -> bool {
+        self.full_image().is_some() && self.recorder.lacked_tool().is_some()
+    }
+
+    fn full_image(&self) -> Option<&str> {
+        let Self { subject, needs, settings, .. } = self;
+        let is_named = subject.request.options.image.is_some() || settings.config.sandbox.image.is_some();
+        ImageChoice::full_form(&self.image.name).filter(|_| !is_named && needs.bake.is_none() && needs.lacked.is_none())
     }
 
     /// Later runs on this repository start on the full image.

@@ -2,6 +2,7 @@
 
 use super::bench::Bench;
 use super::checkout::Checkout;
+use super::dating::past_bench;
 use super::lab::Lab;
 use super::subject::Subject;
 use crate::git::{GitError, Repo};
@@ -85,7 +86,11 @@ impl Lab<'_> {
         kept: &[String],
     ) -> Result<Result<Bench<'_>, Problem>, Halt> {
         let tested = &self.subject.checkout;
-        match async { self.try_bench(tested.sibling(repo, commit)?.with_files_of(tested, kept)?).await }.await {
+        match async {
+            Box::pin(past_bench(self, repo, tested.sibling(repo, commit)?.with_files_of(tested, kept)?)).await
+        }
+        .await
+        {
             Err(Halt::Error(
                 error @ (RunError::Git(GitError::NoSuchFolder { .. } | GitError::MissingSubmodule(_))
                 | RunError::Workspace(WorkspaceError::TooLarge)),

@@ -9,8 +9,9 @@ use super::lab::Lab;
 use super::needs::Needs;
 use super::settings::Settings;
 use super::subject::Subject;
+use super::vintage::Vintage;
 use crate::config::{Commands, Network, Step, quote};
-use crate::language::{Language, Setup, SetupRequest, of_all};
+use crate::language::{Dating, Language, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
 use crate::request::Halt;
 use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
@@ -26,15 +27,20 @@ struct Storey<'a> {
     job: Job,
     /// What makes a whole tree ready for the job's steps.
     opening: Vec<Step>,
-    /// The language's command, if the job can start from an anchor instead.
-    precompile: Option<&'a str>,
+    /// If the job can start from one of them instead.
+    anchors: Option<Anchors<'a>>,
 }
 
 impl Lab<'_> {
+    /// With the dependencies of the same day as the tree under test has.
     pub async fn bench(&self, checkout: Checkout) -> Result<Bench<'_>, Halt> {
-        let settings = self.settings;
+        self.bench_of(checkout, &self.vintages.tested()).await
+    }
+
+    pub async fn bench_of(&self, checkout: Checkout, vintage: &Vintage) -> Result<Bench<'_>, Halt> {
+        let (settings, image) = (self.settings, vintage.image.as_ref().map_or(&self.image, |(image, _)| image));
         let (own_setup, own_build) = (steps_of(&settings.config.setup), steps_of(&settings.config.build));
-        let setup = language_setup(settings, self.needs, &checkout, self.languages.len() > 1);
+        let setup = language_setup(settings, self.needs, &checkout, vintage, self.languages.len() > 1);
         let written = settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone()));
         let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
         let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
@@ -62,12 +68,12 @@ impl Lab<'_> {
         let shared =
             (&repository, &configured, &setup.prelude, settings.setup_network, &gate, self.sandbox.has_overlay());
 
-        let (mut layer, mut dependencies) = (Layer::of_image(&self.image.id), Level::NotNeeded);
+        let (mut layer, mut dependencies) = (Layer::of_image(&image.id), Level::NotNeeded);
         if !setup.dependencies.is_empty() {
             let mut job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
             job.gate = settings.gates.for_dependencies(self.languages);
             let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
-            let level = Storey { name: "dependencies", key, base: &layer, job, opening: Vec::new(), precompile: None };
+            let level = Storey { name: "dependencies", key, base: &layer, job, opening: Vec::new(), anchors: None };
             (layer, dependencies) = self.level(level, &checkout).await?;
         }
 
@@ -81,14 +87,16 @@ impl Lab<'_> {
             build_job.network = Network::None;
         }
         let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, &checkout.describe));
-        let precompile = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
-        let level = Storey { name: "build", key, base: &layer, job: build_job, opening, precompile };
+        let anchors = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
+        let anchors = anchors.and_then(|precompile| Anchors::of(self, image, precompile));
+        let level = Storey { name: "build", key, base: &layer, job: build_job, opening, anchors };
         let (layer, own_code) = self.level(level, &checkout).await?;
-        Ok(Bench { lab: self, checkout, layer, job, facts: SetupFacts { dependencies, checkout: own_code } })
+        let facts = SetupFacts { dependencies, checkout: own_code, as_of: vintage.day.filter(|_| setup.takes_date) };
+        Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone() })
     }
 
     async fn level(&self, level: Storey<'_>, checkout: &Checkout) -> Result<(Layer, Level), Halt> {
-        let Storey { name, ref key, base, mut job, opening, precompile } = level;
+        let Storey { name, ref key, base, mut job, opening, anchors } = level;
         let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
         if use_cache && let Some(layer) = cached_layer(engine, key).await? {
@@ -98,13 +106,13 @@ impl Lab<'_> {
         if let Some(problem) = self.home.failed_setups.given_up(&on_this_tree) {
             return Err(Halt::setup(problem));
         }
-        let approach = match precompile.and_then(|precompile| Anchors::of(self, precompile)) {
+        let approach = match &anchors {
             Some(anchors) => anchors.approach(checkout).await?,
             None => None,
         };
         self.progress.stage(&format!("Setting up: {name}"));
         let scratch = self.home.archive.scratch()?;
-        let (base, upload, opening) = match approach.zip(precompile) {
+        let (base, upload, opening) = match approach.zip(anchors.map(|anchors| anchors.precompile)) {
             Some((near, precompile)) => {
                 (base.with_workspace_of(&near.layer), near.upload(checkout, &scratch)?, near.delta.steps(precompile))
             }
@@ -127,9 +135,18 @@ impl Lab<'_> {
 }
 
 /// The set-ups of the run's languages, as one. With `guards`, a step is skipped where the image lacks its language.
-fn language_setup(settings: &Settings, needs: &Needs, checkout: &Checkout, guards: bool) -> Setup {
+pub(super) fn language_setup(
+    settings: &Settings,
+    needs: &Needs,
+    checkout: &Checkout,
+    vintage: &Vintage,
+    guards: bool,
+) -> Setup {
+    let online = settings.setup_network != Network::None;
+    let dating = Dating { day: vintage.day, reported: needs.versions.clone(), forced: vintage.forced.clone() };
     let request = SetupRequest {
-        online: settings.setup_network != Network::None,
+        online,
+        dating: if online { dating } else { Dating::default() },
         configured: settings.config.setup.is_some(),
         configured_build: settings.config.build.is_some(),
         installs: needs.installs.clone(),
@@ -145,6 +162,8 @@ fn language_setup(settings: &Settings, needs: &Needs, checkout: &Checkout, guard
             let guarded = |step: Step| if guards { only_where_installed(language, step) } else { step };
             all.dependencies.extend(setup.dependencies.into_iter().map(guarded));
             all.build.extend(setup.build.into_iter().map(guarded));
+            all.imports.extend(setup.imports.into_iter().map(guarded));
+            all.takes_date |= setup.takes_date;
             all.only_binds &= setup.only_binds;
             all.manifests.extend(setup.manifests);
             all.kept.extend(setup.kept);
@@ -155,8 +174,8 @@ fn language_setup(settings: &Settings, needs: &Needs, checkout: &Checkout, guard
 
 /// The languages' and the configuration's commands, in the order in which they would run.
 pub fn planned_setup(subject: &Subject, needs: &Needs) -> Vec<String> {
-    let (setup, config) =
-        (language_setup(&subject.settings, needs, &subject.checkout, false), &subject.settings.config);
+    let (vintage, config) = (Vintage { day: needs.as_of, ..Vintage::default() }, &subject.settings.config);
+    let setup = language_setup(&subject.settings, needs, &subject.checkout, &vintage, false);
     let steps = [setup.dependencies, steps_of(&config.setup), setup.build, steps_of(&config.build)].concat();
     steps.into_iter().map(|step| step.line).collect()
 }

@@ -1,6 +1,6 @@
 //! Writes the kit into the bundle: the script, what it expects, and the recipe for `replay`.
 
-use crate::config::{Step, quote};
+use crate::config::{Network, Step, quote};
 use crate::investigate::{Body, Finding, Reproducer};
 use crate::kit::{
     self, EXPECT_FILE, Expect, FILES_FOLDER, KIT_FOLDER, Preparation, RECIPE_FILE, Recipe, Recorded, SCRIPT_FILE,
@@ -98,6 +98,12 @@ pub fn write_kit(bench: &Bench, finding: &Finding, environment: &Environment, re
         is_aimed: reproducer.is_aimed,
         languages: lab.languages.iter().map(|language| language.id()).collect(),
         installs: lab.needs.installs.clone(),
+        versions: if preparation.setup_network == Network::None {
+            Default::default()
+        } else {
+            lab.needs.versions.clone()
+        },
+        as_of: bench.facts.as_of,
         seed: lab.settings.seed,
         ledger: lab.needs.ledger.clone(),
         preparation: Some(preparation),
@@ -122,6 +128,7 @@ fn portable(bench: &Bench, reproducer: &Reproducer, environment: &Environment) -
         configured: config.setup.is_some(),
         configured_build: config.build.is_some(),
         installs: lab.needs.installs.clone(),
+        ..SetupRequest::default()
     };
     let snippet = reproducer.snippet().map(|(_, snippet)| snippet);
     let mut all = Vec::new();

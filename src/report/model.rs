@@ -214,6 +214,10 @@ pub struct GrantedFacts {
 pub struct SetupFacts {
     pub dependencies: Level,
     pub checkout: Level,
+    /// The day whose dependencies were installed. Null for today's.
+    #[serde(default)]
+    #[schemars(with = "Option<String>")]
+    pub as_of: Option<jiff::civil::Date>,
 }
 
 /// The project's own tests, before any attempt.

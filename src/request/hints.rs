@@ -11,6 +11,12 @@ pub(super) fn moment(text: &str) -> Result<Timestamp, &'static str> {
     read.map_err(|_| "give a day such as 2024-03-01, or a time with its offset such as 2024-03-01T14:30:00Z")
 }
 
+/// A time stands for its day, in UTC.
+pub(super) fn day(text: &str) -> Result<jiff::civil::Date, &'static str> {
+    let day = jiff::tz::TimeZone::UTC.to_datetime(moment(text)?).date();
+    if day.year() < 1970 { Err("give a day after 1970, such as 2024-03-01") } else { Ok(day) }
+}
+
 pub(super) fn result(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("give the result as it is printed") } else { Ok(text.into()) }
 }

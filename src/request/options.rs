@@ -65,6 +65,9 @@ pub struct RunOptions {
     /// The network of set-up: none, allowlist for the package registries alone, or bridge [default: none]
     #[arg(long, value_name = "MODE")]
     pub setup_network: Option<Network>,
+    /// Install the dependencies as they were on this day [default: today's, else those of the commit's day]
+    #[arg(long, value_name = "DATE", value_parser = super::hints::day)]
+    pub as_of: Option<jiff::civil::Date>,
     /// Let the configuration of a stranger's repository turn the network on
     #[arg(long)]
     pub allow_network: bool,
@@ -127,6 +130,7 @@ impl RunOptions {
             timeout: self.timeout.or(stored.timeout),
             seed: self.seed.or(stored.seed),
             setup_network: self.setup_network.or(stored.setup_network),
+            as_of: self.as_of.or(stored.as_of),
             allow_network: self.allow_network || stored.allow_network,
             harness: self.harness.or(stored.harness),
             harness_image: self.harness_image.or(stored.harness_image),

@@ -98,6 +98,8 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, replay: &Repla
     let (reproducer, recipe) = (terms::reproducer(replay, &subject.request.options), &replay.recipe);
     let plan = Plan::given(&subject, reproducer, terms::languages(replay, &subject.projects), &site.home.grants)?;
     let needs = Needs::new(&subject, plan.languages.clone(), recipe.installs.clone(), recipe.ledger.clone())?;
+    let (as_of, claim) = (needs.as_of.or(recipe.as_of), Some(recipe.claim.clone()));
+    let needs = Needs { as_of, claim, versions: recipe.versions.clone(), ..needs };
     account.plan(&plan);
 
     let Some(lab) = open_lab(site, &subject, &needs, account).await? else { return Ok(()) };

@@ -1,5 +1,6 @@
 //! Describes a Node project and chooses its image.
 
+use jiff::civil::Date;
 use semver::{Version, VersionReq};
 
 use super::installer::Installer;
@@ -27,7 +28,7 @@ pub fn project(language: LanguageId, files: &dyn Files, checkout: &Packages) -> 
     }
 }
 
-pub fn image(files: &dyn Files, checkout: &Packages, reported: Option<&str>) -> ImageChoice {
+pub fn image(files: &dyn Files, checkout: &Packages, reported: Option<&str>, day: Option<Date>) -> ImageChoice {
     let range = checkout.root.manifest["engines"]["node"].as_str().unwrap_or("*");
     let oldest = Installer::of(files, checkout).map_or(0, |installer| installer.oldest_node());
     let runs = |major: u32| MAJORS.contains(&major) && major >= oldest;
@@ -43,6 +44,13 @@ pub fn image(files: &dyn Files, checkout: &Packages, reported: Option<&str>) -> 
         .into_iter()
         .filter_map(|(file, text)| Some(Pin { version: numbers(&text?)?, file }))
         .find(|pin| runs(pin.version[0]));
+    let by_day = || {
+        // Node 16 got long-term support in October 2021, and each even version a year after the last.
+        let years = day.map(|day| day.year() - if day.month() >= 11 { 2013 } else { 2014 })?;
+        let major = (2 * u32::try_from(years).unwrap_or(0)).max(*MAJORS.start());
+        (major < IMAGES.default[0] && supported(&[major]))
+            .then(|| Pin { version: vec![major], file: "the day of the dependencies" })
+    };
     let by_engines = || {
         let major = MAJORS.step_by(2).find(|&major| supported(&[major]))?;
         (!supported(IMAGES.default)).then(|| Pin { version: vec![major], file: "package.json" })
@@ -52,7 +60,7 @@ pub fn image(files: &dyn Files, checkout: &Packages, reported: Option<&str>) -> 
     let is_native =
         files.has("binding.gyp") || checkout.packages().filter_map(|one| one.script("build")).any(needs_tools);
     let template = if is_native { "node:{}" } else { IMAGES.template };
-    Images { template, ..IMAGES }.choose(reported, pinned.or_else(by_engines), supported)
+    Images { template, ..IMAGES }.choose(reported, pinned.or_else(by_day).or_else(by_engines), supported)
 }
 
 /// Whether npm's `range` holds a release of the major version. A range that cannot be read holds all.

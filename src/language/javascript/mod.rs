@@ -38,7 +38,11 @@ impl Language for JavaScript {
     }
 
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
-        detect::image(files, &Packages::read(files), reported)
+        detect::image(files, &Packages::read(files), reported, None)
+    }
+
+    fn image_on(&self, files: &dyn Files, reported: Option<&str>, day: jiff::civil::Date) -> ImageChoice {
+        detect::image(files, &Packages::read(files), reported, Some(day))
     }
 
     fn tests_in(&self, project: &Project, paths: &[String]) -> Option<String> {

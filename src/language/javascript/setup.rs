@@ -1,9 +1,11 @@
 //! Installs a Node project's dependencies, builds it and binds its names to the checkout.
 
+use semver::{Version, VersionReq};
+
 use super::installer::{self, Installer};
 use super::package::{Manager, Package, Packages, is_name};
 use crate::config::{Step, quote};
-use crate::language::{Files, Setup, SetupRequest, WORKSPACE};
+use crate::language::{Dating, Files, Setup, SetupRequest, WORKSPACE};
 
 const PRELUDE: &str = include_str!("prelude.sh");
 const BIND: &str = include_str!("bind.sh");
@@ -21,8 +23,13 @@ pub fn plan(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> S
         // The configured steps may wipe `node_modules` at any time.
         return Setup { prelude: prelude + BIND + &bindings(checkout, |_| true), ..Setup::default() };
     }
+    let takes_date = request.online && is_unlocked_npm(checkout);
+    let entry = checkout.root.name().filter(|name| takes_date && is_name(name) && checkout.root.entry().is_some());
+    let import = |name| Step::new(format!("node --input-type=module -e 'await import(\"{name}\"); process.exit()'"));
     Setup {
         prelude,
+        takes_date,
+        imports: entry.map(import).into_iter().collect(),
         dependencies: dependencies(files, checkout, request),
         manifests: installer::inputs(files, checkout),
         kept: vec!["node_modules".into()],
@@ -39,7 +46,9 @@ fn step(lines: &str, purpose: &str) -> Step {
 fn dependencies(files: &dyn Files, checkout: &Packages, request: &SetupRequest) -> Vec<Step> {
     let mut steps = Vec::new();
     let declares_any = checkout.has_anything_to_install();
-    if declares_any && request.online {
+    if request.online && is_unlocked_npm(checkout) {
+        steps.push(step(&install_unlocked(checkout, &request.dating), "install the dependencies"));
+    } else if declares_any && request.online {
         steps.push(step(&install(files, checkout), "install the dependencies"));
     } else if declares_any && checkout.locked && checkout.manager == Manager::Npm {
         let lines = format!("{}install_from_cache", of_packages(checkout));
@@ -65,6 +74,32 @@ fn install(files: &dyn Files, checkout: &Packages) -> String {
     };
     let tool = checkout.manager.name();
     format!("{}provide {tool} {package} {}\n{function}", of_packages(checkout), accepted.join(" "))
+}
+
+/// Yarn 1 cannot go by a day, and pnpm and later Yarns nearly always have a lock file.
+fn is_unlocked_npm(checkout: &Packages) -> bool {
+    checkout.has_anything_to_install() && !checkout.locked && checkout.manager == Manager::Npm
+}
+
+fn install_unlocked(checkout: &Packages, Dating { day, reported, forced }: &Dating) -> String {
+    let spec = |(name, version): (&String, &String)| {
+        (is_name(name) && Version::parse(version).is_ok()).then(|| quote(&format!("{name}@{version}")))
+    };
+    let is_allowed = |(name, version): &(&String, &String)| {
+        let range =
+            ["dependencies", "devDependencies"].iter().find_map(|kind| checkout.root.manifest[kind][name].as_str());
+        // To npm a bare version is exact, and needs no help.
+        let range = range.filter(|range| range.starts_with(['^', '~', '>', '*'])).map(VersionReq::parse);
+        matches!((range, Version::parse(version)), (Some(Ok(range)), Ok(version)) if range.matches(&version))
+    };
+    let reported: Vec<String> = reported.iter().filter(is_allowed).filter_map(spec).collect();
+    let mut lines = vec![of_packages(checkout)];
+    lines.extend(day.map(|day| format!("export npm_config_before={day}T23:59:59Z")));
+    lines.push(format!("install_with_npm {}", reported.join(" ")));
+    lines.extend(
+        forced.iter().find_map(|(name, version)| spec((name, version))).map(|spec| format!("force_with_npm {spec}")),
+    );
+    lines.join("\n")
 }
 
 /// Defines the shell functions that need to know the checkout's packages.

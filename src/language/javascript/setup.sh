@@ -34,9 +34,19 @@ drop_prepare_scripts() {
     }'
 }
 
+# Arguments: the releases to take, if they can be had.
 install_with_npm() {
     drop_prepare_scripts
-    npm ci --ignore-scripts 2>/dev/null || npm install --ignore-scripts --legacy-peer-deps
+    npm ci --ignore-scripts 2>/dev/null ||
+        { [ $# -gt 0 ] && npm install --ignore-scripts --legacy-peer-deps --save-exact "$@"; } ||
+        npm install --ignore-scripts --legacy-peer-deps
+    rebuild_with_npm
+}
+
+# The lock file that the install has just written holds all other packages where they are.
+force_with_npm() {
+    unset npm_config_before
+    npm install --ignore-scripts --legacy-peer-deps --save-exact "$1"
     rebuild_with_npm
 }
 

@@ -1,5 +1,7 @@
 //! Finds a Python project, its tools, its tests and its image.
 
+use jiff::civil::Date;
+
 use super::manifest::Manifest;
 use super::requirement;
 use crate::language::version::{Images, Pin, numbers};
@@ -76,7 +78,13 @@ fn test_line(files: &dyn Files, runner: &str) -> String {
     format!("python3 -m unittest discover{}", start.unwrap_or_default())
 }
 
-pub fn image(files: &dyn Files, reported: Option<&str>) -> ImageChoice {
+/// The newest that had been out for half a year, so that there were wheels for it. 3.8 came in October 2019.
+fn minor_on(day: Date) -> u32 {
+    let minor = day.year() - if day.month() >= 4 { 2012 } else { 2013 };
+    u32::try_from(minor).unwrap_or(0).clamp(*MINORS.start(), DEFAULT[1])
+}
+
+pub fn image(files: &dyn Files, reported: Option<&str>, day: Option<Date>) -> ImageChoice {
     let manifest = Manifest::read(files);
     let constraint = requirement::clauses(manifest.python.as_deref().unwrap_or_default());
     let supported = |version: &[u32]| {
@@ -88,8 +96,10 @@ pub fn image(files: &dyn Files, reported: Option<&str>) -> ImageChoice {
         supported(version.get(..2)?).then_some(Pin { version, file })
     });
     let nearest = || {
-        let minor = MINORS.filter(|&minor| supported(&[3, minor])).min_by_key(|minor| minor.abs_diff(DEFAULT[1]))?;
-        (minor != DEFAULT[1]).then(|| Pin { version: vec![3, minor], file: "the project's manifest" })
+        let usual = day.map_or(DEFAULT[1], minor_on);
+        let minor = MINORS.filter(|&minor| supported(&[3, minor])).min_by_key(|minor| minor.abs_diff(usual))?;
+        let file = if minor == usual { "the day of the dependencies" } else { "the project's manifest" };
+        (minor != DEFAULT[1]).then(|| Pin { version: vec![3, minor], file })
     };
     // The slim images have no compiler.
     let template = if manifest.native { "python:{}" } else { "python:{}-slim" };

@@ -41,7 +41,11 @@ impl Language for Python {
     }
 
     fn image(&self, files: &dyn Files, reported: Option<&str>) -> ImageChoice {
-        detect::image(files, reported)
+        detect::image(files, reported, None)
+    }
+
+    fn image_on(&self, files: &dyn Files, reported: Option<&str>, day: jiff::civil::Date) -> ImageChoice {
+        detect::image(files, reported, Some(day))
     }
 
     fn tests_in(&self, project: &Project, paths: &[String]) -> Option<String> {

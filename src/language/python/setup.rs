@@ -11,12 +11,17 @@ use crate::config::{Step, quote};
 use crate::language::{Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
 
 const SETUP_PY: &str = include_str!("scripts/setup_py.py");
-const INSTALL: &str = include_str!("scripts/install.py");
+const INSTALL: &str = concat!(
+    include_str!("scripts/dated_index.py"),
+    include_str!("scripts/installers.py"),
+    include_str!("scripts/install.py")
+);
 const BIND: &str = include_str!("scripts/bind.py");
 const BYTECODE: &str = include_str!("scripts/bytecode.py");
 
 /// Folders inside a package that a report hardly imports. pytest compiles test modules by itself.
 const NEVER_IMPORTED: [&str; 5] = ["tests", "test", "benchmarks", "examples", "docs"];
+const MOST_IMPORTS: usize = 3;
 const TEST_GROUPS: [&str; 3] = ["test", "tests", "testing"];
 /// What tests need of a `dev` group, which mostly holds linters and documentation tools.
 const TEST_TOOLS: [&str; 7] = ["pytest", "hypothesis", "mock", "freezegun", "responses", "parameterized", "faker"];
@@ -43,9 +48,13 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
             "requirements": needed,
             "for_tests": for_tests,
             "locked": if request.online { locked(files) } else { Vec::new() },
+            "reported": request.dating.reported.iter().filter_map(pin).collect::<Vec<_>>(),
+            "forced": request.dating.forced.iter().find_map(|(name, version)| pin((name, version))),
+            "day": request.dating.day,
             "groups": computed.then(|| groups(&request.installs.extras).collect::<Vec<_>>()),
         });
         setup.dependencies.push(script(INSTALL, &job).purpose("install the Python dependencies"));
+        (setup.takes_date, setup.imports) = (request.online, imports(&manifest, files));
         let decides = |path: &&String| computed && (*path == "setup.py" || is_requirements_file(path));
         setup.manifests = files.paths().iter().filter(decides).cloned().collect();
     }
@@ -82,6 +91,22 @@ fn prelude(manifest: &Manifest) -> String {
         );
     }
     lines.join("\n")
+}
+
+fn pin((name, version): (&String, &String)) -> Option<String> {
+    // An installer refuses the whole list for one version that it cannot read.
+    let is_version = pattern!(r"^[0-9]+(?:\.[0-9]+)*(?:(?:a|b|rc)[0-9]+)?(?:\.post[0-9]+)?$").is_match(version);
+    Some(format!("{name}=={version}")).filter(|pin| is_version && requirement::is_plain(pin))
+}
+
+/// The package itself often imports little, and its commands all the rest.
+fn imports(manifest: &Manifest, files: &dyn Files) -> Vec<Step> {
+    let commands = manifest.entry_points.get("console_scripts").into_iter().flat_map(|points| points.values());
+    let of_commands = commands.filter_map(|target| target.split(':').next()).map(|module| module.trim().to_owned());
+    let mut modules: Vec<String> = manifest.packages(files).into_iter().take(1).chain(of_commands).collect();
+    modules.retain(|module| pattern!(r"^[\w.]+$").is_match(module) && !module.ends_with("__main__"));
+    modules.dedup();
+    modules.iter().take(MOST_IMPORTS).map(|module| Step::new(format!("python3 -c 'import {module}'"))).collect()
 }
 
 fn groups(extras: &[String]) -> impl Iterator<Item = String> {

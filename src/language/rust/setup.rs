@@ -3,7 +3,7 @@
 use super::detect::toolchain;
 use super::manifest::{Crates, at, is_name, read_toml};
 use crate::config::{Step, quote};
-use crate::language::{Files, Setup, SetupRequest};
+use crate::language::{Dating, Files, Setup, SetupRequest};
 
 const PRELUDE: &str = include_str!("prelude.sh");
 const FUNCTIONS: &str = include_str!("setup.sh");
@@ -49,7 +49,9 @@ pub fn plan(files: &dyn Files, checkout: &Crates, request: &SetupRequest) -> Set
             files.paths().iter().filter(|path| path.ends_with("Cargo.toml") && !path.starts_with("vendor/"));
         let name_in = |path: &String| at(&read_toml(files, path), &["package", "name"])?.as_str().map(String::from);
         let own: Vec<String> = manifests.clone().filter_map(name_in).filter(|name| is_name(name)).collect();
-        let lines = format!("{start}{install}resolve_project\n{resolve}compile_dependencies {}", own.join(" "));
+        setup.takes_date = request.online && !files.has("Cargo.lock");
+        let dating = if setup.takes_date { dating(&request.dating) } else { String::new() };
+        let lines = format!("{start}{install}{dating}resolve_project\n{resolve}compile_dependencies {}", own.join(" "));
         setup.dependencies.push(Step::new(lines).purpose("compile the dependencies"));
         setup.manifests =
             manifests.chain(files.paths().iter().filter(|path| SETTINGS.contains(&path.as_str()))).cloned().collect();
@@ -69,6 +71,17 @@ pub fn plan(files: &dyn Files, checkout: &Crates, request: &SetupRequest) -> Set
     }
     setup.build.push(Step::new(build).purpose("build the project"));
     setup
+}
+
+fn dating(Dating { day, reported, forced }: &Dating) -> String {
+    let words = |(name, version): (&String, &String)| {
+        (is_name(name) && semver::Version::parse(version).is_ok())
+            .then(|| format!("{} {}", quote(name), quote(version)))
+    };
+    let forced = forced.iter().filter_map(|(name, version)| words((name, version)));
+    let lines = day.map(|day| format!("lock_as_of {day}\n")).into_iter();
+    let lines = lines.chain(reported.iter().filter_map(words).map(|words| format!("lock_at {words} || :\n")));
+    lines.chain(forced.map(|words| format!("lock_at {words}\n"))).collect()
 }
 
 /// Such a crate stops building when a newer compiler finds more to warn of.

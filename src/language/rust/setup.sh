@@ -9,6 +9,19 @@ install_toolchain() {
     export RUSTUP_TOOLCHAIN="$1"
 }
 
+# The option is not stable yet, and the variable lets a stable Cargo take it.
+lock_as_of() {
+    RUSTC_BOOTSTRAP=1 cargo generate-lockfile -Zunstable-options --publish-time "$1T23:59:59Z" && return
+    echo "The dependencies of $1 need Cargo 1.93 or later, and an index that says when crates were published." >&2
+    exit 1
+}
+
+# Arguments: a crate that the project may use, and its version.
+lock_at() {
+    [ -e Cargo.lock ] || cargo generate-lockfile
+    grep -qx "name = \"$1\"" Cargo.lock && cargo update --package "$1" --precise "$2"
+}
+
 # Whether every crate that a build needs is at hand. It fetches them where it may.
 resolves() {
     cargo tree --quiet --edges normal,build "$@" >/dev/null

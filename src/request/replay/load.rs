@@ -167,6 +167,8 @@ fn bare_recipe(claim: Claim, expect: Expect) -> Recipe {
         is_aimed: true,
         languages: Vec::new(),
         installs: Installs::default(),
+        versions: Default::default(),
+        as_of: None,
         seed: None,
         ledger: None,
         preparation: None,

@@ -1,35 +1,17 @@
 """Installs a project's dependencies, never the project. Offline, it takes what the image offers and goes on."""
 
+# ruff: noqa: F821
 import importlib.util
 import json
 import os
 import re
 import subprocess
 import sys
-import tempfile
-from typing import Any, List
+from typing import Any, List, Optional
 
 JOB = json.loads(sys.argv[1])
-
-
-def pip(*arguments: str) -> bool:
-    environment = dict(os.environ)
-    # Neither the checkout nor its version may reach the build of a dependency.
-    paths = environment.get("PYTHONPATH", "").split(":")
-    environment["PYTHONPATH"] = ":".join(path for path in paths if not (path + "/").startswith(os.getcwd() + "/"))
-    for name in ("SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION", "POETRY_DYNAMIC_VERSIONING_BYPASS"):
-        environment.pop(name, None)
-    command = [sys.executable, "-m", "pip", "install", "--no-cache-dir", *arguments]
-    return subprocess.call(command, env=environment, cwd=tempfile.mkdtemp()) == 0
-
-
-def pip_settings() -> str:
-    settings = ["%s=%s" % pair for pair in os.environ.items() if pair[0].startswith("PIP_")]
-    for path in (os.environ.get("PIP_CONFIG_FILE", ""), "/etc/pip.conf", "/etc/xdg/pip/pip.conf", sys.prefix + "/pip.conf"):
-        if os.path.isfile(path):
-            with open(path) as file:
-                settings.append(file.read())
-    return "\n".join(settings).lower().replace("_", "-")
+# How often the reporter's versions that an installer objects to are left out, before all are.
+MOST_ROUNDS = 8
 
 
 def normal(name: str) -> str:
@@ -43,7 +25,7 @@ def listed(value: Any) -> List[str]:
 
 
 def computed_requirements() -> List[str]:
-    arguments = setup_arguments()  # noqa: F821
+    arguments = setup_arguments()
     JOB["own"] = JOB["own"] or normal(arguments.get("name", ""))
     found = listed(arguments.get("install_requires")) + listed(arguments.get("tests_require"))
     for extra, requirements in (arguments.get("extras_require") or {}).items():
@@ -58,26 +40,70 @@ def wanted() -> List[str]:
     return [one for one in JOB["requirements"] + computed + JOB["for_tests"] if normal(one) != JOB["own"]]
 
 
+def with_uv(*arguments: str, day: Optional[str] = None) -> Any:
+    """None where there is no uv. A dependency that needs the project gets the checkout, and not a release."""
+    program = find_uv(JOB["online"])
+    never = ["%s ; python_version < '0'" % JOB["own"]] if JOB["own"] else []
+    return program and uv(program, "--override", file_of(never), *arguments, day=day)
+
+
+def install(requirements: List[str], pins: List[str], day: Optional[str]) -> bool:
+    arguments = ["--constraint", file_of(pins), *requirements]
+    tried = with_uv(*arguments, day=day)
+    return bool(tried and tried.ok) or pip(*arguments, day=day).ok
+
+
+def install_as_reported(requirements: List[str]) -> bool:
+    settled = {normal(pin) for pin in JOB["locked"]} | {JOB["own"]}
+    pins = [pin for pin in JOB["reported"] if normal(pin) not in settled]
+    for _ in range(MOST_ROUNDS):
+        if not pins:
+            break
+        arguments = ["--constraint", file_of(JOB["locked"] + pins), *requirements]
+        tried = with_uv(*arguments, day=JOB["day"]) or pip(*arguments, day=JOB["day"])
+        if tried.ok:
+            return True
+        complaint = re.split("(?i)error|\u00d7", tried.output, maxsplit=1)[-1]
+        named = {normal(word) for word in re.findall(r"[\w.-]+", complaint)}
+        refused = [pin for pin in pins if normal(pin) in named] or pins
+        print("Going on without the reporter's %s." % ", ".join(refused))
+        pins = [pin for pin in pins if pin not in refused]
+    return False
+
+
+def install_best(requirements: List[str]) -> bool:
+    """The lock file comes first, then the reporter's versions, and then the day."""
+    day, locked = JOB["day"], JOB["locked"]
+    if not requirements or install_as_reported(requirements):
+        return True
+    if locked:
+        if install(requirements, locked, day) or (day and install(requirements, locked, None)):
+            return True
+        print("The locked versions cannot be installed. Trying those that the manifest allows.")
+    return install(requirements, [], day)
+
+
 def install_online() -> bool:
     if not importlib.util.find_spec("pip") and subprocess.call([sys.executable, "-I", "-m", "ensurepip"]):
         sys.exit("This image has no pip. Choose one that has, such as python:3.12-slim.")
     if JOB["groups"] and not importlib.util.find_spec("setuptools"):
         # setup.py needs it. The path files of what was just installed are read only at a start.
-        if not pip("setuptools"):
+        if not install(["setuptools"], [], JOB["day"]):
             return False
         import site
 
         site.main()
         importlib.invalidate_caches()
     requirements = wanted()
-    if requirements and JOB["locked"]:
-        with tempfile.NamedTemporaryFile("w", suffix=".txt") as pins:
-            pins.write("\n".join(JOB["locked"]))
-            pins.flush()
-            if pip("--constraint", pins.name, *requirements):
-                return True
-        print("The locked versions cannot be installed. Trying those that the manifest allows.")
-    return not requirements or pip(*requirements)
+    own = [one for one in requirements if one not in JOB["for_tests"]]
+    if not install_best(requirements):
+        # An old test tool may no longer build, and most reports need none.
+        if not JOB["day"] or own == requirements or not install_best(own):
+            return False
+        for one in JOB["for_tests"]:
+            if not install([one], [], JOB["day"]):
+                print("%s could not be installed. Going on without it." % one)
+    return not JOB["forced"] or install([JOB["forced"]], [], None)
 
 
 def is_offered(requirement: str) -> bool:
@@ -103,26 +129,31 @@ def unmet_requirements() -> List[str]:
 
 def install_offline() -> None:
     settings = pip_settings()
-    has_index = re.search(r"index-url\s*=\s*(file:|/)", settings)
+    has_index = any(name.endswith("index-url") and settings[name].startswith(("file:", "/")) for name in settings)
     if not has_index and "find-links" not in settings:
         print("There is no network and the image offers no packages, so nothing is installed.")
         return
-    options = ["--retries=0", "--timeout=1"] + ([] if has_index else ["--no-index"])
+    only_local = [] if has_index else ["--no-index"]
+
+    def take(*arguments: str) -> bool:
+        return pip("--retries=0", "--timeout=1", *only_local, *arguments).ok
+
     requirements = [one for one in wanted() if "://" not in one and (has_index or is_offered(one))]
-    if not requirements or pip(*options, *requirements):
+    tried = requirements and with_uv("--offline", *only_local, *requirements)
+    if not requirements or (tried and tried.ok) or take(*requirements):
         return
     # A pin that the image lacks is most often a test tool's, and each start of pip is slow.
     own = [one for one in requirements if one not in JOB["for_tests"]]
-    if pip(*options, *own, *(unpinned(one) for one in requirements if one not in own)):
+    if take(*own, *(unpinned(one) for one in requirements if one not in own)):
         return
     # The project's own needs go last, so that a test tool does not decide their versions.
     for one in reversed(requirements):
-        if pip(*options, one) or (unpinned(one) != one and pip(*options, unpinned(one))):
+        if take(one) or (unpinned(one) != one and take(unpinned(one))):
             continue
-        if pip(*options, "--no-deps", one):
+        if take("--no-deps", one):
             print("%s asks for versions that the image lacks. Taking those that it has." % one)
             for name in unmet_requirements():
-                pip(*options, name)
+                take(name)
         else:
             print("%s could not be installed. Going on without it." % one)
 

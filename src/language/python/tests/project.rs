@@ -89,3 +89,20 @@ fn the_image_is_one_that_the_project_supports() {
     assert_eq!(image(">=2.7, !=3.0.*, <3.11", Some("2.7")), "python:3.10-slim");
     assert_eq!(image("~=3.13", None), "python:3.13-slim");
 }
+
+#[test]
+fn an_earlier_day_chooses_the_python_that_had_wheels_then_unless_the_reporter_names_one() {
+    let files = MemoryFiles::new(&[("pyproject.toml", "[project]\nrequires-python = '>=3.5'")]);
+    let image = |day: &str, reported| Python.image_on(&files, reported, day.parse().unwrap()).name;
+    let images = ["2012-01-01", "2020-03-31", "2020-06-01", "2031-01-01"].map(|day| image(day, None));
+    assert_eq!(images, ["3.6", "3.7", "3.8", "3.12"].map(|version| format!("python:{version}-slim")));
+    assert_eq!(image("2020-06-01", Some("3.9.1")), "python:3.9-slim");
+}
+
+#[test]
+fn only_plain_versions_of_a_report_reach_the_installer() {
+    let listed = [("six", "1.16.0"), ("a/b", "1.0"), ("numpy", "1.2.dev0+g1"), ("attrs", "1.0\n--index-url=x")];
+    let mut request = SetupRequest { online: true, ..SetupRequest::default() };
+    request.dating.reported = listed.map(|(name, version)| (name.into(), version.into())).into();
+    assert_eq!(install_job(&[("requirements.txt", "six")], &request)["reported"], serde_json::json!(["six==1.16.0"]));
+}
