@@ -60,6 +60,16 @@ pub enum BisectEnding {
     Interrupted,
     /// The change is in the work tree, and in no commit.
     Uncommitted,
+    /// A release of a dependency is proven, and no commit.
+    Dependency,
+}
+
+/// The release that brings the bug when it alone is changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BrokenBy {
+    pub name: String,
+    pub last_good: String,
+    pub first_bad: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,6 +78,9 @@ pub struct Bisect {
     pub first_bad: Option<String>,
     /// The commit that fixed it, if one is proven.
     pub fixed_by: Option<String>,
+    /// The release of a dependency that caused it, if one is proven.
+    #[serde(default)]
+    pub dependency: Option<BrokenBy>,
     /// When no commit is proven, those among which it is, oldest first.
     pub candidates: Vec<String>,
     /// The chance that the clean commits beside the result would have shown the bug, if they had it.
@@ -143,6 +156,10 @@ impl Bisect {
             let subject = one_line(self.subject.as_deref().unwrap_or_default(), 100);
             return format!("Commit {} {verb} the bug, with {confidence} confidence: {subject}", short(commit));
         }
+        if let Some(BrokenBy { name, last_good, first_bad }) = &self.dependency {
+            let blame = one_line(&format!("{name} {first_bad} broke this; {last_good} works."), 200);
+            return format!("{blame} That release is the cause, with {confidence} confidence, and no commit is.");
+        }
         let range = match self.candidates.as_slice() {
             [] => return format!("Uncommitted changes {verb} the bug, with {confidence} confidence."),
             [only] => format!("The one candidate left is {}, which is not confirmed.", short(only)),
@@ -175,6 +192,7 @@ mod tests {
         let found = Bisect {
             first_bad: Some("b".repeat(40)),
             fixed_by: None,
+            dependency: None,
             candidates: Vec::new(),
             confidence: 0.999_997,
             sought: Sought::Cause,

@@ -119,10 +119,11 @@ impl CommitSurvey<'_> {
         ended.map(|()| answer.range.last().copied().filter(|_| answer.is_confirmed && cut_short.is_none()))
     }
 
-    fn unnamed(&self, sought: Sought, ending: BisectEnding, confidence: f64) -> Bisect {
+    pub fn unnamed(&self, sought: Sought, ending: BisectEnding, confidence: f64) -> Bisect {
         Bisect {
             first_bad: None,
             fixed_by: None,
+            dependency: None,
             candidates: Vec::new(),
             confidence,
             sought,

@@ -1,6 +1,7 @@
 //! Whether the bug is already fixed, and which commit caused or fixed it.
 
 mod bisect;
+mod dependency;
 mod good_end;
 mod relapse;
 mod survey;
@@ -133,9 +134,18 @@ async fn search<'a>(survey: &mut CommitSurvey<'a>, version: Option<String>) -> R
     if !wants_good_end(survey.case) {
         return Ok(None);
     }
-    let Some(good) = survey.good_end().await? else { return Ok(None) };
+    if options.bisect && Box::pin(dependency::at_the_start(survey)).await? {
+        return Ok(None);
+    }
+    let good = survey.good_end().await;
+    let is_nowhere_absent = matches!(good, Err(Halt::Status(Status::Inconclusive, _)));
+    if is_nowhere_absent && Box::pin(dependency::at_the_oldest(survey)).await? {
+        return Ok(None);
+    }
+    let Some(good) = good? else { return Ok(None) };
     if options.bisect {
         survey.bisect(Sought::Cause, &good).await?;
+        Box::pin(dependency::in_place_of_the_commit(survey)).await?;
     }
     survey.take_good(&good.commit).await
 }

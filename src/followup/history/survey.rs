@@ -59,7 +59,7 @@ pub struct CommitSurvey<'a> {
     /// The first failure that matched. All others are held to its fingerprint.
     pub failure: Option<ObservedFailure>,
     /// The reproducer with the files that its command names, which other commits may lack.
-    frozen: Frozen,
+    pub frozen: Frozen,
     /// Those of its files that are the project's, and so have a past of their own. Each comes with its id at `head`.
     committed: Vec<(String, String)>,
     /// Whether other commits get those as they are today.

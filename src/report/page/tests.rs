@@ -40,6 +40,7 @@ fn full_report(text: &str) -> Report {
         confidence: 0.99,
         sought: Sought::Cause,
         ending: BisectEnding::Found,
+        dependency: None,
         subject: Some(text.into()),
         from: None,
         tried: vec![tried("a", Absent), tried("b", Different), tried("c", Matched)],

@@ -24,6 +24,7 @@ fn fixed(number: u64) -> Row {
         confidence: 0.99,
         sought: Sought::Fix,
         ending: BisectEnding::Found,
+        dependency: None,
         subject: Some("Give an empty cart a total".into()),
         from: None,
         tried: Vec::new(),
