@@ -20,7 +20,7 @@ inputs:
   rerun-on-reply:
     description: true to run again when the reporter edits or replies while the label is on. Off by default.
   mode:
-    description: What to do, reproduce, control-group or sweep. The default is reproduce.
+    description: What to do, reproduce, control-group, sweep or cache. The default is reproduce.
   reports:
     description: For a sweep, a folder of report files in the workspace, in place of the issues that have the label.
   shard:

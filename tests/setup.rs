@@ -233,3 +233,38 @@ fn a_near_tree_takes_over_bytecode_and_nothing_that_is_stale_or_that_another_tre
     let edit = "cp -p shop/price.py /tmp/then && echo 'VALUE = 3' >shop/price.py && touch -r /tmp/then shop/price.py";
     assert!(run(&format!("{edit} && {show}")).0.starts_with("0 3 "));
 }
+
+fn write_wheel(project: &Project, name: &str, requires: &str) {
+    let folder = project.path().join("wheels");
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut wheel =
+        zip::ZipWriter::new(std::fs::File::create(folder.join(format!("{name}-1.0-py3-none-any.whl"))).unwrap());
+    for (file, text) in [
+        (".py", String::new()),
+        ("-1.0.dist-info/METADATA", format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{requires}")),
+        ("-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".into()),
+        ("-1.0.dist-info/RECORD", String::new()),
+    ] {
+        wheel.start_file(format!("{name}{file}"), zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut wheel, text.as_bytes()).unwrap();
+    }
+    wheel.finish().unwrap();
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn offline_a_dependency_gets_the_versions_of_its_own_dependencies_that_the_wheel_folder_has() {
+    let project = Project::new(&[
+        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['outer', 'unoffered']\n"),
+        ("shop.py", "import outer, inner\n"),
+        (".reproforge.yml", "environment: {PIP_FIND_LINKS: /workspace/wheels}"),
+    ]);
+    write_wheel(&project, "outer", "Requires-Dist: inner>=2\n");
+    write_wheel(&project, "inner", "");
+    let report = project.local(PYTHON, &["--attempts", "1", "--as-of", "2020-01-01", "--command", "python -m shop"]);
+    assert_status(&report, "not-reproduced");
+    let log = project.read(".reproforge/logs/dependencies-1/1.stdout.log");
+    assert!(log.contains("outer asks for versions that the image lacks") && log.contains("no package for unoffered"));
+    assert_eq!(report["setup"]["as_of"], Value::Null);
+    assert!(report["notes"][0].as_str().unwrap().starts_with("--as-of had no effect"));
+}

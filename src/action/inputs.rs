@@ -22,6 +22,7 @@ pub enum Mode {
     Reproduce,
     ControlGroup,
     Sweep,
+    Cache,
 }
 
 #[derive(Debug, Deserialize)]

@@ -4,6 +4,7 @@ mod closing;
 mod control_group;
 mod dry_run;
 mod event;
+mod filling;
 mod inputs;
 mod log;
 mod order;
@@ -43,6 +44,10 @@ enum Stop {
     OtherServer,
     #[error("This server has no artifact service. Download the shards' folders, and give their folder as merge.")]
     NoArtifacts,
+    #[error(
+        "mode: cache runs on a push, a schedule or by hand, and takes no issue-url, revision or fix. Give it a workflow of its own."
+    )]
+    NotForCache,
     #[error(transparent)]
     Sweep(#[from] SweepError),
     #[error(transparent)]
@@ -130,6 +135,10 @@ async fn step(runner: &Runner, environment: &BTreeMap<String, String>) -> Result
         options.refuse_those_of_one_report("a sweep")?;
         return sweep::run(&reception, &options).await;
     }
+    if inputs.mode == Mode::Cache {
+        options.refuse_those_of_one_report("filling the cache")?;
+        return filling::run(&reception, &options).await;
+    }
     if options.dry_run {
         return dry_run::run(&reception, &options).await;
     }
@@ -170,7 +179,9 @@ fn explain(runner: &Runner, stop: &Stop) -> u8 {
         Stop::Hosted(error) => (Annotation::Error, error.exit_code()),
         Stop::Replay(error) => (Annotation::Error, error.exit_code()),
         Stop::Sweep(error) => (Annotation::Error, error.exit_code()),
-        Stop::NoArtifacts | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => (Annotation::Error, 2),
+        Stop::NoArtifacts | Stop::NotForCache | Stop::OtherServer | Stop::Input(_) | Stop::Runner(_) => {
+            (Annotation::Error, 2)
+        }
     };
     if matches!(stop, Stop::Hosted(error) | Stop::Sweep(SweepError::Hosted(error)) if error.is_infrastructure()) {
         runner.set_outputs(&[("status", Status::InfrastructureFailure.name())]);

@@ -82,7 +82,7 @@ impl ArtifactService {
             created => created?,
         };
         let blob = signed(TASK, &created.signed_upload_url, mask)?;
-        let (size, hash) = put_blocks(&blob, zip.into()).await?;
+        let (size, hash) = put_blocks(TASK, &blob, zip.into()).await?;
         let fields = json!({"name": name, "size": size.to_string(), "hash": format!("sha256:{hash}")});
         let id = self.call::<Finalized>(TASK, "FinalizeArtifact", fields).await?.artifact_id;
         let id = id.as_u64().or_else(|| id.as_str()?.parse().ok());
@@ -127,13 +127,17 @@ impl ArtifactService {
 }
 
 /// Sends the blocks one after the other, since act joins them as they arrive. Returns the size and the SHA-256.
-async fn put_blocks(blob: &Url, mut zip: tokio::fs::File) -> Result<(usize, String), GitHubError> {
+pub(super) async fn put_blocks(
+    task: &str,
+    blob: &Url,
+    mut zip: tokio::fs::File,
+) -> Result<(usize, String), GitHubError> {
     // The URL carries its own signature, and the store refuses a token.
     let store = Connection::new(&blob.origin().ascii_serialization(), None)?;
     let put = |pairs: &[(&str, &str)]| {
         let mut url = blob.clone();
         url.query_pairs_mut().extend_pairs(pairs);
-        Call::new(TASK, Method::PUT, url)
+        Call::new(task, Method::PUT, url)
     };
 
     let (mut size, mut hash, mut list) = (0, Sha256::new(), String::new());

@@ -32,11 +32,24 @@ pub struct Call {
     uri: String,
     body: Bytes,
     content_type: &'static str,
+    range: Option<String>,
 }
 
 impl Call {
     pub fn new(task: impl Into<String>, method: Method, uri: impl Into<String>) -> Self {
-        Self { task: task.into(), method, uri: uri.into(), body: Bytes::new(), content_type: "application/json" }
+        Self {
+            task: task.into(),
+            method,
+            uri: uri.into(),
+            body: Bytes::new(),
+            content_type: "application/json",
+            range: None,
+        }
+    }
+
+    /// Asks for a part of a download.
+    pub fn range(self, start: u64, length: u64) -> Self {
+        Self { range: Some(format!("bytes={start}-{}", start + length - 1)), ..self }
     }
 
     pub fn json(self, body: &Value) -> Self {
@@ -179,6 +192,9 @@ impl Connection {
         if call.method != Method::GET {
             request = request.header(header::CONTENT_TYPE, call.content_type);
             request = request.header(header::CONTENT_LENGTH, call.body.len());
+        }
+        if let Some(range) = &call.range {
+            request = request.header(header::RANGE, range);
         }
         let request = request.body(call.body.clone()).map_err(|error| failed(error.to_string()))?;
         let exchange = async {

@@ -1,6 +1,7 @@
-//! GitHub's REST API and its artifact service, through octocrab.
+//! GitHub's REST API, its artifact service and its cache, through octocrab.
 
 mod artifacts;
+mod cache;
 mod client;
 mod error;
 mod http;
@@ -10,6 +11,7 @@ mod server;
 mod transport;
 
 pub use artifacts::ArtifactService;
+pub use cache::CacheService;
 pub use client::{GitHub, Reactable};
 pub use error::GitHubError;
 pub use models::{Comment, Issue, Label, Repository, User};

@@ -23,6 +23,7 @@ mod recorder;
 mod seeds;
 mod settings;
 mod setup;
+mod shelf;
 mod site;
 mod subject;
 mod vintage;

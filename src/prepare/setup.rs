@@ -8,6 +8,7 @@ use super::gates::with_refusals;
 use super::lab::Lab;
 use super::needs::Needs;
 use super::settings::Settings;
+use super::shelf::Shelf;
 use super::subject::Subject;
 use super::vintage::Vintage;
 use crate::config::{Commands, Network, Step, quote};
@@ -73,8 +74,7 @@ impl Lab<'_> {
             let mut job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
             job.gate = settings.gates.for_dependencies(self.languages);
             let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
-            let level = Storey { name: "dependencies", key, base: &layer, job, opening: Vec::new(), anchors: None };
-            (layer, dependencies) = self.level(level, &checkout).await?;
+            (layer, dependencies) = Box::pin(self.dependencies(key, &layer, job, &checkout)).await?;
         }
 
         let writes_root = !own_setup.is_empty() || !own_build.is_empty();
@@ -93,6 +93,47 @@ impl Lab<'_> {
         let (layer, own_code) = self.level(level, &checkout).await?;
         let facts = SetupFacts { dependencies, checkout: own_code, as_of: vintage.day.filter(|_| setup.takes_date) };
         Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone() })
+    }
+
+    /// From this machine's cache, else from the Action's, else by installing them.
+    async fn dependencies(
+        &self,
+        key: String,
+        base: &Layer,
+        mut job: Job,
+        checkout: &Checkout,
+    ) -> Result<(Layer, Level), Halt> {
+        let (engine, options) = (&self.sandbox.engine, &self.subject.request.options);
+        let fills = options.fills_cache;
+        let shelf = Shelf::of(self, &key, &job);
+        let is_here = !fills && cached_layer(engine, &key).await?.is_some();
+        if let Some(shelf) = shelf.as_ref().filter(|_| !is_here)
+            && let Some(layer) = shelf.take(base, &job).await?
+        {
+            engine.cache.keep_layer(&key, &layer).map_err(SandboxError::from)?;
+            return Ok((layer, Level::Cached));
+        }
+        let is_a_fix = options.fix.is_some() && checkout.key != self.subject.checkout.key;
+        let own_key = if fills {
+            // The layer that has the usual key may be from a report's run.
+            Cache::key(&(&key, fastrand::u64(..)))
+        } else if !is_here && (options.foreign_code || is_a_fix) {
+            // An install can run files that are not in the key, so what a fork or a fix makes serves no trusted tree.
+            Cache::key(&(&key, "foreign"))
+        } else {
+            key.clone()
+        };
+        let shelf = fills.then(|| shelf.ok_or_else(Shelf::missing)).transpose()?;
+        if fills {
+            Shelf::watch(&mut job);
+        }
+        let level =
+            Storey { name: "dependencies", key: own_key, base, job: job.clone(), opening: Vec::new(), anchors: None };
+        let (layer, level) = self.level(level, checkout).await?;
+        if let Some(shelf) = shelf {
+            shelf.put(&layer, &job).await?;
+        }
+        Ok((layer, level))
     }
 
     async fn level(&self, level: Storey<'_>, checkout: &Checkout) -> Result<(Layer, Level), Halt> {

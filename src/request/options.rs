@@ -112,6 +112,10 @@ pub struct RunOptions {
     /// A bundle or a kit named `image`, so that it is pulled without the operator's credentials.
     #[arg(skip)]
     pub image_is_recorded: bool,
+    /// Store the dependencies in the Actions cache.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub fills_cache: bool,
     /// Bisect for the fix of a bug that is already fixed, and for nothing else.
     #[arg(skip)]
     #[serde(skip)]

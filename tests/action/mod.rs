@@ -1,6 +1,7 @@
 //! The Action and `reproforge issue`, against the fake GitHub.
 
 mod act;
+mod cache;
 mod command;
 mod container;
 mod control_group;

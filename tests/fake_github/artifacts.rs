@@ -16,7 +16,7 @@ pub const SIGNATURE: &str = "signature0of0the0upload";
 #[derive(Default)]
 pub(super) struct Blob {
     blocks: BTreeMap<String, Vec<u8>>,
-    committed: Vec<u8>,
+    pub committed: Vec<u8>,
 }
 
 pub fn runtime_token() -> String {

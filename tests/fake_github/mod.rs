@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, reason = "a failure here is a failure of the test")]
 
 mod artifacts;
+mod cache;
 mod git;
 mod rest;
 
@@ -115,6 +116,8 @@ pub struct State {
     pub reactions: Vec<String>,
     /// The finalized zips, by name.
     pub artifacts: BTreeMap<String, Vec<u8>>,
+    /// The entries of the Actions cache, by key and version.
+    pub cache: BTreeMap<String, Vec<u8>>,
     blobs: BTreeMap<String, artifacts::Blob>,
     faults: Vec<(&'static str, String, Fault)>,
     requests: Vec<Request>,
@@ -208,6 +211,9 @@ async fn serve(state: Arc<Mutex<State>>, method: Method, uri: Uri, headers: Head
 fn route(state: &mut State, request: &Request) -> Response {
     match request.path.split('/').nth(1) {
         Some("api") => rest::answer(state, request),
+        Some("twirp" | "cached") if request.path.contains("CacheService") || request.path.starts_with("/cached") => {
+            cache::answer(state, request)
+        }
         Some("twirp" | "blob") => artifacts::answer(state, request),
         _ => git::answer(state, request),
     }

@@ -1,6 +1,7 @@
 //! `allowlist` on the real engine, with real installers and a registry that each test starts.
 
+mod dated;
 mod guards;
 mod installers;
 mod managers;
-mod outside;
+pub mod outside;

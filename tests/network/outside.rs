@@ -78,9 +78,13 @@ impl Outside {
     /// `local`, with the proxy sent out by this network and told of its authority.
     pub fn command(&self, project: &Project, arguments: &[&str]) -> Command {
         let mut command = project.command();
-        command.args(["local", ".", "--json"]).args(arguments).env("REPROFORGE_PROXY_NETWORK", &self.name);
-        command.env("REPROFORGE_MIRROR_CERTIFICATE", self.folder.path().join("ca.pem"));
+        command.args(["local", ".", "--json"]).args(arguments).envs(self.variables());
         command
+    }
+
+    pub fn variables(&self) -> [(&'static str, String); 2] {
+        let authority = self.folder.path().join("ca.pem").display().to_string();
+        [("REPROFORGE_PROXY_NETWORK", self.name.clone()), ("REPROFORGE_MIRROR_CERTIFICATE", authority)]
     }
 
     /// The report of one attempt of a shell line, with set-up under `allowlist`.
