@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use aho_corasick::AhoCorasick;
 
-use crate::language::{Files, Language, any_of};
+use crate::language::{Files, Language, any_has, any_of};
 use crate::verdict::ClaimedFailure;
 
 /// A suite of no more files is simply run.
@@ -31,7 +31,9 @@ pub fn likely_tests(files: &dyn Files, language: &dyn Language, failure: &Claime
     };
     let (tests, sources): (Vec<&String>, Vec<&String>) = files.paths().iter().filter(is_code).partition(is_test);
     // Tests may also lie among the source, or under other names.
-    if tests.len() <= SMALL_SUITE && sources.len() <= SMALL_PROJECT {
+    let in_any_language =
+        |path: &&String| path.rsplit('.').next().is_some_and(|ending| any_has(|one| one.endings, ending));
+    if tests.len() <= SMALL_SUITE && files.paths().iter().filter(in_any_language).count() <= SMALL_PROJECT {
         return Likely::All;
     }
     let in_trace = |path: &&&String| {

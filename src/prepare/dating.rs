@@ -42,7 +42,7 @@ impl Tasted<'_> {
 
     fn fault(&self) -> String {
         match &self.bench {
-            Ok(_) => format!("It cannot be imported: {}", one_line(&self.failed_imports.join(" "), 200)),
+            Ok(_) => format!("It cannot be imported: {}", one_line(&self.failed_imports[0], 200)),
             Err(problem) => problem.message.clone(),
         }
     }
@@ -67,7 +67,7 @@ pub async fn tested_bench<'a>(lab: &'a Lab<'a>) -> Result<(Bench<'a>, Option<Str
         let second = taste(lab, checkout, &vintage, &checks).await?;
         if second.faults() < first.faults() {
             let note = format!(
-                "The project got {}, its commit's day, since today's fail. {}",
+                "The project got {}, its commit's day, since it does not work with today's. {}",
                 vintage.in_words(),
                 first.fault()
             );

@@ -16,11 +16,14 @@ use super::subject::Subject;
 use crate::bundle::Draft;
 use crate::config::Network;
 use crate::issue::Ledger;
-use crate::language::{ImageChoice, LANGUAGES, Language};
+use crate::language::{Files, ImageChoice, LANGUAGES, Language};
 use crate::report::preview::PlannedImage;
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
 use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, Sandbox, SandboxError, cached_layer, keep_image};
+
+/// Fewer say nothing of what a project is mainly written in.
+const MANY_FILES: usize = 20;
 
 enum ImagePlan<'a> {
     Named { name: String, reason: &'static str, by: NamedBy },
@@ -74,8 +77,9 @@ pub fn planned_image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
 /// The official image of an earlier day and why it is that one, unless the lab's was named, is the same, or must do.
 pub(super) async fn image_of_day(lab: &Lab<'_>, checkout: &Checkout, day: Date) -> Option<(Image, String)> {
     let Lab { subject, needs, sandbox: Sandbox { engine, .. }, .. } = lab;
-    let (ImagePlan::Official(_), [language]) = (choose(subject, needs).ok()?, lab.languages) else { return None };
-    let reported = needs.ledger.as_ref().and_then(|ledger| reported_version(ledger, *language));
+    let ImagePlan::Official(_) = choose(subject, needs).ok()? else { return None };
+    let language = main_language(&subject.checkout.tree, lab.languages)?;
+    let reported = needs.ledger.as_ref().and_then(|ledger| reported_version(ledger, language));
     let lacked = needs.lacked.clone().or_else(|| lacked_before(engine, subject, needs));
     let found = official_image(engine, language.image_on(&checkout.tree, reported, day), lacked, lab.progress).await;
     let found = found.inspect_err(|error| tracing::info!(%error, "no image of that day")).ok();
@@ -97,8 +101,8 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
         (Some(image), ..) => named(&image.0, "named by --image", NamedBy::Operator),
         (_, Some(image), ..) => named(&image.0, "named by the configuration", request.configured_by()),
         (_, _, Some(bake), _) => Ok(ImagePlan::Dockerfile(bake)),
-        (.., [language]) => {
-            let reported = ledger.and_then(|ledger| reported_version(ledger, *language));
+        _ if let Some(language) = main_language(&checkout.tree, &needs.languages) => {
+            let reported = ledger.and_then(|ledger| reported_version(ledger, language));
             Ok(ImagePlan::Official(match needs.as_of.filter(|_| settings.setup_network != Network::None) {
                 Some(day) => language.image_on(&checkout.tree, reported, day),
                 None => language.image(&checkout.tree, reported),
@@ -114,6 +118,16 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
             Err(RunError::NoImage(format!("this project mixes {}", names.join(" and "))))
         }
     }
+}
+
+/// The only one, or the one of four source files in five. Many projects keep a few scripts in another.
+fn main_language(files: &dyn Files, languages: &[&'static dyn Language]) -> Option<&'static dyn Language> {
+    let count = |language: &&dyn Language| {
+        let endings = files.paths().iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
+        endings.filter(|ending| language.conventions().endings.contains(ending)).count()
+    };
+    let all: usize = languages.iter().map(count).sum();
+    languages.iter().find(|one| languages.len() == 1 || (all >= MANY_FILES && 5 * count(one) >= 4 * all)).copied()
 }
 
 /// The ledger's runtime version, unless it is another runtime's, such as a browser's.
@@ -199,5 +213,22 @@ impl ImageStage<'_> {
             self.engine.cache.keep_result(&key, &built.log).map_err(SandboxError::from)?;
         }
         Ok((id, built.log))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::language::{LanguageId, MemoryFiles};
+
+    #[test]
+    fn a_mixed_project_has_a_main_language_only_if_most_of_many_files_are_in_it() {
+        let main = |python: usize, scripts: usize| {
+            let paths = (0..python).map(|at| format!("{at}.py")).chain((0..scripts).map(|at| format!("{at}.js")));
+            let paths: Vec<String> = paths.collect();
+            let files = MemoryFiles::new(&paths.iter().map(|path| (path.as_str(), "")).collect::<Vec<_>>());
+            main_language(&files, LANGUAGES).map(Language::id)
+        };
+        assert_eq!([main(40, 10), main(39, 11), main(5, 0)], [Some(LanguageId::Python), None, None]);
     }
 }

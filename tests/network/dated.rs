@@ -37,7 +37,7 @@ fn installed(project: &Project, language: &str) -> [Value; 2] {
 #[ignore = "needs Docker: run tests/run.sh"]
 fn a_commit_that_cannot_be_imported_gets_the_dependencies_of_its_day_unless_that_is_the_bug() {
     let source = "import jolt\nif jolt.VALUE != 1:\n    raise ImportError('this jolt is too new for the shop')\n";
-    let (outside, project) = (Outside::public(), Project::new(&[PYPROJECT, ("shop.py", source)]));
+    let (outside, project) = (Outside::public(), Project::new(&[PYPROJECT, ("shop.py", source)]).warm());
     commit_days_ago(&project, 15);
     let report = run(&outside, &project, PYTHON, &["--command", "python -c 'import shop'"], &[]);
     assert_status(&report, "not-reproduced");
@@ -56,7 +56,7 @@ fn a_commit_that_cannot_be_imported_gets_the_dependencies_of_its_day_unless_that
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn uv_takes_the_lock_file_then_the_reporters_versions_and_then_the_day() {
-    let (outside, project) = (Outside::public(), Project::new(&[PYPROJECT, ("shop.py", "")]));
+    let (outside, project) = (Outside::public(), Project::new(&[PYPROJECT, ("shop.py", "")]).warm());
     project.write("uv.lock", "[[package]]\nname = 'calm'\nversion = '1.0.0'\n");
     std::fs::write(project.outside("issue.md"), "# It fails\n\n```\njolt==1.1.0\ncalm==1.1.0\n```\n").unwrap();
     run(&outside, &project, PYTHON, &["--issue", "../issue.md", "--command", "true"], &[WITH_UV]);
@@ -73,7 +73,7 @@ fn uv_takes_the_lock_file_then_the_reporters_versions_and_then_the_day() {
 #[ignore = "needs Docker: run tests/run.sh"]
 fn the_release_that_broke_a_good_version_is_named_and_one_of_the_same_day_is_not() {
     let manifest = r#"{"name": "shop", "version": "1.0.0", "dependencies": {"jolt": "*", "calm": "*"}}"#;
-    let (outside, project) = (Outside::public(), Project::new(&[("package.json", manifest)]));
+    let (outside, project) = (Outside::public(), Project::new(&[("package.json", manifest)]).warm());
     commit_days_ago(&project, 9);
     project.git(&["tag", "v1.0.0"]);
     project.commit();
@@ -85,5 +85,5 @@ fn the_release_that_broke_a_good_version_is_named_and_one_of_the_same_day_is_not
         (&blamed, &Value::Null),
         "{report:#}"
     );
-    assert!(project.read(".reproforge/summary.md").contains("jolt 2.0.0 broke this; 1.1.0 works."));
+    assert!(project.read(".reproforge/report.md").contains("jolt 2.0.0 broke this; 1.1.0 works."));
 }

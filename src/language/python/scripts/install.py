@@ -10,7 +10,7 @@ import sys
 from typing import Any, List, Optional
 
 JOB = json.loads(sys.argv[1])
-# How often the reporter's versions that an installer objects to are left out, before all are.
+# How often what an installer objects to is left out, before all the reporter's versions are.
 MOST_ROUNDS = 8
 
 
@@ -53,34 +53,37 @@ def install(requirements: List[str], pins: List[str], day: Optional[str]) -> boo
     return bool(tried and tried.ok) or pip(*arguments, day=day).ok
 
 
-def install_as_reported(requirements: List[str]) -> bool:
-    settled = {normal(pin) for pin in JOB["locked"]} | {JOB["own"]}
-    pins = [pin for pin in JOB["reported"] if normal(pin) not in settled]
-    for _ in range(MOST_ROUNDS):
-        if not pins:
-            break
-        arguments = ["--constraint", file_of(JOB["locked"] + pins), *requirements]
-        tried = with_uv(*arguments, day=JOB["day"]) or pip(*arguments, day=JOB["day"])
-        if tried.ok:
-            return True
-        complaint = re.split("(?i)error|\u00d7", tried.output, maxsplit=1)[-1]
-        named = {normal(word) for word in re.findall(r"[\w.-]+", complaint)}
-        refused = [pin for pin in pins if normal(pin) in named] or pins
-        print("Going on without the reporter's %s." % ", ".join(refused))
-        pins = [pin for pin in pins if pin not in refused]
-    return False
+def named_in(output: str, requirements: List[str]) -> List[str]:
+    complaint = re.split("(?i)error|\u00d7", output, maxsplit=1)[-1]
+    named = {normal(word) for word in re.findall(r"[\w.-]+", complaint)}
+    return [one for one in requirements if normal(one) in named]
 
 
 def install_best(requirements: List[str]) -> bool:
     """The lock file comes first, then the reporter's versions, and then the day."""
     day, locked = JOB["day"], JOB["locked"]
-    if not requirements or install_as_reported(requirements):
-        return True
-    if locked:
+    settled = {normal(pin) for pin in locked} | {JOB["own"]}
+    pins = [pin for pin in JOB["reported"] if normal(pin) not in settled]
+    # An old test tool may no longer build, and most reports need none.
+    tools = [one for one in JOB["for_tests"] if day and one in requirements]
+    for _ in range(MOST_ROUNDS):
+        if not requirements or not (pins or tools):
+            break
+        arguments = ["--constraint", file_of(locked + pins), *requirements]
+        tried = with_uv(*arguments, day=day) or pip(*arguments, day=day)
+        if tried.ok:
+            return True
+        refused = named_in(tried.output, pins) or named_in(tried.output, [] if locked else tools) or pins
+        if not refused:
+            break
+        print("Going on without %s." % ", ".join(refused))
+        requirements = [one for one in requirements if one not in refused or one not in tools]
+        pins, tools = ([one for one in group if one not in refused] for group in (pins, tools))
+    if requirements and locked:
         if install(requirements, locked, day) or (day and install(requirements, locked, None)):
             return True
         print("The locked versions cannot be installed. Trying those that the manifest allows.")
-    return install(requirements, [], day)
+    return not requirements or install(requirements, [], day)
 
 
 def install_online() -> bool:
@@ -94,16 +97,7 @@ def install_online() -> bool:
 
         site.main()
         importlib.invalidate_caches()
-    requirements = wanted()
-    own = [one for one in requirements if one not in JOB["for_tests"]]
-    if not install_best(requirements):
-        # An old test tool may no longer build, and most reports need none.
-        if not JOB["day"] or own == requirements or not install_best(own):
-            return False
-        for one in JOB["for_tests"]:
-            if not install([one], [], JOB["day"]):
-                print("%s could not be installed. Going on without it." % one)
-    return not JOB["forced"] or install([JOB["forced"]], [], None)
+    return install_best(wanted()) and (not JOB["forced"] or install([JOB["forced"]], [], None))
 
 
 def is_offered(requirement: str) -> bool:
