@@ -13,7 +13,7 @@ const PYPROJECT: (&str, &str) =
 const WITH_UV: (&str, &str) = ("REPROFORGE_PYPI_MIRROR", "https://mirror.test/simple");
 
 fn days_ago(days: i64) -> String {
-    (jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date() - days.days()).to_string()
+    (jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date() - days.days()).to_string()
 }
 
 fn commit_days_ago(project: &Project, days: i64) {

@@ -51,7 +51,9 @@ pub async fn in_place_of_the_commit(survey: &mut CommitSurvey<'_>) -> Result<(),
     let Some(earlier) = repo.ancestors(&commit, true)?.first().map(vintage_of) else { return Ok(()) };
     let Some(day) = earlier.day.filter(|_| earlier.day != vintage_of(&commit).day) else { return Ok(()) };
     let trials = Trials::of(survey, &commit)?;
-    if trials.look(earlier.clone()).await?.tally.outcome() != Some(Outcome::Absent) {
+    if trials.look(earlier.clone()).await?.tally.outcome() != Some(Outcome::Absent)
+        || trials.look(vintage_of(&commit)).await?.tally.outcome() != Some(Outcome::Matched)
+    {
         return Ok(());
     }
     survey.found.bisect = None;
@@ -87,6 +89,9 @@ async fn blame(survey: &mut CommitSurvey<'_>, commit: &str, first: Date) -> Resu
         return Ok(false);
     }
     let mut bad = trials.look(buggy.clone()).await?;
+    if bad.tally.outcome() != Some(Outcome::Matched) {
+        return Ok(false);
+    }
     // A day that cannot be judged counts as one before the bug. Confirming starts from the last that was clean.
     let (mut before, mut since) = (first, last);
     while (since - before).get_days() > 1 && !survey.is_out_of_time() {
