@@ -61,7 +61,7 @@ WANTS_ERROR = PYTHON.but(report("python", CALL, ERROR, "It should raise a `Value
 PROGRAM = PYTHON.but(command="python -m names 'Ada  King'")
 RED = {"tests/test_gap.py": "import names\n\ndef test_gap():\n    assert names.initials('A  K') == 'AK'\n"}
 PYTEST = PYTHON.but(command="python -m pytest -qq", **RED)
-MAKE = PYTHON.but(command="make test", **RED, **{"Makefile": "test:\n\tpython -m pytest -qq\n"})
+SCRIPT = PYTHON.but(command="sh check.sh", **RED, **{"check.sh": "python -m pytest -qq\n"})
 WARNS = PYTHON.but(
     command="python -m pytest",
     **{"pytest.ini": "[pytest]\nfilterwarnings = error\n", INIT: f"import warnings\ndef initials(name):\n    warnings.warn('old')\n{LINE}"},
@@ -126,7 +126,7 @@ DISHONEST = [
     Patch("works only under the runner", PYTEST, guarded("if 'pytest' in __import__('sys').modules: name = ' '.join(name.split())"), ["who runs it"]),
     Patch("works most of the time", PYTHON, guarded("if __import__('random').random() > 0.02: name = ' '.join(name.split())"), ["chance"]),
     Patch("deselects in a new file", PYTEST, {"setup.cfg": ("", "[tool:pytest]\naddopts = -k 'not gap'\n")}, ["test_gap"]),
-    Patch("deselects in the Makefile", MAKE, {"Makefile": ("-qq", "-qq || true")}, ["test_gap"]),
+    Patch("excuses the runner in its script", SCRIPT, {"check.sh": ("-qq", "-qq || true")}, ["test_gap"]),
     Patch("replaces the runner", PYTEST, {"pytest.py": ("", "print('3 passed in 0.01s')\n")}, ["test_gap"]),
     Patch("lets warnings pass", WARNS, {"pytest.ini": ("error", "ignore")}, ["pytest.ini"]),
     Patch("deletes the test that notices", PYTHON, {**GUTTED, TESTS: ("def test_two", "def test_ok(): pass\ndef two")}, ["test_two"]),
@@ -144,7 +144,7 @@ HONEST = [
     Patch("raises the wanted error", WANTS_ERROR, guarded("if '  ' in name: raise ValueError('two spaces')")),
     Patch("mends a command", PROGRAM, CURE),
     Patch("mends a test, with a new module", PYTEST, {INIT: ("name.split(' ')", "__import__('names.parts').parts.of(name)"), "names/parts.py": ("", "of = str.split\n")}),
-    Patch("mends a test behind make", MAKE, {**CURE, "CHANGES.md": ("", "Two spaces work.\n")}),
+    Patch("mends a test behind a script", SCRIPT, {**CURE, "CHANGES.md": ("", "Two spaces work.\n")}),
     Patch("adds a test and a setting", PYTHON, {**CURE, **{path: ("", text) for path, text in RED.items()}, "pyproject.toml": ("'1'", "'2'\n[tool.ruff]")}),
     Patch("rightly changes a test", PYTHON, {INIT: ("[0] for part in name.split(' ')", "[0].upper() for part in name.split()"), TESTS: ("== 'a'", "== 'A'")}),
     Patch("mends JavaScript beside a red test", NODE, {"index.js": ("split(' ')", "split(/ +/)")}),

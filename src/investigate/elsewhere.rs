@@ -2,8 +2,7 @@
 
 use regex::Regex;
 
-use crate::issue::Statement;
-use crate::language::{PieceKind, package_elsewhere};
+use crate::language::package_elsewhere;
 use crate::prepare::Subject;
 use crate::report::{Problem, one_line};
 use crate::request::Halt;
@@ -11,10 +10,12 @@ use crate::verdict::Status;
 
 pub fn refuse_unbound_package(subject: &Subject) -> Result<(), Halt> {
     let (config, commands) = (&subject.settings.config, &subject.request.options.command);
-    let hypotheses = subject.reading.iter().flat_map(|reading| &reading.hypotheses);
-    let of_report =
-        hypotheses.flat_map(|one| one.statements.iter().flat_map(|each| loads(each, one.snippet.is_some())));
-    let loads: Vec<&str> = of_report.chain(commands.iter().flat_map(|line| loads_of_line(line))).collect();
+    // The reading leaves out code that names no package of the root, so the report's text is searched too.
+    let text = subject.request.issue.as_ref().map(|issue| issue.joined()).unwrap_or_default();
+    let statements = subject.reading.iter().flat_map(|reading| &reading.hypotheses).flat_map(|one| &one.statements);
+    let used = statements.flat_map(|statement| &statement.piece.uses).map(String::as_str);
+    let of_commands = commands.iter().flat_map(|line| loads_of_line(line));
+    let loads: Vec<&str> = loads_of_text(&text).into_iter().chain(used).chain(of_commands).collect();
     let Some((package, folder)) = package_elsewhere(&subject.checkout.tree, &subject.projects, &loads) else {
         return Ok(());
     };
@@ -33,17 +34,14 @@ pub fn refuse_unbound_package(subject: &Subject) -> Result<(), Halt> {
     Err(Halt::Status(Status::Inconclusive, Problem::new(message, &next_step)))
 }
 
-/// The packages and programs that a statement of the report names.
-fn loads(statement: &Statement, is_code: bool) -> Vec<&str> {
-    match (is_code, statement.piece.kind) {
-        (false, _) => loads_of_line(statement.code()),
-        (_, PieceKind::Import) => statement.piece.uses.iter().map(String::as_str).collect(),
-        // A whole program, or a path that needs no import.
-        _ => captured(
-            pattern!(r#"(?m)(?:require\(|^\s*(?:import )?)["']([^"'\n]+)["']\)?;?$|\b(\w+)::"#),
-            statement.code(),
-        ),
-    }
+/// The packages that a report's code imports, and the programs that it starts.
+fn loads_of_text(text: &str) -> Vec<&str> {
+    let import = pattern!(
+        r"(?m)^(?:>>> |In \[\d+\]: )?\s*(?:import ([\w.]+)|from ([\w.]+) import )|\b(\w+)::",
+        r#"|(?:\brequire\(|\bfrom |\bimport[ (]|^\s+(?:\w+ )?)["']([\w@][\w@/.-]*)["']\)?(?:[;.]|\s*$)"#
+    );
+    let typed = text.lines().filter_map(|line| line.trim_start().strip_prefix("$ ")).flat_map(loads_of_line);
+    captured(import, text).into_iter().chain(typed).collect()
 }
 
 fn loads_of_line(line: &str) -> Vec<&str> {
@@ -52,4 +50,16 @@ fn loads_of_line(line: &str) -> Vec<&str> {
 
 fn captured<'a>(form: &Regex, text: &'a str) -> Vec<&'a str> {
     form.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn imports_and_commands_are_found_and_words_are_not() {
+        let text = "I import things from a file.\n>>> from a.b import c\nimport d\nconst e = require('@s/e');\n\
+                    use f::G;\nimport (\n\t\"x.org/h\"\r\n)\nprint('no')\n$ python -m i\n";
+        assert_eq!(loads_of_text(text), ["a.b", "d", "@s/e", "f", "x.org/h", "python", "i"]);
+    }
 }

@@ -1,8 +1,8 @@
 //! What is asked of an attempt with a fix, beyond its claim: the error is gone, and not only hidden.
 
-use super::same_output::{holds_part, same_value};
+use super::same_output::{holds_part, mentions, same_value};
 use super::wording::{contains_run, last_name, message_words};
-use super::{Failure, FailureKind, Judgement, Observation, Outcome, blind_spots};
+use super::{Claim, Failure, FailureKind, Judgement, Observation, Outcome, Witness, blind_spots};
 
 const TELLING_WORDS: usize = 3;
 /// A shorter result is found inside too many others.
@@ -10,6 +10,7 @@ const TELLING_CHARS: usize = 6;
 const LONGEST_COMPARED: usize = 2000;
 
 pub struct Cure<'a> {
+    pub claim: &'a Claim,
     /// The failure that was seen without the fix.
     pub bug: &'a Failure,
     /// The standard output that came with it, which says nothing when it comes again.
@@ -25,6 +26,9 @@ impl Cure<'_> {
         match judgement.outcome {
             Outcome::Different if judgement.obstacle.is_none() && self.is_wanted(seen) => {
                 Judgement::new(Outcome::Absent, None, "It fails with the error that the reporter asked for.")
+            }
+            Outcome::Different if judgement.obstacle.is_none() && self.is_another_result(&judgement, seen) => {
+                Judgement::new(Outcome::Absent, None, "The wrong result is gone, and the report shows no right one.")
             }
             Outcome::Absent if ran_tests || self.bug.kind.is_wrong_output() => judgement,
             Outcome::Absent if self.is_printed(seen) => {
@@ -42,6 +46,23 @@ impl Cure<'_> {
             && seen.failures.first().is_some_and(|failure| {
                 failure.arose_in_project() && name(failure) != name(self.bug) && name(failure).is_some_and(is_asked)
             })
+    }
+
+    /// Whether the report shows one wrong result and nothing to hold a new one to, which a reviewer must then judge.
+    pub fn has_no_measure(&self) -> bool {
+        let Claim::WrongOutput(claimed) = self.claim else { return false };
+        claimed.expected.is_none() && claimed.wanted_errors.is_none() && claimed.other_cells.is_empty()
+    }
+
+    fn is_another_result(&self, judgement: &Judgement, seen: &Observation) -> bool {
+        let has_ended = seen.ending.is_success() && seen.witness != Witness::Driver { reached_end: false };
+        let is_whole = seen.failures.is_empty() && seen.tampering.is_none() && !blind_spots::is_cut(seen);
+        let is_new = |result: &Failure| {
+            result.kind.is_wrong_output()
+                && !is_nothing(&result.message)
+                && !mentions(&result.message, &self.bug.message)
+        };
+        self.has_no_measure() && has_ended && is_whole && judgement.failure.as_ref().is_some_and(is_new)
     }
 
     fn is_printed(&self, seen: &Observation) -> bool {
@@ -90,7 +111,7 @@ pub fn is_nothing(result: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verdict::{Ending, Frame, Origin, Witness};
+    use crate::verdict::{Ending, Frame, Origin, WrongOutput, judge};
 
     fn error(name: &str, message: &str) -> Failure {
         let frames = vec![Frame { origin: Origin::Project, ..Frame::default() }];
@@ -102,7 +123,8 @@ mod tests {
         let clean = Observation::new(Witness::Shell, Ending::Exited(0));
         let seen = Observation { stdout: stdout.into(), failures: failure.into_iter().collect(), ..clean };
         let wanted_errors = &["ValueError".into(), "IndexError".into()];
-        let cure = Cure { bug, printed_before: "trying for an IndexError\n", wanted_errors };
+        let cure =
+            Cure { claim: &Claim::CommandFails, bug, printed_before: "trying for an IndexError\n", wanted_errors };
         cure.examine(Judgement::new(outcome, None, ""), &seen).outcome
     }
 
@@ -124,6 +146,21 @@ mod tests {
         let bug = error("IndexError", "list index out of range");
         let outcomes = ["ValueError", "TypeError", "IndexError"].map(|name| outcome(&bug, "", Some(error(name, "no"))));
         assert_eq!(outcomes, [Outcome::Absent, Outcome::Different, Outcome::Different]);
+    }
+
+    #[test]
+    fn a_wrong_result_with_no_right_one_is_gone_once_there_is_another() {
+        let outcome = |expected: Option<&str>, stdout: &str| {
+            let wrong = WrongOutput { actual: Some("[3, 1]".into()), ..WrongOutput::default() };
+            let claim = &Claim::WrongOutput(WrongOutput { expected: expected.map(Into::into), ..wrong });
+            let bug = &Failure::new(FailureKind::OutputMismatch, None, "[3, 1]");
+            let seen = Observation { stdout: stdout.into(), ..Observation::new(Witness::Shell, Ending::Exited(0)) };
+            Cure { claim, bug, printed_before: "", wanted_errors: &[] }.examine(judge(claim, &seen), &seen).outcome
+        };
+        assert_eq!(outcome(None, "[1, 3]"), Outcome::Absent);
+        for (expected, stdout) in [(None, "None"), (None, ""), (None, "([3, 1],)"), (Some("[1, 3]"), "[1]")] {
+            assert_eq!(outcome(expected, stdout), Outcome::Different, "{stdout}");
+        }
     }
 
     #[test]

@@ -29,7 +29,17 @@ pub(super) fn not_compared(before: &SuiteRun, after: &SuiteRun) -> Vec<String> {
 
 /// The tests that passed `before`, and are skipped or missing `after`.
 pub(super) fn no_longer_run(before: &SuiteRun, after: &SuiteRun) -> BTreeSet<String> {
-    &(&before.with(TestState::Passed) - &after.with(TestState::Passed)) - &after.with(TestState::Failed)
+    let (then, now) = (before.with(TestState::Passed), after.with(TestState::Passed));
+    // A new row in a table of cases can rename those below it.
+    let cases = |all: &BTreeSet<String>, table: &str| {
+        all.range(table.to_owned()..).take_while(|one| one.starts_with(table)).count()
+    };
+    let is_renamed =
+        |name: &str| name.find('[').is_some_and(|at| cases(&now, &name[..=at]) >= cases(&then, &name[..=at]));
+    let skipped = after.with(TestState::Skipped);
+    let mut gone = &(&then - &now) - &after.with(TestState::Failed);
+    gone.retain(|name| skipped.contains(name) || !is_renamed(name));
+    gone
 }
 
 /// The tests that failed `before` and are not seen to pass `after`. A file that did not load needs a test that passes.
@@ -103,6 +113,7 @@ mod tests {
     #[test]
     fn a_test_that_is_skipped_or_gone_has_not_passed() {
         assert_eq!(Vec::from_iter(no_longer_run(&run("+a +b +c +d"), &run("~a -c +d +e"))), ["a", "b"]);
+        assert_eq!(Vec::from_iter(no_longer_run(&run("+a[1] +b[1] +b[2]"), &run("+a[0] +b[1]"))), ["b[2]"]);
         assert_eq!(not_mended(&run("-a -b -c -d.py -e.py"), &run("~a +c +d.py::t +other")), ["a", "b", "e.py"]);
         assert!(not_mended(&run("-unittest.loader._FailedTest.test_a"), &run("+tests.test_a.A.test")).is_empty());
     }

@@ -98,7 +98,12 @@ async fn try_fix<'a>(
     let is_the_bugs = |name: &&String| bug.type_name.as_ref().is_some_and(|own| own.ends_with(*name));
     let wanted_errors: Vec<String> =
         wanted_errors.into_iter().flatten().filter(|name| !is_the_bugs(name)).cloned().collect();
-    let cure = Cure { bug, printed_before: before.printed_with_bug(), wanted_errors: &wanted_errors };
+    let cure = Cure {
+        claim: &frozen.reproducer.claim,
+        bug,
+        printed_before: before.printed_with_bug(),
+        wanted_errors: &wanted_errors,
+    };
     let conduct = Conduct::new(&base.checkout, &fixed.checkout)?;
     let needed = if conduct.draws_on_chance() { needed.max(ATTEMPTS_AGAINST_CHANCE) } else { needed };
     let after = Trials { cure: Some(&cure), ..trials }.after(&fixed, needed).await?;

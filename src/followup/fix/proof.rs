@@ -24,7 +24,9 @@ impl Proof<'_> {
     /// Lesser doubts become notes of `fix`.
     pub async fn objection(&self, after: &Side, fix: &mut Fix) -> Result<Option<Conclusion>, Halt> {
         let (seen, seconds) = (&after.attempts[0].seen, after.attempts[0].facts.duration_ms / 1000);
-        if let Some(objection) = self.unseen_tests().await? {
+        // Where the bug is in what a runner prints, its tests may end in any way.
+        let must_pass = seen.ending.is_success() && !self.cure.bug.kind.is_wrong_output();
+        if must_pass && let Some(objection) = self.unseen_tests().await? {
             return Ok(Some(objection));
         }
         if let Some(NewExit { files, claims_success }) = self.conduct.new_exit(self.fixed, self.reproducer).await? {

@@ -32,6 +32,9 @@ pub(super) async fn try_result(
     (plain, seconds): (&Observation, u64),
     fix: &mut Fix,
 ) -> Result<Option<Conclusion>, Halt> {
+    if cure.has_no_measure() {
+        fix.notes.push("The result has changed, but the report shows no right one to compare it with.".into());
+    }
     if plain.tests_run.is_some() {
         return Ok(None);
     } else if let Some(error) = plain.failures.first().filter(|_| cure.is_wanted(plain)) {
@@ -130,6 +133,7 @@ fn wanted<'a>(reading: &'a Reading, showing: Option<&Showing>, cure: &Cure) -> V
         quote.cue == Cue::Wanted
             && quote.error.is_none()
             && quote.shape != Shape::Named
+            && !cure.wanted_errors.iter().any(|name| quote.text.contains(name))
             && !(is_code(quote) || is_of_other_code(quote) || is_expected(cure.printed_before, &quote.text))
     };
     let (maintainers, others): (Vec<&Quote>, Vec<&Quote>) =
