@@ -20,6 +20,7 @@ mod input;
 mod kit;
 mod minimize;
 mod network;
+mod projects;
 mod sandbox;
 mod secrets;
 mod setup;

@@ -9,6 +9,7 @@ mod mirrors;
 mod parse;
 mod provider;
 mod redact;
+mod serve;
 mod step;
 mod template;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub use mirrors::{ALLOWED_HOSTS, MIRROR_CERTIFICATE, Mirrors, certificates_in, o
 pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use provider::Provider;
 pub use redact::Redactor;
+pub use serve::Serve;
 pub use step::{Step, quote};
 pub use template::{Starter, starter};
 pub use values::{Bounded, Cpus, ImageName, Network, VariableName};
@@ -56,6 +58,7 @@ pub struct Config {
     pub reproduction: Option<Commands>,
     /// What is true while the bug is present, for runs with no report.
     pub expect: Option<Expectation>,
+    pub serve: Option<Serve>,
     /// How often to run the reproducer. The default is 3.
     pub reproduction_attempts: Option<Bounded<1, MAX_ATTEMPTS>>,
     /// Variables for every command.

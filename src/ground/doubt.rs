@@ -149,7 +149,7 @@ pub fn what_ran(reading: &Reading, probes: &[Probe]) -> Vec<(String, String)> {
         let error = effect.failures.first().map(|failure| {
             [failure.type_name.as_deref(), Some(&failure.message)].into_iter().flatten().collect::<Vec<_>>().join(": ")
         });
-        if statement.setting != Setting::Prose || effect.ran_clean() {
+        if statement.setting != Setting::Prose || effect.ran_clean() || !effect.results.is_empty() {
             shown.push((
                 cut(statement.code(), MOST_CHARS),
                 cut(&results.chain(error).collect::<Vec<_>>().join("\n"), MOST_CHARS),

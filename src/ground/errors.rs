@@ -80,10 +80,14 @@ pub fn seen(evidence: &Evidence) -> Option<Complaint> {
         .iter()
         .filter(|other| basis == Basis::Error || other.cue == Cue::Wrong && other.error.is_some())
         .any(opposes);
-    // A mere mention of an error yields to a result that is marked as the wrong one.
-    let is_outweighed = quote.shape == Shape::Named
-        && !evidence.stance.is_about_error
-        && evidence.sightings.iter().any(|one| evidence.quotes[one.quote].cue == Cue::Wrong);
+    // A mere mention of an error, or one with no mark, yields to a result that is marked as the wrong one.
+    let is_outweighed = !evidence.stance.is_about_error
+        && evidence.sightings.iter().any(|one| {
+            let result = &evidence.quotes[one.quote];
+            let is_beside =
+                basis == Basis::Error && result.error.is_none() && result.shape == Shape::Pasted && one.at != raised.at;
+            result.cue == Cue::Wrong && (quote.shape == Shape::Named || is_beside)
+        });
     let claim = Claim::Failure(raised.claimed.clone());
     (!is_opposed && !is_outweighed)
         .then(|| complaint(pin(evidence, &[(raised.at, raised.cell.clone())], false, |_| claim), basis))
@@ -201,8 +205,10 @@ pub fn gone(evidence: &Evidence) -> Option<Pinned> {
     let is_unexplained =
         quote.is_none() && leftovers.iter().any(|other| other.shape == Shape::Pasted && !evidence.stance.fails);
     let has_come = evidence.raised.iter().any(|one| is_complaint(evidence, &evidence.quotes[one.quote]));
-    let is_sure =
-        all_clean && could_clear(evidence, last) && !(is_still_wrong || has_other || is_unexplained || has_come);
+    let is_sure = all_clean
+        && could_clear(evidence, last)
+        && !evidence.stance.is_a_request
+        && !(is_still_wrong || has_other || is_unexplained || has_come);
     // What follows in its block belongs to the case, though it may not name the project.
     let is_later = |at: &At| {
         at.0 == last.0

@@ -1,10 +1,26 @@
 //! Whether a quoted text is one that a probe showed.
 
 use crate::issue::{Cue, Quote, Shape, Stance};
-use crate::verdict::{holds_part, is_gap, is_mistyped, same_value, steady_lines};
+use crate::verdict::{
+    are_one_sum, gist, holds_part, is_diagnostic, is_gap, is_mistyped, same_value, steady_lines, without_draws,
+};
 
 /// Longer texts are compared by their start, which bounds the work.
 const MOST_LINES: usize = 400;
+/// A formula this long is no part of another by chance, if no more than a few marks are around it.
+const LONG_PART: usize = 20;
+const WRAPPING: usize = 20;
+
+/// What gave a text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Giver {
+    Snippet,
+    /// Its output holds more than a result: banners, paths and timings.
+    Command,
+    /// The project is a test runner, and this is its account of the reporter's tests.
+    TestRun,
+    BuiltFile,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Closeness {
@@ -37,8 +53,7 @@ pub fn without_spaces(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-/// `is_command` says that the output holds more than a result: banners, paths and timings.
-pub fn fit(observed: &str, quote: &Quote, stance: &Stance, is_command: bool) -> Option<Fit> {
+pub fn fit(observed: &str, quote: &Quote, stance: &Stance, giver: Giver) -> Option<Fit> {
     let (seen, quoted) = (lines(observed), lines(&quote.text));
     let whole = |closeness| Some(Fit { closeness, text: observed.trim_end().into() });
     let part = |text: String| Some(Fit { closeness: Closeness::Part, text });
@@ -56,20 +71,22 @@ pub fn fit(observed: &str, quote: &Quote, stance: &Stance, is_command: bool) -> 
             || quote.text.trim_end().ends_with([']', ')', '}']))
         && without_spaces(&seen.concat()) == without_spaces(&quoted.concat())
         && !quote.text.trim().starts_with(['"', '\'']);
-    if is_reflowed || same_value(observed, &quote.text) {
+    if is_reflowed || same_value(observed, &quote.text) || is_respelt(observed, quote, stance) {
         return whole(Closeness::Value);
     }
-    if is_command {
-        return telling_lines(&seen, &quoted, quote).and_then(part);
+    if matches!(giver, Giver::Command | Giver::TestRun) {
+        return telling_lines(&seen, &quoted, quote, giver).and_then(part);
     }
     let mut rest = &seen[..];
     let mut found = Vec::new();
     for run in quoted.split(|line| is_gap(line)).filter(|run| !run.is_empty()) {
         let is_same = |window: &[String]| window.iter().zip(run).all(|(seen, quoted)| is_same_line(seen, quoted));
         let Some(at) = rest.windows(run.len()).position(is_same) else {
-            return within_a_line(&seen, quote).and_then(part);
+            return within_a_line(&seen, quote, giver).and_then(part);
         };
-        found.push(rest[at..at + run.len()].join("\n"));
+        let joined = rest[at..at + run.len()].join("\n");
+        let has_blanks = !steady_lines(observed).join("\n").contains(&joined);
+        found.push(if has_blanks { joined.replace('\n', "\n...\n") } else { joined });
         rest = &rest[at + run.len()..];
     }
     part(found.join("\n...\n"))
@@ -95,32 +112,60 @@ pub fn is_same_line(seen: &str, quoted: &str) -> bool {
 }
 
 /// A phrase of several words, or a long one, may be a part of a line. Every formula has parts, so it must be no formula.
-fn within_a_line(seen: &[String], quote: &Quote) -> Option<String> {
+fn within_a_line(seen: &[String], quote: &Quote, giver: Giver) -> Option<String> {
     let text = quote.text.trim().trim_matches(['"', '\'']);
     let is_message = pattern!(r"[A-Za-z]{2}:? \w").is_match(text) || quote.shape == Shape::Maintainers;
-    seen.iter().find(|line| is_message && !text.contains('\n') && holds_part(line, text)).cloned()
+    let may_be_part = is_message
+        || (giver == Giver::BuiltFile && is_distinctive(text))
+        || (giver == Giver::Snippet
+            && text.len() >= LONG_PART
+            && seen.len() == 1
+            && seen[0].len() <= text.len() + WRAPPING);
+    seen.iter().find(|line| may_be_part && !text.contains('\n') && holds_part(line, text)).cloned()
 }
 
 /// The lines of a command's output that the quote shows, if it shows no other. Folders, positions and spacing may differ.
-fn telling_lines(seen: &[String], quoted: &[String], quote: &Quote) -> Option<String> {
+fn telling_lines(seen: &[String], quoted: &[String], quote: &Quote, giver: Giver) -> Option<String> {
     let is_noise = |line: &&String| {
         let banner = pattern!(
-            r"^\W*$|^(?:\*{5,}|={5,}|-{5,}|_{5,}|!{5,}) |^[a-z]+: [/~.A-Z]|^plugins?:|\d+\.\d+\.\d+|\d+\.\d+ ?(?:s\b|seconds|/10)"
+            r"^\W*$|^(?:\*{5,}|={5,}|-{5,}|_{5,}|!{5,})(?: |$)|^[a-z]+:(?: [/~.*A-Z]|$| TEMP)|^plugins?:|^collecting \.|\d+\.\d+\.\d+|\d+\.\d+ ?(?:s\b|seconds|/10)",
+            r"|^\S*(?: \S+)?[$%] \w"
         );
-        banner.is_match(line.trim())
+        banner.is_match(line.trim()) && !is_diagnostic(line) || gist(line).is_empty()
     };
     let plain = |line: &str| {
-        let line = pattern!(r"(?:[A-Za-z]:)?[\w.~\[\]-]*(?:[/\\][\w.-]+)*[/\\]([\w.-]+\.\w+)").replace_all(line, "$1");
-        without_spaces(&pattern!(r"^\s*[\w.-]+\.\w+:\d+(?::\d+)?:|\[ *\d+%\]").replace_all(&line, ""))
+        // In a runner's account, a path and a line's number are no part of a message, and may be what is wrong.
+        let line = if giver == Giver::TestRun { line.replace("../", "..") } else { gist(line).into() };
+        let line = pattern!(r"TEMPORARY|(?:[A-Za-z]:)?(?:[\w~\[\]-][\w.~\[\]-]*)?(?:[/\\][\w.-]+)*[/\\]([\w.-]+\.\w+)")
+            .replace_all(&line, "$1");
+        without_spaces(&pattern!(r"(\.\w+):\d+|\[ *\d+%\]|0xADDRESS").replace_all(&line, "$1"))
     };
-    let mut rest = seen.iter();
-    let mut found = Vec::new();
-    for line in quoted.iter().filter(|line| !is_noise(line)) {
+    let (mut next, mut found) = (0, Vec::new());
+    let mut may_skip = true;
+    for line in quoted.iter().filter(|line| is_gap(line) || !is_noise(line)) {
+        if is_gap(line) {
+            may_skip = true;
+            continue;
+        }
         let wanted = plain(line);
-        let Some(same) = rest.find(|seen| plain(seen) == wanted) else { return within_a_line(seen, quote) };
-        found.push(same.as_str());
+        let at = seen[next..].iter().position(|seen| plain(seen) == wanted).map(|at| next + at);
+        // What a runner adds to its account may be the cure.
+        let at =
+            at.filter(|&at| may_skip || giver != Giver::TestRun || seen[next..at].iter().all(|line| is_noise(&line)));
+        let Some(at) = at else { return within_a_line(seen, quote, giver) };
+        found.push(seen[at].as_str());
+        (next, may_skip) = (at + 1, false);
     }
     (!found.is_empty()).then(|| found.join("\n...\n"))
+}
+
+/// Whether two texts differ only in what a version of a library, or a draw, chooses.
+fn is_respelt(observed: &str, quote: &Quote, stance: &Stance) -> bool {
+    let unpadded = |text: &str| pattern!(r"(\.\d*[1-9])0{6,}\b").replace_all(text.trim(), "$1").into_owned();
+    let drawn = |text: &str| without_spaces(&without_draws(text));
+    (quote.is_suspect()
+        && (unpadded(observed) == quote.text.trim() || !stance.is_about_order && are_one_sum(observed, &quote.text)))
+        || (stance.draws_at_random && observed.contains(char::is_alphabetic) && drawn(observed) == drawn(&quote.text))
 }
 
 /// Whether a result is not met by chance. One that is counts only where it is tied to its statement.

@@ -30,19 +30,19 @@ pub fn pin(
     let last = targets[targets.len() - 1].0;
     let (hypothesis, probe) = (evidence.hypothesis(last), &evidence.probes[last.0]);
     let (statements, steps) = (&hypothesis.statements, &probe.steps);
-    let (files, place) = (hypothesis.files.clone(), statements[last.1].place.clone());
+    let (files, place) = (hypothesis.placed_files(), statements[last.1].place.clone());
     let Some(snippet) = &hypothesis.snippet else {
         let line = |at: usize| match steps[at].ran_clean() || at == last.1 {
-            true => statements[at].code().to_owned(),
-            false => format!("{{ {}\n}} || true", statements[at].code()),
+            true => hypothesis.placed_line(statements[at].code()),
+            false => format!("{{ {}\n}} || true", hypothesis.placed_line(statements[at].code())),
         };
         return Pinned {
             snippet: None,
-            lines: (0..=last.1).map(line).collect(),
+            lines: hypothesis.opening().into_iter().chain((0..=last.1).map(line)).collect(),
             files,
             claim: claim(&[]),
             place,
-            repairs: Vec::new(),
+            repairs: hypothesis.repairs.clone(),
         };
     };
 

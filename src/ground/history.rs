@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::claims::{is_message, pin_results};
 use super::doubt::Doubt;
 use super::errors::is_complaint;
 use super::evidence::{Evidence, Raised, Sighting};
-use super::results::{pin_results, rivals};
+use super::results::rivals;
 use super::{Complaint, Grounding, ground, weigh};
-use crate::issue::{Cue, Post, Quote, Reading};
-use crate::language::Probe;
-use crate::verdict::{Basis, Claim};
+use crate::issue::{Cue, Post, Quote, Reading, Shape};
+use crate::language::{Form, Probe};
+use crate::verdict::{Basis, Claim, Outcome, are_one_sum, judge};
 
 /// All of a run's probes, as `probes.json` keeps them.
 #[derive(Default, Serialize, Deserialize)]
@@ -86,7 +87,8 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
         now.sightings.iter().any(|other| {
             other.at == one.at
                 && now.quotes[other.quote].spot == then.quotes[one.quote].spot
-                && other.closeness >= one.closeness
+                && (other.closeness >= one.closeness
+                    || !now.stance.is_about_order && are_one_sum(&one.text, &other.text))
         })
     };
     let is_wanted = |one: &Sighting| {
@@ -113,8 +115,12 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
         return Some(Grounding::Unsettled(Doubt::changed(&past.name)));
     }
     if changed.is_empty() {
+        let is_chained = |old: &Raised| !then.effect(old.at).chains.is_empty();
         let is_here = !complaint.sightings.is_empty()
             || now.raised.iter().any(is_left)
+            || then.raised.iter().any(|old| {
+                has_run(old.at) && is_chained(old) && then.effect(old.at).chains == now.effect(old.at).chains
+            })
             || matches!(weigh(&now), Grounding::Seen(_));
         return Some(Grounding::Seen(Complaint { is_here, ..complaint.clone() }));
     }
@@ -123,25 +129,65 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
         let is_right = |other: &&Sighting| {
             let quote = &now.quotes[other.quote];
             let is_rival = || quote.cue != Cue::Wrong && rivals(then, one).iter().any(|rival| rival.spot == quote.spot);
-            other.at == one.at && (quote.cue == Cue::Wanted || is_rival())
+            // What another version or runtime is shown to give, where the bug is not.
+            let is_control = quote.cue == Cue::Fine
+                && quote.shape == Shape::Pasted
+                && quote.error.is_none()
+                && then.sightings.iter().all(|old| then.quotes[old.quote].spot != quote.spot);
+            other.at == one.at && (quote.cue == Cue::Wanted || is_control || is_rival())
         };
         now.sightings.iter().find(is_right).map(|right| {
             [now.quotes[right.quote].text.clone(), result(one).map_or(&right.text, |form| &form.text).clone()]
         })
     };
-    let fails_as_wanted =
-        changed.iter().all(|one| reading.stance.wants_error.is_some() && !now.effect(one.at).failures.is_empty());
+    // An error that the report shows beside its wrong result, for other input, is what it wants for this input too.
+    let shown_error = |one: &&Sighting| {
+        let name = now.effect(one.at).failures.first()?.type_name.clone()?;
+        let is_shown = |old: &Raised| old.at != one.at && old.claimed.type_name.as_ref() == Some(&name);
+        (complaint.basis == Basis::Mark && then.raised.iter().any(is_shown)).then_some(name)
+    };
+    let wanted_errors = reading.stance.wants_error.clone().or_else(|| changed.iter().map(shown_error).collect());
+    let fails_as_wanted = changed.iter().all(|one| wanted_errors.is_some() && !now.effect(one.at).failures.is_empty());
     let cures: Option<Vec<[String; 2]>> = changed.iter().map(cure).collect();
-    // A command that complained and failed is cured when it does neither.
-    let is_quiet =
-        matches!(complaint.pinned.claim, Claim::Failure(_)) && changed.iter().all(|one| now.effect(one.at).ran_clean());
+    let implied =
+        changed.last().and_then(|last| Some((*last, implied_cure(then, &now, complaint, last, result(last)?)?)));
+    let (changed, cures) = match implied.filter(|_| cures.is_none()) {
+        Some((last, right)) => (vec![last], Some(vec![[right.clone(), right]])),
+        None => (changed, cures),
+    };
+    let has_gone = |one: &&Sighting| {
+        let seen = now.observation(one.at, &now.effect(one.at).failures);
+        is_message(then, one)
+            && now.effect(one.at).ran
+            && judge(&complaint.pinned.claim, &seen).outcome == Outcome::Absent
+    };
+    let is_quiet = changed.iter().all(has_gone);
     if cures.is_none() && !fails_as_wanted && !is_quiet {
         return Some(Grounding::Unsettled(Doubt::changed(&past.name)));
     }
     let sightings: Vec<Sighting> =
         changed.iter().filter(|one| one.at.0 == changed[0].at.0).map(|&one| one.clone()).collect();
-    let pinned = pin_results(then, &sightings, cures.unwrap_or_default().concat());
+    let mut pinned = pin_results(then, &sightings, cures.unwrap_or_default().concat());
+    if let Claim::WrongOutput(output) = &mut pinned.claim {
+        output.wanted_errors = wanted_errors;
+    }
     Some(Grounding::Seen(Complaint { pinned, basis: Basis::History, is_here: false, sightings }))
+}
+
+/// The new result, where the report asks for it without spelling it out: the other of two truth values, or what a
+/// statement gives that it should agree with.
+fn implied_cure(then: &Evidence, now: &Evidence, complaint: &Complaint, old: &Sighting, new: &Form) -> Option<String> {
+    let is_truth = |text: &str| ["true", "false"].contains(&text.trim().to_lowercase().as_str());
+    let truths = complaint.sightings.iter().filter(|one| is_truth(&one.text)).count();
+    let shown = |evidence: &Evidence, at| evidence.effect(at).results.first().map(|form| form.text.clone());
+    let has_come_to_agree = |other: &Sighting| {
+        other.at != old.at && shown(then, other.at) != shown(then, old.at) && shown(now, other.at) == shown(now, old.at)
+    };
+    let is_flipped = truths == 1 && is_truth(&old.text) && is_truth(&new.text);
+    let agrees =
+        now.stance.wants_agreement && then.sightings.iter().filter(|one| one.at.0 == old.at.0).any(has_come_to_agree);
+    ((is_flipped || agrees) && now.effect(old.at).ran_clean() && new.text != then.form(old).text)
+        .then(|| new.text.trim_end().into())
 }
 
 /// Results that stand in a transcript, and that the reporter's own code did not give, are what they wanted to see.

@@ -1,6 +1,8 @@
 //! Finds what a probe showed among a report's quotes, weighs which of them is the complaint, and freezes the statements
 //! that it needs. It is pure, so recorded probes can be weighed again with no Docker.
 
+mod claims;
+mod cures;
 mod doubt;
 mod errors;
 mod evidence;
@@ -55,7 +57,12 @@ fn weigh(evidence: &Evidence) -> Grounding {
         .or_else(|| results::seen(evidence))
         .or_else(|| errors::assertion(evidence));
     seen.map(Grounding::Seen)
-        .or_else(|| errors::gone(evidence).or_else(|| results::gone(evidence)).map(Grounding::Gone))
+        .or_else(|| {
+            errors::gone(evidence)
+                .or_else(|| cures::wanted_came(evidence))
+                .or_else(|| cures::message_went(evidence))
+                .map(Grounding::Gone)
+        })
         .or_else(|| errors::unnamed(evidence).map(Grounding::Unnamed))
         .unwrap_or_else(|| Grounding::Unsettled(Doubt::of(evidence)))
 }

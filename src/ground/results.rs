@@ -1,28 +1,24 @@
 //! Complaints of a wrong result.
 
 use super::Complaint;
-use super::errors::{could_clear, is_complaint};
+use super::claims::pin_results;
+use super::errors::is_complaint;
 use super::evidence::{At, Evidence, Sighting};
-use super::fit::{Closeness, are_alike, is_distinctive, without_spaces};
-use super::freeze::{Pinned, pin};
+use super::fit::{Closeness, Giver, are_alike, is_distinctive, without_spaces};
 use crate::issue::{Cue, Quote, Setting, Shape, Tie};
 use crate::language::Channel;
-use crate::verdict::{Basis, CellResult, Claim, ClaimedFailure, FailureKind, InputFile, WrongOutput};
-
-const MOST_EXPECTED: usize = 6;
-/// Up to this size all of a program's output is claimed, and not only the quoted part.
-const SMALL_OUTPUT: usize = 2000;
+use crate::verdict::Basis;
 
 fn wanted<'a>(evidence: &'a Evidence) -> impl Iterator<Item = &'a Quote> {
     evidence.quotes.iter().filter(|quote| quote.cue == Cue::Wanted && quote.shape != Shape::Named)
 }
 
-fn wanted_sightings<'a>(evidence: &'a Evidence) -> impl Iterator<Item = &'a Sighting> {
+pub fn wanted_sightings<'a>(evidence: &'a Evidence) -> impl Iterator<Item = &'a Sighting> {
     evidence.sightings.iter().filter(|one| evidence.quotes[one.quote].cue == Cue::Wanted)
 }
 
 /// Whether the statement's result is at least as much the wanted one as it is this one.
-fn is_also_wanted(evidence: &Evidence, sighting: &Sighting) -> bool {
+pub fn is_also_wanted(evidence: &Evidence, sighting: &Sighting) -> bool {
     let weight = |one: &Sighting| {
         (
             one.closeness != Closeness::Part,
@@ -65,10 +61,23 @@ pub fn seen(evidence: &Evidence) -> Option<Complaint> {
                         || evidence.is_witnessed && !rivals(evidence, one).is_empty())
             }
         };
+        // What is there says nothing of what is missing, unless the report shows the whole that it wants.
+        let omits = evidence.stance.is_about_omission;
         let is_partial = one.closeness == Closeness::Part
-            && evidence.stance.is_about_omission
-            && !has_contrast(one)
-            && quote.shape == Shape::Pasted;
+            && match (evidence.giver_of(one.at, evidence.form(one)), quote.shape) {
+                (Giver::BuiltFile, Shape::Phrase) => {
+                    (omits || evidence.stance.is_about_looks)
+                        && !wanted(evidence).any(|right| are_alike(&right.text, &quote.text))
+                }
+                (Giver::Snippet, Shape::Pasted) => omits && !has_contrast(one),
+                (_, Shape::Pasted) => {
+                    omits
+                        && quote.error.is_none()
+                        && !wanted(evidence)
+                            .any(|right| right.shape == Shape::Pasted || are_alike(&right.text, &quote.text))
+                }
+                _ => false,
+            };
         let may_be_wrong = quote.error.is_none() || is_complaint(evidence, quote);
         // What a failing snippet writes to its error output is its trace, and no result.
         let is_trace = evidence.form(one).channel == Channel::Output
@@ -176,146 +185,4 @@ fn unmarked_basis(
         }
     };
     (evidence.is_witnessed && !leftovers.iter().any(has_source)).then_some(Basis::History)
-}
-
-/// `members` are of one hypothesis, in its order.
-pub fn pin_results(evidence: &Evidence, members: &[Sighting], mut expected: Vec<String>) -> Pinned {
-    let last = &members[members.len() - 1];
-    let (form, hypothesis) = (evidence.form(last), evidence.hypothesis(last.at));
-    let is_echo = form.channel == Channel::Echo;
-    let members: Vec<&Sighting> = members.iter().filter(|one| evidence.form(one).channel == form.channel).collect();
-    let is_whole =
-        is_echo && (members.len() > 1 || last.closeness != Closeness::Part || form.text.len() < SMALL_OUTPUT);
-    let text_of =
-        |one: &Sighting| if is_whole { evidence.form(one).text.trim_end().to_owned() } else { one.text.clone() };
-    let mut actual = if is_echo {
-        text_of(last)
-    } else {
-        members.iter().map(|one| text_of(one)).collect::<Vec<_>>().join("\n...\n")
-    };
-    if last.closeness == Closeness::Part && hypothesis.snippet.is_some() && form.text.len() < SMALL_OUTPUT {
-        actual = form.text.trim_end().into();
-        let in_place: Vec<String> =
-            expected.iter().map(|right| actual.replace(&evidence.quotes[last.quote].text, right)).collect();
-        expected.extend(in_place);
-    }
-    expected.retain(|right| right.trim() != actual.trim());
-    expected.dedup();
-    let targets: Vec<(At, Option<String>)> =
-        members.iter().map(|one| (one.at, evidence.form(one).cell.clone())).collect();
-    pin(evidence, &targets, is_echo, |cells| {
-        // A command that complains and fails is cured when it does neither.
-        let complains = hypothesis.snippet.is_none()
-            && evidence
-                .effect(last.at)
-                .failures
-                .first()
-                .is_some_and(|failure| failure.kind == FailureKind::NonZeroExit);
-        if complains && expected.is_empty() && !actual.contains('\n') && actual.split_whitespace().count() >= 3 {
-            return Claim::Failure(ClaimedFailure { message: Some(actual), ..ClaimedFailure::default() });
-        }
-        let others = members.iter().zip(cells).rev().skip(1).rev().filter(|_| is_echo);
-        let before = |path: &str| {
-            hypothesis.files.iter().find(|file| file.path == path).map(|file| file.text.clone()).unwrap_or_default()
-        };
-        let mut expected = expected.into_iter().take(MOST_EXPECTED);
-        Claim::WrongOutput(WrongOutput {
-            actual: Some(actual),
-            expected: expected.next(),
-            also_expected: expected.collect(),
-            cell: cells.last().copied().filter(|_| is_echo),
-            other_cells: others.map(|(one, &cell)| CellResult { cell, text: text_of(one) }).collect(),
-            file: if let Channel::File(path) = &form.channel {
-                Some(InputFile { path: path.clone(), before: before(path) })
-            } else {
-                None
-            },
-            is_whole,
-            wanted_errors: evidence.stance.wants_error.clone(),
-        })
-    })
-}
-
-/// The statement that the report complains of gave the wanted result.
-pub fn gone(evidence: &Evidence) -> Option<Pinned> {
-    let is_cure = |one: &&Sighting| {
-        let (statement, quote) = (evidence.statement(one.at), &evidence.quotes[one.quote]);
-        let is_sure = one.closeness != Closeness::Part || is_distinctive(&quote.text) && quote.shape == Shape::Pasted;
-        is_sure
-            && statement.is_suspect()
-            && statement.uses_project
-            && evidence.effect(one.at).obstacle.is_none()
-            && could_clear(evidence, one.at)
-    };
-    let cures: Vec<&Sighting> = wanted_sightings(evidence).filter(is_cure).collect();
-    let is_still_there = |one: &Sighting| {
-        let quote = &evidence.quotes[one.quote];
-        quote.is_suspect()
-            && !is_also_wanted(evidence, one)
-            && (quote.cue == Cue::Wrong || cures.iter().any(|cure| cure.at == one.at))
-    };
-    let cure_of = |quote: &Quote| {
-        let is_of_all = |cure: &&&Sighting| {
-            !matches!(quote.tie, Tie::Statement(_) | Tie::Run(_))
-                && evidence
-                    .speakers
-                    .iter()
-                    .all(|at| cures.iter().any(|other| other.at == *at && other.quote == cure.quote))
-        };
-        let is_its = |cure: &&&Sighting| {
-            evidence.is_tied(quote, cure.at)
-                || (quote.shape != Shape::Pasted || !evidence.steps().any(|at| evidence.is_tied(quote, at)))
-                    && evidence.sole_speaker(quote) == Some(cure.at)
-        };
-        cures.iter().rfind(is_its).or_else(|| cures.iter().rfind(is_of_all)).copied()
-    };
-    // Where the wrong result is a part of the right one, both are seen.
-    let outdone = evidence
-        .sightings
-        .iter()
-        .filter(|one| one.closeness == Closeness::Part && is_also_wanted(evidence, one))
-        .map(|one| &evidence.quotes[one.quote]);
-    let wrong: Vec<&Quote> = evidence
-        .leftovers()
-        .into_iter()
-        .chain(outdone.filter(|quote| quote.is_suspect()))
-        .filter(|quote| quote.cue != Cue::Heard)
-        .collect();
-    let cured: Vec<(&Quote, &Sighting)> = wrong.iter().filter_map(|&quote| Some((quote, cure_of(quote)?))).collect();
-    let is_settled = |quote: &&Quote| {
-        cured.iter().any(|(known, _)| {
-            without_spaces(&known.text).contains(&without_spaces(quote.text.trim_matches(['"', '\''])))
-        })
-    };
-    if evidence.sightings.iter().any(is_still_there) || !wrong.iter().all(is_settled) {
-        return None;
-    }
-    let alone = || {
-        cures
-            .iter()
-            .find(|cure| {
-                evidence.speakers == [cure.at]
-                    && !evidence
-                        .sightings
-                        .iter()
-                        .any(|one| evidence.quotes[one.quote].is_result && evidence.quotes[one.quote].is_suspect())
-            })
-            .copied()
-    };
-    let best = cured.iter().min_by_key(|(quote, _)| quote.shape != Shape::Pasted);
-    let (actual, cure) =
-        best.map(|(quote, cure)| (Some(quote.text.clone()), *cure)).or_else(|| Some((None, alone()?)))?;
-    let mut pinned = pin_results(evidence, std::slice::from_ref(cure), Vec::new());
-    let place = if let Claim::WrongOutput(output) = &pinned.claim { output.clone() } else { WrongOutput::default() };
-    let (expected, also_expected) =
-        (Some(evidence.quotes[cure.quote].text.clone()), vec![cure.text.clone(), evidence.form(cure).text.clone()]);
-    pinned.claim = Claim::WrongOutput(WrongOutput {
-        actual,
-        expected,
-        also_expected,
-        is_whole: false,
-        wanted_errors: None,
-        ..place
-    });
-    Some(pinned)
 }

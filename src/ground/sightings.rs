@@ -1,8 +1,9 @@
 //! Looks for each quote among the results and errors of the probes.
 
 use super::evidence::{At, Evidence, Raised, Sighting, is_own};
-use super::fit::{self, Closeness, fit, is_distinctive, without_spaces};
+use super::fit::{self, Closeness, Giver, fit, is_distinctive, without_spaces};
 use crate::issue::{Cue, Quote, Setting, Shape, Tie, is_raised_by};
+use crate::language::{Chain, Channel, Form};
 use crate::verdict::{Claim, ClaimedFailure, Ending, Failure, Observation, Origin, Outcome, Witness, judge};
 
 impl Evidence<'_> {
@@ -59,12 +60,24 @@ impl Evidence<'_> {
                 && !is_ours
                 && !is_elsewhere
                 && !is_raised_by(error, &self.source(at.0));
-            let claimed = ClaimedFailure { may_surface_in_reproducer: may_surface, ..error.clone() };
+            let is_crash = effect.failures.iter().all(|failure| failure.test.is_none());
+            let tests_may_fail = is_command && is_crash && self.stance.is_on_test_runner;
+            let claimed = ClaimedFailure { may_surface_in_reproducer: may_surface, tests_may_fail, ..error.clone() };
             let is_it = |failures: &[Failure]| {
                 judge(&Claim::Failure(claimed.clone()), &self.observation(at, failures)).outcome == Outcome::Matched
             };
             let latent = || effect.latent.iter().find(|latent| is_it(std::slice::from_ref(&latent.failure)));
-            let cell = if is_it(&effect.failures) { None } else { Some(latent()?.cell.clone()) };
+            // People paste one part of a chained trace. A fix may be what chains it, so only their own code can tell.
+            let may_be_part = self.is_witnessed && !self.stance.is_about_handling;
+            let chained = effect.chains.iter().find(|chain| may_be_part && is_it(std::slice::from_ref(&chain.cause)));
+            let (claimed, cell) = match (is_it(&effect.failures), latent(), chained) {
+                (true, ..) => (claimed, None),
+                (_, Some(latent), _) => (claimed, Some(latent.cell.clone())),
+                (.., chain) => {
+                    let Chain { error: Failure { type_name, message, frames, .. }, cell, .. } = chain?.clone();
+                    (ClaimedFailure { type_name, message: Some(message), frames, ..claimed }, cell)
+                }
+            };
             Some(Raised { quote: index, at, claimed, cell })
         };
         self.steps().filter_map(raised).collect()
@@ -82,13 +95,30 @@ impl Evidence<'_> {
         seen
     }
 
+    pub fn giver_of(&self, at: At, form: &Form) -> Giver {
+        let hypothesis = self.hypothesis(at);
+        match &form.channel {
+            _ if hypothesis.snippet.is_some() => Giver::Snippet,
+            // A file that is rewritten is a result as a whole.
+            Channel::File(path) if hypothesis.files.iter().any(|file| file.path == *path) => Giver::Snippet,
+            Channel::File(_) => Giver::BuiltFile,
+            _ if self.stance.is_on_test_runner => Giver::TestRun,
+            _ => Giver::Command,
+        }
+    }
+
     pub(super) fn find_sightings(&self, index: usize) -> Vec<Sighting> {
         let quote = &self.quotes[index];
         let sole = self.sole_speaker(quote);
         let has_owner = self.steps().any(|at| self.is_tied(quote, at));
         let sighting = |at: At| {
-            let (statement, is_command) = (self.statement(at), self.hypothesis(at).snippet.is_none());
+            let statement = self.statement(at);
             let is_near = self.is_tied(quote, at)
+                || !has_owner
+                    && quote.is_result
+                    && statement.setting == Setting::Guess
+                    && self.hypothesis(at).snippet.is_none()
+                    && quote.shape == Shape::Pasted
                 || !has_owner && (quote.cue != Cue::None || quote.is_result) && sole == Some(at);
             let may_be_far = (is_distinctive(&quote.text)
                 || quote.shape == Shape::Maintainers
@@ -103,11 +133,14 @@ impl Evidence<'_> {
                 return None;
             }
             let fits = self.effect(at).results.iter().enumerate().filter_map(|(form, result)| {
-                let found = fit(&result.text, quote, self.stance, is_command && result.is_printed)
+                let giver = self.giver_of(at, result);
+                let found = fit(&result.text, quote, self.stance, giver)
                     .or_else(|| fit::as_mistyped(&result.text, quote, &self.quotes))?;
                 // Code that gives its own text back shows nothing, and a trace that a test raises on purpose is no result.
                 let is_idle = statement.setting != Setting::Typed
-                    && without_spaces(&result.text) == without_spaces(statement.code());
+                    && without_spaces(&result.text) == without_spaces(statement.code())
+                    || giver == Giver::BuiltFile
+                        && without_spaces(&self.source(at.0)).contains(&without_spaces(&quote.text));
                 let is_made_up = quote.error.as_ref().is_some_and(|error| {
                     found.closeness == Closeness::Part
                         && (is_raised_by(error, &self.source(at.0))

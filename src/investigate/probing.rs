@@ -6,7 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::reproducer::{HANG_LIMIT, Reproducer};
 use crate::config::{Secrets, Step};
-use crate::issue::{Hypothesis, Reading, Setting};
+use crate::issue::{Folder, Hypothesis, Reading, Setting};
 use crate::language::{
     self, Cell, Channel, Effect, Execution, Form, Language, Probe, ProbeRequest, Program, Snippet, observe_shell,
 };
@@ -14,7 +14,7 @@ use crate::prepare::Bench;
 use crate::report::ReproducerOrigin;
 use crate::request::Halt;
 use crate::sandbox::{Cache, SandboxError};
-use crate::verdict::{Claim, Ending, FailureKind, Witness};
+use crate::verdict::{Claim, Ending, FailureKind, Witness, page_text};
 
 /// How often a snippet may be mended after its own errors.
 const MAX_REPAIRS: usize = 4;
@@ -22,7 +22,9 @@ const MAX_REPAIRS: usize = 4;
 const MAX_RESUMPTIONS: usize = 2;
 /// A span in a sentence may be no code at all, and gets no time to speak of.
 const PROSE_LIMIT: Duration = Duration::from_secs(5);
-const MAX_WRITTEN_FILES: usize = 20;
+const MAX_WRITTEN_FILES: usize = 12;
+/// Where the reporter's own folder is copied to, since only the workspace is collected.
+const WRITTEN: &str = "reproforge-written";
 const PHASE: &str = "probe";
 
 /// One probe for each hypothesis. A probe is kept with its tree's set-up, and serves the same hypothesis again.
@@ -81,7 +83,7 @@ async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) ->
 }
 
 async fn run(bench: &Bench<'_>, hypothesis: &Hypothesis, mut program: Program) -> Result<Execution, Halt> {
-    program.files.extend(hypothesis.files.iter().cloned());
+    program.files.extend(hypothesis.placed_files());
     let executed = bench.run(&program, Secrets::default()).await?;
     bench.file(PHASE, &executed)?;
     Ok(executed.execution)
@@ -133,12 +135,18 @@ async fn statements(
 
 /// Each line is a step that records how it ended, and lets the next one run.
 fn commands(bench: &Bench<'_>, hypothesis: &Hypothesis, hangs: bool) -> Program {
-    let steps = hypothesis.statements.iter().map(|statement| Step::new(statement.code())).collect();
+    let steps =
+        hypothesis.statements.iter().map(|statement| Step::new(hypothesis.placed_line(statement.code()))).collect();
     let claim = if hangs { Claim::Hang } else { Claim::Unstated };
     let mut program = Reproducer::shell(ReproducerOrigin::Report, "", steps, claim)
         .program(&bench.checkout.tree, bench.lab.settings.timeout());
     for step in program.run.iter_mut().filter(|step| step.purpose.is_none()) {
         step.line = format!("(\n{}\n); echo $? >>\"${}\"", step.line, language::RECORD_VARIABLE);
+    }
+    if let Some(opening) = hypothesis.opening() {
+        program.run.insert(0, Step::new(opening).purpose("make the reporter's folder"));
+        let copy = format!("cp -R {} {WRITTEN} || true", Folder::PATH);
+        program.run.push(Step::new(copy).purpose("collect the files that were written there"));
     }
     program
 }
@@ -162,19 +170,31 @@ fn read_commands(bench: &Bench<'_>, hypothesis: &Hypothesis, program: &Program, 
         }
     };
     let mut steps: Vec<Effect> = outputs.map(effect).collect();
-    // The files that the reporter gave come first: a formatter's result is in one of them.
-    let mut written: Vec<(&String, &String)> = execution.written.iter().collect();
-    written.sort_by_key(|(path, _)| !hypothesis.files.iter().any(|file| file.path == **path));
-    let file = |(path, text): (&String, &String)| Form {
-        text: text.clone(),
-        channel: Channel::File(path.clone()),
-        is_printed: false,
-        cell: None,
-    };
-    steps
-        .last_mut()
-        .into_iter()
-        .for_each(|last| last.results.extend(written.iter().copied().take(MAX_WRITTEN_FILES).map(file)));
+    steps.last_mut().into_iter().for_each(|last| last.results.extend(written_files(hypothesis, execution)));
     steps.resize(hypothesis.statements.len(), Effect::default());
     Probe { steps, repairs: Vec::new() }
+}
+
+/// The reporter's own files come first, since a formatter's result is in one of them. Those that are named after them are next.
+fn written_files(hypothesis: &Hypothesis, execution: &Execution) -> Vec<Form> {
+    let given = &hypothesis.files;
+    let top = if hypothesis.folder.is_some() { format!("{WRITTEN}/") } else { String::new() };
+    let written = execution.written.iter().filter_map(|(path, text)| Some((path.strip_prefix(&top)?, text)));
+    let mut written: Vec<(&str, &String)> =
+        written.filter(|(_, text)| given.iter().all(|file| file.text != **text)).collect();
+    let stem = |path: &str| path.rsplit('/').next().and_then(|name| name.split('.').next()).map(String::from);
+    let is_aside = |path: &str| path.split('/').any(|part| part.starts_with(['.', '_']) && part != "_build");
+    written.retain(|(path, _)| !is_aside(path) || given.iter().any(|file| file.path == *path));
+    written.sort_by_key(|(path, _)| {
+        (given.iter().all(|file| file.path != *path), given.iter().all(|file| stem(&file.path) != stem(path)))
+    });
+    let forms = |(path, text): (&str, &String)| {
+        let channel = Channel::File(path.into());
+        page_text(text).into_iter().chain([text.clone()]).map(move |text| Form {
+            text,
+            channel: channel.clone(),
+            ..Form::default()
+        })
+    };
+    written.into_iter().take(MAX_WRITTEN_FILES).flat_map(forms).collect()
 }

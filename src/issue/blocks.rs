@@ -45,6 +45,15 @@ pub fn classify<'a>(document: &'a Document, codebase: &Codebase) -> Vec<Classifi
         Classified { block, cue, content: content_of(block, cue, codebase) }
     };
     let mut all: Vec<Classified> = document.blocks.iter().map(classified).collect();
+    // "These work:" speaks for each block of a row.
+    for at in 1..all.len() {
+        let is_same_kind = std::mem::discriminant(&all[at].content) == std::mem::discriminant(&all[at - 1].content);
+        let is_in_row = document.lines.iter().all(|line| line.blocks_before != at)
+            && matches!(all[at].content, Content::Session { .. });
+        if is_same_kind && is_in_row && all[at - 1].cue == Cue::Fine {
+            all[at].cue = Cue::Fine;
+        }
+    }
     set_versions_apart(&mut all, codebase);
     all
 }
@@ -76,6 +85,11 @@ fn content_of(block: &Block, cue: Cue, codebase: &Codebase) -> Content {
     let (text, tag) = (as_typed(&block.text), block.tag.as_str());
     if let Some(language) = codebase.languages().find(|language| language.notation().is_session(&text)) {
         return Content::Session { language, exchanges: transcript::parse(&text, language.notation()) };
+    }
+    if codebase.test_command().is_some()
+        && codebase.languages().any(|one| one.notation().code_in_listing(&block.raw).is_some())
+    {
+        return Content::Text;
     }
     if text.starts_with("diff --git ") {
         return Content::Quotation;

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use aho_corasick::AhoCorasick;
 
 use super::text::{identifiers, is_same_name};
+use crate::config::Serve;
 use crate::language::{self, Files, Language, Project, TableTest};
 use crate::verdict::Frame;
 
@@ -52,6 +53,10 @@ impl<'a> Codebase<'a> {
             project.tests.iter().any(|line| identifiers(line).any(|word| word == command))
         };
         self.commands().find(|command| self.projects.iter().any(|project| runs(project, command)))
+    }
+
+    pub fn serve(&self) -> Option<&Serve> {
+        self.projects.iter().find_map(|project| project.serve.as_ref())
     }
 
     pub fn files(&self) -> Option<&dyn Files> {
@@ -127,6 +132,11 @@ impl<'a> Codebase<'a> {
         self.languages().filter_map(fitting).find(|(_, tests)| !tests.is_empty())
     }
 
+    /// The text of each of its source files, but for tests, examples and documents.
+    pub fn sources(&self) -> &[String] {
+        &self.index().sources
+    }
+
     fn index(&self) -> &Index {
         self.index.get_or_init(|| self.files.map(index_of).unwrap_or_default())
     }
@@ -142,18 +152,22 @@ fn is_telling(line: &str) -> bool {
     line.len() >= 16 && !["#", "/", "import ", "from ", "use "].iter().any(|start| line.starts_with(start))
 }
 
-fn index_of(files: &dyn Files) -> Index {
+/// Whether a file is code, and no test, example or document.
+pub fn is_source(path: &str) -> bool {
     let aside = pattern!(
         r"(?:^|/)(?:tests?|docs?|examples?|bench\w*|vendor|node_modules)/|[._]test\.|\.spec\.|test_",
         r"|(?:^|/)tests?\.\w+$"
     );
-    let is_source = |path: &&String| pattern!(r"\.(?:py|[cm]?[jt]sx?|rs|go)$").is_match(path) && !aside.is_match(path);
+    pattern!(r"\.(?:py|[cm]?[jt]sx?|rs|go)$").is_match(path) && !aside.is_match(path)
+}
+
+fn index_of(files: &dyn Files) -> Index {
     let definition = pattern!(
         r"(?m)^(?:(?:export|default|pub|async|const|abstract) )*(?:def|class|function|fn|func|struct|enum|trait|type|const|var",
         r"|macro_rules!) ([A-Za-z]\w*)|^(?:module\.)?exports\.(\w+)|^([A-Z]\w*|\w\w+) = [A-Z]"
     );
     let (mut index, mut budget) = (Index::default(), MAX_INDEXED_BYTES);
-    for path in files.paths().iter().filter(is_source) {
+    for path in files.paths().iter().filter(|path| is_source(path)) {
         let Some(text) = files.read(path) else { continue };
         let Some(left) = budget.checked_sub(text.len()) else { break };
         budget = left;

@@ -2,9 +2,11 @@
 
 use super::blocks::Content;
 use super::cues::Cue;
-use super::reading::{Hypothesis, Setting, Spot, Statement};
+use super::inputs::Inputs;
+use super::reading::{Folder, Hypothesis, Setting, Spot, Statement};
+use super::scaffold::Scaffold;
 use super::transcript::Exchange;
-use super::{Page, inputs, shell, snippets};
+use super::{Page, errors, files, inputs, settings, shell, snippets};
 
 const MAX_COMMANDS: usize = 40;
 const MAX_TRANSCRIPTS: usize = 12;
@@ -40,7 +42,16 @@ pub fn find(page: &Page, told: &[(usize, Spot, Exchange)]) -> (Vec<Hypothesis>, 
         if !statements.iter().any(|statement| statement.uses_project) || found.iter().any(is_known) {
             continue;
         }
-        let inputs = inputs::of_commands(&lines, at, page.blocks, page.codebase);
+        let scaffold = page.usage.and_then(Scaffold::of);
+        let mut inputs = inputs::of_commands(page, &lines, at, settings::of_blocks(page));
+        if let Some(scaffold) = &scaffold {
+            // The reporter's Makefile is one that a builder wrote for them, and the checkout's is another.
+            if lines.iter().any(|line| pattern!(r"\bmake\b").is_match(line)) {
+                continue;
+            } else if lines.iter().any(|line| scaffold.is_run_by(page, line)) {
+                scaffold.complete(page, &lines, &mut inputs);
+            }
+        }
         if inputs.missing.is_empty() {
             found.push(with_inputs(page, statements, inputs));
         } else {
@@ -50,17 +61,49 @@ pub fn find(page: &Page, told: &[(usize, Spot, Exchange)]) -> (Vec<Hypothesis>, 
     (found, missing)
 }
 
-pub fn with_inputs(page: &Page, statements: Vec<Statement>, inputs: inputs::Inputs) -> Hypothesis {
+pub fn with_inputs(page: &Page, statements: Vec<Statement>, mut inputs: Inputs) -> Hypothesis {
+    page.usage.into_iter().for_each(|usage| settings::complete(page, usage, &mut inputs));
     let file_blocks: Vec<Spot> = inputs.blocks.iter().map(|&at| page.blocks[at].block.spot()).collect();
     let is_offered = |one: &&super::Classified| {
-        let is_needed = one.cue == Cue::Input || (one.cue == Cue::None && inputs::name_of(one).is_some());
+        let comes_first = statements.iter().all(|statement| one.block.spot() < statement.spot)
+            && errors::trace_start(&one.block.text).is_none();
+        let is_needed =
+            one.cue == Cue::Input || (one.cue == Cue::None && (comes_first || files::name_of(one).is_some()));
         is_needed
             && one.block.text.contains(['=', ':', '\n'])
+            && files::in_drawing(&one.block.text).is_empty()
             && matches!(one.content, Content::Text | Content::Script { .. })
     };
     let left_out = page.blocks.iter().filter(is_offered).find(|one| !file_blocks.contains(&one.block.spot()));
     let lacks = left_out.map(|one| format!("it was run without the block at {}", one.block.place()));
-    Hypothesis { snippet: None, statements, files: inputs.files, file_blocks, lacks }
+    let folder = folder_for(page, &statements, &inputs);
+    Hypothesis { snippet: None, statements, files: inputs.files, file_blocks, lacks, folder, repairs: inputs.repairs }
+}
+
+/// Installed commands are run away from the checkout, if it would change what they do.
+fn folder_for(page: &Page, statements: &[Statement], inputs: &Inputs) -> Option<Folder> {
+    let (usage, paths) = (page.usage?, page.codebase.files()?.paths());
+    let is_given = |word: &str| inputs.files.iter().any(|file| file.path.starts_with(word));
+    let is_the_checkouts = |word: &String| {
+        let word = word.split("::").next().unwrap_or_default().trim_matches(['.', '/']);
+        let is_there =
+            |path: &String| path.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        !word.is_empty() && !is_given(word) && paths.iter().any(is_there)
+    };
+    let stands_alone = |statement: &Statement| {
+        let words = shell::words(statement.code().rsplit("&& ").next().unwrap_or_default());
+        let at = words.iter().position(|word| page.codebase.is_named(word));
+        at.is_some_and(|at| (at == 0 || words[at - 1] == "-m") && !words[at + 1..].iter().any(is_the_checkouts))
+    };
+    let scaffold = Scaffold::of(usage);
+    let runs_starter = statements.iter().any(|one| usage.starter().is_some_and(|line| one.code().contains(&line)));
+    let has_settings = inputs.files.iter().any(|file| usage.settings.contains(&file.path));
+    let starter =
+        usage.starter().filter(|_| scaffold.is_none() && !runs_starter && !has_settings && usage.needs_starter());
+    let is_needed = usage.is_set_up_for_itself() || scaffold.is_some() || starter.is_some() || runs_starter;
+    let search_path = page.codebase.languages().find_map(|language| language.notation().search_path());
+    (is_needed && statements.iter().filter(|one| one.uses_project).all(stands_alone))
+        .then(|| Folder { starter, search_path: search_path.filter(|_| scaffold.is_some()) })
 }
 
 /// Without what prepares the reporter's machine, shows an input or runs the reporter's own code.

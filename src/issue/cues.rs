@@ -42,10 +42,10 @@ const WISHES: &str = "should shouldn't ought expect expects expected expecting s
     right ideally thought hoping hoped according previously formerly prefer intended erwartet esperado attendu";
 const FAULTS: &str = "actual actually wrong wrongly incorrect incorrectly unexpected unexpectedly observed buggy bad \
     erroneous erroneously tatsächlich obtenido obtenu";
-const PRAISE: &str = "works worked working correctly properly fine ok okay good workaround succeeds passes";
+const PRAISE: &str = "works worked working correctly properly fine ok okay good sensible workaround succeeds passes";
 const OUTCOMES: &str = "get gets got getting give gives gave giving return returns returned returning print prints printed \
     printing output outputs yield yields yielded yielding produce produces produced producing result results resulting \
-    show shows shown see says said evaluates becomes renders rendered received receive reports complains comes emits \
+    show shows shown displays displayed see says said evaluates becomes renders rendered received receive reports complains comes emits \
     generates generated raises raised throws fails crashes panics ends leads error traceback current currently now => ->";
 const TURNS: &str = "but however whereas yet though although while ; unfortunately";
 const DENIALS: &str = "not never no n't cannot without";
@@ -77,6 +77,7 @@ fn pending(said: &[String], is_own: &dyn Fn(&str) -> bool) -> Cue {
         cue = match word {
             // "I expect `f(x)` to give" goes on wishing.
             "§" if cue == Cue::Wanted && matches!(next, "to" | "would" | "should" | "or") => cue,
+            "§" if cue == Cue::Wanted && said[at..].iter().take(3).any(|word| word == "aka") => cue,
             "§" if cue == Cue::Fine || is_in(PREPOSITIONS, previous) => cue,
             "§" => {
                 (last, is_denied) = (if cue == Cue::None { last } else { cue }, false);
@@ -118,6 +119,7 @@ fn pending(said: &[String], is_own: &dyn Fn(&str) -> bool) -> Cue {
             "work" if cue == Cue::Wanted => Cue::None,
             "work" if next == "around" || next.is_empty() => Cue::Fine,
             "to" if previous == "used" => Cue::Wanted,
+            "do" | "can" if previous == "how" && next == "i" => Cue::Wanted,
             "be" | "like" | "yield" | "give" | "return" | "print" if matches!(previous, "would" | "could") => {
                 Cue::Wanted
             }
@@ -162,10 +164,10 @@ fn trailing(said: &[String]) -> Cue {
     let rest: Vec<&str> =
         said.iter().copied().skip_while(|word| is_in("is was 's the clearly obviously", word)).collect();
     match rest[..] {
-        ["instead", ..]
-        | ["rather", "than", ..]
-        | ["not" | "n't", "correct" | "right" | "expected" | "what" | "§", ..] => Cue::Wrong,
-        ["and", "not", "§", ..] => Cue::Wrong,
+        ["instead", ..] | ["rather", "than", ..] | ["not" | "n't", "correct" | "right" | "expected" | "what", ..] => {
+            Cue::Wrong
+        }
+        ["not", "§", ..] | ["and", "not", "§", ..] if rest.len() == said.len() => Cue::Wrong,
         ["as", "expected", ..] => Cue::Fine,
         ["expected"] if said.len() > 1 => Cue::Wanted,
         [word, ..] if is_in(FAULTS, word) && !word.starts_with("actual") => Cue::Wrong,
@@ -178,7 +180,8 @@ fn trailing(said: &[String]) -> Cue {
 pub fn of_value(before: &str, after: &str, section: Cue, is_own: &dyn Fn(&str) -> bool) -> Cue {
     let (before, after) = (words(before), words(after));
     let last = |back: usize| before.len().checked_sub(back).map_or("", |at| before[at].as_str());
-    let is_outcome = is_in("instead rather up fails crashes panics", last(2)) || last(2).starts_with("result");
+    let is_outcome =
+        is_in("instead rather up fails crashes panics complains ends", last(2)) || last(2).starts_with("result");
     let is_argument = is_in(PREPOSITIONS, last(1)) && !is_outcome && last(1) != "like";
     let is_subject = after.first().is_some_and(|next| {
         is_in("to should would must works", next) || (is_in(OUTCOMES, next) && next.ends_with('s'))
@@ -197,7 +200,11 @@ pub fn of_value(before: &str, after: &str, section: Cue, is_own: &dyn Fn(&str) -
         }
         cue => cue,
     };
+    // Under "Expected", "no `W7`" names what is wrong.
+    let is_refused = before.iter().rev().take(4).any(|word| is_in(DENIALS, word))
+        || after.windows(2).take(3).any(|pair| is_in("should must", &pair[0]) && is_in(DENIALS, &pair[1]));
     match (cue, trailing(&after), section) {
+        (Cue::None | Cue::Told | Cue::Heard, _, Cue::Wanted) if is_refused => Cue::None,
         (Cue::Wanted, ..) => cue,
         (_, Cue::Wrong, Cue::Wanted) if cue == Cue::None => Cue::Wanted,
         (_, after @ (Cue::Wrong | Cue::Fine | Cue::Wanted), _) => after,
@@ -214,8 +221,20 @@ pub fn of_words(text: &str, is_own: &dyn Fn(&str) -> bool) -> Cue {
     let has = |list: &str| said.iter().any(|word| is_in(list, word));
     let joined = said.join(" ");
     match pending(&said, is_own) {
-        _ if has_any(&joined, &["no error", "no problem", "without error", "n't fail", "not fail", "goes away"])
-            && !has(WISHES) =>
+        _ if has_any(
+            &joined,
+            &[
+                "no error",
+                "no problem",
+                "without error",
+                "n't fail",
+                "not fail",
+                "goes away",
+                "not happen",
+                "n't happen",
+                "not occur",
+            ],
+        ) && !has(WISHES) =>
         {
             Cue::Fine
         }
@@ -231,7 +250,9 @@ pub fn of_words(text: &str, is_own: &dyn Fn(&str) -> bool) -> Cue {
         }
         Cue::None | Cue::Told if has_any(&joined, &["comes from", "caused by", "root cause"]) => Cue::Aside,
         Cue::None if has("version") && has("what which") => Cue::Environment,
-        Cue::None if has("input file data config configuration contents document given") => Cue::Input,
+        Cue::None if has("input file data config configuration content contents containing document given") => {
+            Cue::Input
+        }
         cue => cue,
     }
 }

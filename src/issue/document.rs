@@ -345,7 +345,7 @@ fn starts_bare_block(line: &str) -> bool {
     pattern!(
         r#"^(?:>>>? |\w+(?:, \w+)? :?= [\w.]+\(.*\);?$|In \[\d+\]: |\$ \w|Traceback \(most|\s*File ".*", line \d|panic: |thread '.*panicked"#,
         r"|import [\w.]+(?: as \w+)?\s*$|from [\w.]+ import \S|import .* from ['\x22]|package main\s*$|use \w+::.*;",
-        r"|fn main\(|(?:const|let|var) .*= ?require\(| +>>> \S)"
+        r"|fn main\(|(?:const|let|var) (?:.*= ?require\(|\w+ ?= ?\S.*[;({\[]\s*$)|console\.log\(| +>>> \S)"
     )
     .is_match(line)
 }

@@ -1,67 +1,51 @@
 //! Files that a reproducer reads, and the blocks that hold their text.
 
 use super::blocks::{Classified, Content, language_of_tag};
-use super::codebase::Codebase;
+use super::codebase::{Codebase, is_source};
 use super::cues::Cue;
-use super::shell;
+use super::files::{self, FILE_NAME, MAX_FILES, has_usual_suffix, name_of};
 use super::transcript::Exchange;
+use super::{Page, shell};
 use crate::language::{REPRODUCER_DIR, TextFile};
 
-/// Any suffix will do, as long as it is not the end of a version or of a sentence's "e.g".
-const FILE_NAME: &str = r"(?:[\w.-]+/)*(?:[\w.-]*\w\w\.[A-Za-z]\w{0,9}|\w\.[A-Za-z]\w{1,9}|\.[A-Za-z][\w.-]+|\w{3,}rc)";
-/// A word with one of these suffixes is a file even where the report does not give it.
-const USUAL_SUFFIX: &str = r"\.(?:pyi?|[cm]?[jt]sx?|rs|go|json5?|ya?ml|toml|ini|cfg|conf|txt|md|rst|csv|tsv|xml|html?|s?css|sql|env|j2|in|sh)$";
-const MAX_FILES: usize = 20;
-
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Inputs {
     pub files: Vec<TextFile>,
     /// The indexes of the blocks that were taken for them.
     pub blocks: Vec<usize>,
     /// Files that are read and given nowhere.
     pub missing: Vec<String>,
+    /// What was added to the reporter's files, in words.
+    pub repairs: Vec<String>,
 }
 
 /// A path is a stranger's text. It stays in the workspace, and never replaces the project's code or manifest.
 fn is_allowed(path: &str, codebase: &Codebase) -> bool {
     let stem = path.split(['/', '.']).next().unwrap_or_default();
-    let is_settings = matches!(path, "pyproject.toml" | "setup.cfg" | "tox.ini") || path.starts_with('.');
+    let is_settings = pattern!(r"^\.|^[\w.-]+(?:\.(?:toml|cfg|ini|ya?ml)|rc)$").is_match(path);
+    let is_documentation = matches!(stem, "doc" | "docs");
     pattern!("^", FILE_NAME, "$").is_match(path)
         && path.len() <= 200
         && !path.split('/').any(|part| matches!(part, "." | ".." | ".git" | "node_modules") || part.starts_with('-'))
         && stem != REPRODUCER_DIR
-        && !codebase.is_named(stem)
+        && !(codebase.is_named(stem) && (path.contains('/') || is_source(path)))
         && !matches!(path, "Cargo.toml" | "package.json")
-        && (is_settings || !codebase.has(path))
-}
-
-/// The file that a block is said to be, in the words above it or in its first line.
-pub fn name_of<'a>(classified: &Classified<'a>) -> Option<&'a str> {
-    let block = classified.block;
-    let in_comment =
-        pattern!(r"^(?:#|//|<!--|;|\.\.) *(?:[Ff]ile: *|in )?(", FILE_NAME, r")(?:\s|:|$)").captures(&block.text);
-    // In the middle of a sentence, `cart.total` is more likely a member than a file.
-    let is_file = |found: &regex::Captures| {
-        let is_label =
-            block.lead.trim_matches(['`', ':', ' ']) == &found[1] || block.lead.to_lowercase().contains("file");
-        is_label || found[1].starts_with('.') || found[1].ends_with("rc") || pattern!(USUAL_SUFFIX).is_match(&found[1])
-    };
-    let named = pattern!(r"(?:^|[ `'\x22(])(", FILE_NAME, r")(?:[ `'\x22):,]|\.?$)");
-    let in_lead = || named.captures_iter(&block.lead).filter(is_file).last();
-    Some(in_comment.or_else(in_lead)?.get(1)?.as_str().trim_start_matches("./"))
+        && (is_settings || is_documentation || !codebase.has(path))
 }
 
 impl Inputs {
     pub fn add(&mut self, path: &str, text: &str, codebase: &Codebase) {
-        if is_allowed(path, codebase) && !self.has(path) && self.files.len() < MAX_FILES {
-            self.files.push(TextFile {
-                path: path.into(),
-                text: if text.is_empty() { String::new() } else { format!("{text}\n") },
-            });
+        let text = if text.is_empty() { String::new() } else { format!("{text}\n") };
+        self.add_file(TextFile { path: path.into(), text }, codebase);
+    }
+
+    fn add_file(&mut self, file: TextFile, codebase: &Codebase) {
+        if is_allowed(&file.path, codebase) && !self.has(&file.path) && self.files.len() < MAX_FILES {
+            self.files.push(file);
         }
     }
 
-    fn has(&self, path: &str) -> bool {
+    pub fn has(&self, path: &str) -> bool {
         self.files.iter().any(|file| file.path == path)
     }
 
@@ -97,14 +81,22 @@ impl Inputs {
                 matches!(cue, Cue::Wanted | Cue::Environment | Cue::Fine) || (is_output(*cue) && *at >= user);
             name_of(&blocks[*at]).is_none()
                 && !is_result
+                && files::in_drawing(&block.text).is_empty()
                 && (is_typed || (block.tag.is_empty() && (*cue == Cue::Input || *at < user)))
                 && super::errors::trace_start(&block.text).is_none()
         };
-        let named = (0..blocks.len()).filter(is_free).find(|&at| name_of(&blocks[at]) == Some(path));
+        let named = |at: usize| Some((at, files::in_block(&blocks[at]).into_iter().find(|file| file.path == path)?));
+        let is_text = |at: &usize| !matches!(blocks[*at].content, Content::Shell(_) | Content::Session { .. });
+        if let Some((at, file)) =
+            (0..blocks.len()).filter(is_text).find_map(named).filter(|_| is_allowed(path, codebase))
+        {
+            self.add_file(file, codebase);
+            return self.blocks.push(at);
+        }
         let nearest_first = || (0..user).rev().chain(user..blocks.len()).filter(is_free).filter(fits);
         let labelled = || nearest_first().find(|&at| blocks[at].cue == Cue::Input);
         let unlabelled = || nearest_first().find(|&at| !is_output(blocks[at].cue));
-        match named.or_else(labelled).or_else(unlabelled).or_else(|| nearest_first().next()) {
+        match labelled().or_else(unlabelled).or_else(|| nearest_first().next()) {
             Some(at) if is_allowed(path, codebase) => {
                 self.add(path, &blocks[at].block.raw, codebase);
                 self.blocks.push(at);
@@ -134,24 +126,36 @@ pub fn shown_file(command: &Exchange) -> Option<&str> {
     (!command.output.is_empty()).then_some(path.as_str())
 }
 
-pub fn of_commands(lines: &[String], user: usize, blocks: &[Classified], codebase: &Codebase) -> Inputs {
-    let mut inputs = Inputs::default();
+/// `given` are the files that are settled already. `user` is the index of the block that holds the lines.
+pub fn of_commands(page: &Page, lines: &[String], user: usize, given: Inputs) -> Inputs {
+    let (Page { blocks, codebase, .. }, mut inputs) = (*page, given);
     inputs.add_shown(blocks, codebase);
+    let told = files::in_sentences(page.document);
+    let drawings = blocks.iter().take(user + 1).filter(|one| matches!(one.content, Content::Text));
+    let drawn: Vec<String> = drawings.flat_map(|one| files::in_drawing(&one.block.text)).collect();
+    for (at, one) in blocks.iter().enumerate().filter(|(_, one)| name_of(one).is_none()) {
+        if let Some(path) = files::continued(page.document, one.block) {
+            inputs.add(path, &one.block.raw, codebase);
+            inputs.blocks.extend(inputs.has(path).then_some(at));
+        }
+    }
     let mut made: Vec<String> = Vec::new();
-    let is_file =
-        |path: &str| pattern!(USUAL_SUFFIX).is_match(path) || blocks.iter().any(|block| name_of(block) == Some(path));
+    let is_file = |path: &str| has_usual_suffix(path) || blocks.iter().any(|block| name_of(block) == Some(path));
     for line in lines {
         let words = shell::words(&line.replace('>', " > "));
         for (at, word) in words.iter().enumerate() {
             let path =
                 word.rsplit('=').next().unwrap_or(word).split("::").next().unwrap_or(word).trim_start_matches("./");
-            let is_made =
-                at > 0 && matches!(words[at - 1].as_str(), ">" | "-o" | "--output" | "--out" | "tee" | "touch");
+            let program = words[..at].rsplit(|word| word == "&&" || word == "|").next().and_then(<[String]>::first);
+            let is_made = program.is_some_and(|program| ["mkdir", "touch", "tee"].contains(&program.as_str()))
+                || (at > 0 && matches!(words[at - 1].as_str(), ">" | "-o" | "--output" | "--out"))
+                || (at > 1 && ["mv", "cp"].contains(&words[at - 2].as_str()))
+                || (at > 0 && words[at - 1] == "cd");
             if !pattern!("^/?", FILE_NAME, "$").is_match(path) || codebase.has(path) || codebase.is_named(path) {
             } else if is_made || word.starts_with("--out") {
                 made.push(path.into());
             } else if !inputs.has(path)
-                && !made.iter().any(|known| known == path)
+                && !made.iter().chain(told.iter().map(|file| &file.path)).any(|known| known == path)
                 && inputs.missing.len() < MAX_FILES
                 && is_file(path)
             {
@@ -159,58 +163,36 @@ pub fn of_commands(lines: &[String], user: usize, blocks: &[Classified], codebas
             }
         }
     }
-    let mut empty = Vec::new();
     // A tool finds its settings, and the files of a folder, with no word of them in the command.
     for (at, classified) in blocks.iter().enumerate() {
         let is_settings = name_of(classified).is_some_and(|path| pattern!(r"^\.|\.(?:toml|ini|cfg)$").is_match(path));
+        let is_code = matches!(classified.content, Content::Script { .. });
         let is_given = (is_settings && classified.cue != Cue::Wanted)
             || classified.cue == Cue::Input
-            || (classified.cue == Cue::None && at < user);
-        let is_file = matches!(classified.content, Content::Text | Content::Script { .. });
-        if let Content::Text = classified.content {
-            listed_files(&classified.block.text)
-                .iter()
-                .take_while(|_| at <= user)
-                .for_each(|path| empty.push(path.clone()));
-        }
-        if let Some(path) = name_of(classified).filter(|path| is_given && is_file && !inputs.has(path)) {
-            inputs.add(path, &classified.block.raw, codebase);
-            inputs.blocks.push(at);
+            || (classified.cue == Cue::None && (at < user || is_code));
+        let is_file =
+            is_code || matches!(classified.content, Content::Text) || classified.block.raw.contains("/dev/null");
+        for file in files::in_block(classified).into_iter().filter(|_| is_given && is_file) {
+            let count = inputs.files.len();
+            inputs.add_file(file, codebase);
+            inputs.blocks.extend((inputs.files.len() > count).then_some(at));
         }
     }
-    for path in empty {
+    for file in told {
+        match inputs.files.iter_mut().find(|known| known.path == file.path) {
+            Some(known) if !known.text.contains(&file.text) => known.text.extend(["\n", &file.text]),
+            _ => inputs.add_file(file, codebase),
+        }
+    }
+    for path in drawn {
         inputs.add(&path, "", codebase);
         inputs.missing.retain(|missing| *missing != path);
     }
     inputs
 }
 
-fn is_output(cue: Cue) -> bool {
+pub fn is_output(cue: Cue) -> bool {
     matches!(cue, Cue::Told | Cue::Heard | Cue::Wrong)
-}
-
-/// The files in a drawing of a folder, as `tree` makes it.
-fn listed_files(text: &str) -> Vec<String> {
-    let entry = pattern!(r"^([ |│\u{a0}]*)(?:[|`+]--|[├└]──) (\S+?)/?$");
-    let root = text
-        .lines()
-        .next()
-        .map(|line| line.trim_end_matches('/'))
-        .filter(|line| pattern!(r"^\w[\w-]*$").is_match(line));
-    let entries: Vec<(usize, &str)> = text
-        .lines()
-        .filter_map(|line| entry.captures(line))
-        .filter_map(|found| Some((found[1].chars().count(), found.get(2)?.as_str())))
-        .collect();
-    let (mut above, mut files) = (Vec::<(usize, &str)>::new(), Vec::new());
-    for (at, &(depth, name)) in entries.iter().enumerate().take(MAX_FILES) {
-        above.retain(|(outer, _)| *outer < depth);
-        above.push((depth, name));
-        if entries.get(at + 1).is_none_or(|(next, _)| *next <= depth) {
-            files.push(root.into_iter().chain(above.iter().map(|(_, name)| *name)).collect::<Vec<_>>().join("/"));
-        }
-    }
-    files
 }
 
 /// A snippet may as well write the file that it names, so one that is not given is not missed.
@@ -222,7 +204,7 @@ pub fn of_snippet(code: &str, user: usize, blocks: &[Classified], codebase: &Cod
     for path in quoted.filter_map(|found| found.get(1)).map(|path| path.as_str()) {
         let is_named = || blocks.iter().any(|block| name_of(block) == Some(path));
         let is_source = language_of_tag(path.rsplit('.').next().unwrap_or_default()).is_some();
-        let is_data = !is_source && pattern!(USUAL_SUFFIX).is_match(path);
+        let is_data = !is_source && has_usual_suffix(path);
         if !inputs.has(path) && !codebase.has(path) && (is_data || is_named()) {
             inputs.find(path, user, blocks, codebase);
         }

@@ -8,6 +8,7 @@ mod cues;
 mod document;
 mod errors;
 mod facts;
+mod files;
 mod guesses;
 mod inputs;
 mod installs;
@@ -19,8 +20,12 @@ mod phrases;
 mod pins;
 mod prose;
 mod reading;
+mod requests;
 mod rows;
+mod scaffold;
 mod security;
+mod server;
+mod settings;
 mod shell;
 mod snippets;
 mod stance;
@@ -28,6 +33,7 @@ mod stance;
 pub mod tests;
 mod text;
 mod transcript;
+mod usage;
 
 use serde::{Deserialize, Serialize};
 
@@ -41,9 +47,10 @@ pub use ledger::Ledger;
 pub use packages::pasted_packages;
 pub use pins::system_name;
 pub use prose::Paragraph;
-pub use reading::{Hypothesis, Quote, Setting, Shape, Spot, Statement, Tie};
+pub use reading::{Folder, Hypothesis, Quote, Setting, Shape, Spot, Statement, Tie};
 pub use security::is_security_label;
 pub use stance::Stance;
+use usage::Manual;
 
 use crate::language::{Files, Installs, Project};
 
@@ -101,10 +108,20 @@ pub struct Reading {
 }
 
 /// A report that is split into its parts, and the project that it is about.
+#[derive(Clone, Copy)]
 struct Page<'a> {
     document: &'a Document,
     blocks: &'a [Classified<'a>],
     codebase: &'a Codebase<'a>,
+    usage: Option<&'a Manual<'a>>,
+}
+
+impl<'a> Page<'a> {
+    /// Each line of prose, and each block.
+    fn texts(&self) -> impl Iterator<Item = &'a str> {
+        let lines = self.document.lines.iter().map(|line| line.text.as_str());
+        lines.chain(self.blocks.iter().map(|one| one.block.text.as_str()))
+    }
 }
 
 /// The facts alone. `project_names` help to tell the project's version from others, and may be empty.
@@ -117,17 +134,24 @@ pub fn ledger(text: &IssueText, project_names: &[String]) -> Ledger {
 pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Reading {
     let (document, codebase) = (Document::parse(text), Codebase::new(files, projects));
     let blocks = blocks::classify(&document, &codebase);
-    let page = Page { document: &document, blocks: &blocks, codebase: &codebase };
+    let usage = Manual::of(&codebase);
+    let page = Page { document: &document, blocks: &blocks, codebase: &codebase, usage: usage.as_ref() };
 
     let (passages, mut quotes) = passages::read(&page);
     quotes.truncate(prose::MAX_QUOTES);
     let told = prose::read(&page);
-    let (mut hypotheses, missing_files) = commands::find(&page, &told.commands);
-    hypotheses.extend(snippets::find(&page, passages, told.passages, &hypotheses, &mut quotes));
     quotes.extend(told.quotes);
+    // Run by itself, a line that starts a server would never end.
+    let (mut hypotheses, missing_files) = match server::find(&page, &told.commands, &mut quotes) {
+        Some(served) => (vec![served], Vec::new()),
+        None => commands::find(&page, &told.commands),
+    };
+    hypotheses.extend(snippets::find(&page, passages, told.passages, &hypotheses, &mut quotes));
     quotes.sort_by_key(|quote| quote.spot);
     if missing_files.is_empty() {
-        hypotheses.extend(guesses::find(&page, &hypotheses, &quotes));
+        let guessed = guesses::find(&page, &hypotheses, &quotes);
+        guesses::doubt_what_is_input(&page, &guessed, &mut hypotheses);
+        hypotheses.extend(guessed);
     }
     if hypotheses.iter().any(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer)) {
         hypotheses.retain(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer));

@@ -4,8 +4,9 @@ use super::blocks::{Classified, Content, language_of_tag};
 use super::cues::{self, Cue};
 use super::reading::{Quote, Setting, Shape, Spot, Statement, Tie};
 use super::transcript::{self, Exchange};
-use super::{Page, errors, inputs, phrases, shell};
+use super::{Page, errors, files, inputs, phrases, shell};
 use crate::language::{Language, Piece, PieceKind};
+use crate::verdict::{ClaimedFailure, Origin};
 
 /// The statements of one block or span.
 pub struct Passage {
@@ -100,13 +101,14 @@ impl Reader<'_> {
         {
             cue = Cue::Fine;
         }
-        let mut quote = Quote::new(&block.raw, block.spot(), Shape::Pasted, cue, tie);
+        let mut quote = Quote::new(files::below_name(block), block.spot(), Shape::Pasted, cue, tie);
         let Some(follows_code) = follows_code else {
             return self.quotes.push(Quote { is_result: false, ..quote });
         };
         quote.error =
             errors::in_output(&block.text, self.page.codebase).filter(|_| matches!(self.one.content, Content::Text));
-        if pattern!(r"(?m)^[\w.-]+(?: +|==|: +)\d+\.\d").find_iter(&block.text).nth(4).is_some() {
+        let is_of_test = self.is_of_failing_test(&mut quote);
+        if !is_of_test && pattern!(r"(?m)^[\w.-]+(?: +|==|: +)\d+\.\d").find_iter(&block.text).nth(4).is_some() {
             (quote.cue, quote.is_result) = (Cue::Environment, false);
         }
         // A trace is not the machine's description, whatever heading it has slipped under.
@@ -115,20 +117,31 @@ impl Reader<'_> {
         {
             quote.cue = Cue::None;
         }
-        let is_named = inputs::name_of(self.one).is_some();
-        quote.is_result |=
-            quote.is_suspect() && (quote.error.is_some() || (follows_code && cue == Cue::None && !is_named));
+        let is_named = files::name_of(self.one).is_some();
+        quote.is_result |= quote.is_suspect()
+            && (quote.error.is_some() || is_of_test || (follows_code && cue == Cue::None && !is_named));
         let mut parts: Vec<(Cue, &str)> =
             phrases::labelled(&block.text).into_iter().map(|(cue, at)| (cue, &block.text[at])).collect();
         if parts.len() < 2 || quote.error.is_some() {
             // Which side of a diff is the wrong one, only a run can tell.
             let sides = block.text.lines().map(|line| line.strip_prefix(['-', '+']).filter(|_| block.tag == "diff"));
-            parts = sides.map(|side| Some((Cue::None, side?.trim_start()))).collect::<Option<_>>().unwrap_or_default();
+            parts =
+                sides.map(|side| Some(without_label(side?.trim_start()))).collect::<Option<_>>().unwrap_or_default();
         }
         quote.is_result &= parts.is_empty();
         let part =
             |(at, (cue, text))| Quote::new(text, Spot { column: at + 1, ..block.spot() }, Shape::Pasted, cue, tie);
         self.quotes.extend([quote].into_iter().chain(parts.into_iter().enumerate().map(part)));
+    }
+
+    /// To a test runner, a test that fails is an input, and its account of that test the result.
+    fn is_of_failing_test(&self, quote: &mut Quote) -> bool {
+        let is_tests = |error: &mut ClaimedFailure| {
+            error.type_name.as_deref().is_none_or(|name| name.contains("Assertion"))
+                && error.frames.iter().all(|frame| frame.origin != Origin::Project)
+                && error.kind.is_some()
+        };
+        self.page.codebase.test_command().is_some() && quote.error.take_if(is_tests).is_some()
     }
 
     /// Output that stands in the block of its code.
@@ -146,7 +159,8 @@ impl Reader<'_> {
         let wishes = phrases::in_comment(&remark, spot, tie, self.page.codebase)
             .into_iter()
             .filter(|quote| quote.cue == Cue::Wanted);
-        let quote = Quote { error, ..Quote::new(text, spot, Shape::Pasted, cue, tie) };
+        let mut quote = Quote { error, ..Quote::new(text, spot, Shape::Pasted, cue, tie) };
+        self.is_of_failing_test(&mut quote);
         self.quotes.extend((!text.trim().is_empty()).then_some(quote).into_iter().chain(wishes));
     }
 
@@ -220,6 +234,11 @@ impl Reader<'_> {
         for piece in language.notation().pieces(&exchange.input) {
             self.statement(&piece, exchange.line, Setting::Typed);
         }
+        if let (Some(last), cue @ (Cue::Wrong | Cue::Fine)) =
+            (self.statements.last_mut(), cues::of_words(&exchange.remark, &|_| true))
+        {
+            last.cue = cue;
+        }
         if transcript::is_incidental(exchange) {
             // It stays for what it imports.
             self.statements.last_mut().into_iter().for_each(|last| last.cue = Cue::Aside);
@@ -258,6 +277,15 @@ impl Reader<'_> {
             }
         }
         language
+    }
+}
+
+/// A side of a diff may say which one it is.
+fn without_label(side: &str) -> (Cue, &str) {
+    match side.split_once(": ").filter(|(label, _)| label.chars().all(char::is_alphabetic)) {
+        Some((label, rest)) if cues::of_words(label, &|_| true) == Cue::Wanted => (Cue::Wanted, rest),
+        Some((label, rest)) if matches!(cues::of_words(label, &|_| true), Cue::Wrong | Cue::Told) => (Cue::Wrong, rest),
+        _ => (Cue::None, side),
     }
 }
 

@@ -16,6 +16,8 @@ const MAX_VALUES: usize = 20;
 pub struct Phrase<'a> {
     pub text: &'a str,
     pub start: usize,
+    /// The rest of its sentence.
+    pub after: &'a str,
     pub cue: Cue,
     /// It stands in backticks or has the form of a call.
     pub may_be_code: bool,
@@ -55,6 +57,7 @@ pub fn phrases<'a>(sentence: &'a str, section: Cue, codebase: &Codebase) -> Vec<
             found.push(Phrase {
                 text,
                 start: range.start,
+                after: &sentence[at..],
                 cue,
                 may_be_code: is_span || (is_open && opening.len() > 1),
             });
@@ -162,8 +165,10 @@ pub fn in_comment(comment: &str, spot: Spot, tie: Tie, codebase: &Codebase) -> V
     let Some(found) = form.captures(comment) else { return quotes };
     let [label, value, remark] = [1, 2, 3].map(|at| found.get(at).map_or("", |part| part.as_str()));
     let is_prose = pattern!(r"^\S* ?[A-Za-z']{2,}[,:]? [A-Za-z]{2,}\b|^[A-Za-z]+\W*$|^\W*$").is_match(value)
-        && !pattern!(r"^(?:[Tt]rue|[Ff]alse|None|null|undefined|nil|NaN|\[\]|\{\}|''|\x22\x22)$|^['\x22]")
-            .is_match(value);
+        && !pattern!(
+            r"^(?:[Tt]rue|[Ff]alse|None|null|undefined|nil|NaN|\[\]|\{\}|''|\x22\x22|[A-Z][a-z]+[A-Z][a-z]+)$|^['\x22]"
+        )
+        .is_match(value);
     let is_whole =
         !value.is_empty() && !value.contains('`') && (!is_prose || (label.ends_with(['>', ':']) && quotes.is_empty()));
     if is_whole {

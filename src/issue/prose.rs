@@ -47,8 +47,9 @@ impl Paragraph {
         let before = text::sentences(&self.text[..at]).last().filter(|last| !last.ends_with(['.', '?', '!']));
         let after = text::sentences(&self.text[at + result.len()..]).next().unwrap_or_default();
         let cue = cues::of_value(before.unwrap_or_default(), after, self.section, &|_| false);
-        let is_object = pattern!(r#"\b(?:be|is|returns?|gives?|yields?|prints?|get|to|of|than):? ["'*]*$"#)
-            .is_match(&self.text[..at]);
+        let is_object =
+            pattern!(r#"\b(?:be|is|returns?|gives?|yields?|prints?|produces?|outputs?|get|to|of|than):? ["'*]*$"#)
+                .is_match(&self.text[..at]);
         let is_common = result.len() < 3 || result.chars().all(char::is_alphabetic);
         let cue = if is_common && !is_object { Cue::None } else { cue };
         Some(Quote::new(result, Spot { column: at, ..self.spot }, Shape::Phrase, cue, self.tie))
@@ -97,13 +98,23 @@ pub fn read(page: &Page) -> Told {
     told
 }
 
+fn is_call(code: &str) -> bool {
+    pattern!(r"[\w\])]\([^)]|^(?:import|from) ").is_match(code) && !code.contains("...")
+}
+
+fn is_formula(code: &str) -> bool {
+    pattern!(r"\w ?(?:[-+*/%@]|\*\*|==) ?-?\w").is_match(code) && !code.contains("...")
+}
+
 impl Told {
     fn row<'a>(&mut self, page: &Page, cells: impl Iterator<Item = (&'a str, Cue)>, line: Spot, mut tie: Tie) {
         for (column, (cell, cue)) in cells.enumerate() {
-            let phrase = Phrase { text: cell.trim_matches('`'), start: column, cue, may_be_code: true };
+            let phrase = Phrase { text: cell.trim_matches('`'), start: column, after: "", cue, may_be_code: true };
             if matches!(cue, Cue::Wrong | Cue::Told | Cue::Wanted) {
                 self.quotes.push(phrase.quote(line, tie, page.codebase));
-            } else if let Some(spot) = self.code(page, phrase.text, Spot { column, ..line }, Cue::None) {
+            } else if is_call(phrase.text)
+                && let Some(spot) = self.code(page, phrase.text, Spot { column, ..line }, Cue::None)
+            {
                 tie = Tie::Statement(spot);
             }
         }
@@ -145,12 +156,14 @@ impl Told {
                 } else {
                     phrase.cue
                 };
-                let statement = phrase.may_be_code.then(|| self.code(page, call, here, cue)).flatten();
+                let is_evaluated =
+                    pattern!(r"^\S* (?:produces|gives|returns|yields|evaluates)\b").is_match(phrase.after);
+                let is_code = phrase.may_be_code && (is_call(call) || is_evaluated && is_formula(call));
+                let statement = is_code.then(|| self.code(page, call, here, cue)).flatten();
                 self.command(page, &phrase, line.blocks_before, here);
                 if let Some((value, statement)) = compared.map(|found| found[2].to_owned()).zip(statement) {
                     tie = Tie::Statement(statement);
-                    let is_wish = pattern!(r"^\S* (?:should|must|fails|is [Ff]alse)")
-                        .is_match(&sentence[phrase.start + phrase.text.len()..]);
+                    let is_wish = pattern!(r"^\S* (?:should|must|fails|is [Ff]alse)").is_match(phrase.after);
                     let cue = if is_wish {
                         Cue::Wanted
                     } else if cue == Cue::None {
@@ -168,6 +181,8 @@ impl Told {
                     continue;
                 }
                 let mut quote = phrase.quote(start, tie, page.codebase);
+                quote.is_message = phrase.text.contains(' ')
+                    && pattern!(r"(?i)\b(?:complain|report|warn)\w*(?: \w+)?:? *$").is_match(&sentence[..phrase.start]);
                 // A title sums up, and seldom quotes exactly.
                 quote.is_result &= !line.is_heading || matches!(tie, Tie::Statement(_));
                 if let Some(statement) = statement.filter(|_| !quote.is_result && quote.cue != Cue::Wanted) {
@@ -188,14 +203,14 @@ impl Told {
         self.paragraphs.push(Paragraph { tie, ..paragraph });
     }
 
-    /// Takes a phrase for a statement if it calls something, and says where it stands.
+    /// Takes a phrase for a statement if it is one, and says where it stands.
     fn code(&mut self, page: &Page, code: &str, spot: Spot, cue: Cue) -> Option<Spot> {
-        let is_concrete = pattern!(r"[\w\])]\([^)]|^(?:import|from) ").is_match(code) && !code.contains("...");
-        self.spans += usize::from(is_concrete);
-        let language = page.codebase.languages().next().filter(|_| is_concrete && self.spans <= MAX_SPANS)?;
+        self.spans += 1;
+        let language = page.codebase.languages().next().filter(|_| self.spans <= MAX_SPANS)?;
         let pieces = language.notation().pieces(&text::as_typed(code));
         let is_statement = |kind| {
             matches!(kind, PieceKind::Expression | PieceKind::Assignment | PieceKind::Import | PieceKind::Assertion)
+                || kind == PieceKind::Value && is_formula(code)
         };
         let piece = pieces
             .into_iter()

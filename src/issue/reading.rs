@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cues::Cue;
 use super::document::Post;
-use crate::language::{Piece, PieceKind, Snippet, TextFile};
+use crate::language::{Piece, PieceKind, REPRODUCER_DIR, Snippet, TextFile};
 use crate::verdict::ClaimedFailure;
 
 /// A place in the report, which is also the identity of what stands there.
@@ -27,6 +27,28 @@ pub struct Hypothesis {
     pub file_blocks: Vec<Spot>,
     /// Why a clean run of it would not show that the bug is absent.
     pub lacks: Option<String>,
+    /// Without one, its files and lines are in the checkout.
+    pub folder: Option<Folder>,
+    /// What was added to the reporter's files, in words.
+    pub repairs: Vec<String>,
+}
+
+/// A folder of the reporter's own. It lies outside the checkout, where the project's settings for itself do not reach.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Folder {
+    /// The project's command that starts a project there, before the reporter's files are laid over it.
+    pub starter: Option<String>,
+    /// The variable that lets the project's command load the reporter's modules.
+    pub search_path: Option<&'static str>,
+}
+
+impl Folder {
+    pub const PATH: &str = "/tmp/reproforge-report";
+
+    /// Where a file waits in the workspace.
+    fn waiting(path: &str) -> String {
+        format!("{REPRODUCER_DIR}/files/{path}")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,6 +88,8 @@ pub struct Quote {
     pub tie: Tie,
     /// The report offers it as a result, so it must be accounted for.
     pub is_result: bool,
+    /// Its sentence calls it a complaint of the project's command.
+    pub is_message: bool,
     /// The error that it shows or names.
     pub error: Option<ClaimedFailure>,
 }
@@ -123,7 +147,7 @@ impl Statement {
 impl Quote {
     pub fn new(text: &str, spot: Spot, shape: Shape, cue: Cue, tie: Tie) -> Self {
         let is_result = matches!(cue, Cue::Heard | Cue::Told | Cue::Wrong);
-        Self { text: text.into(), spot, shape, cue, tie, is_result, error: None }
+        Self { text: text.into(), spot, shape, cue, tie, is_result, is_message: false, error: None }
     }
 
     /// Whether it may be what the reporter complains of.
@@ -133,6 +157,37 @@ impl Quote {
 }
 
 impl Hypothesis {
+    /// Its files, by their paths in the workspace.
+    pub fn placed_files(&self) -> Vec<TextFile> {
+        let place = |file: &TextFile| match self.folder {
+            Some(_) => TextFile { path: Folder::waiting(&file.path), text: file.text.clone() },
+            None => file.clone(),
+        };
+        self.files.iter().map(place).collect()
+    }
+
+    /// The line that makes its folder.
+    pub fn opening(&self) -> Option<String> {
+        let path = Folder::PATH;
+        let start = self.folder.as_ref()?.starter.iter().map(|line| format!("(cd {path} && {line})"));
+        let copy = (!self.files.is_empty()).then(|| format!("cp -R {} {path}", Folder::waiting(".")));
+        Some(
+            [format!("rm -rf {path} && mkdir {path}")]
+                .into_iter()
+                .chain(start)
+                .chain(copy)
+                .collect::<Vec<_>>()
+                .join(" && "),
+        )
+    }
+
+    /// One of its shell lines, as it is run.
+    pub fn placed_line(&self, line: &str) -> String {
+        let Some(folder) = &self.folder else { return line.into() };
+        let export = folder.search_path.map(|name| format!(r#"export {name}="${name}:$PWD" && "#)).unwrap_or_default();
+        format!("cd {} && {export}{line}", Folder::PATH)
+    }
+
     /// A whole script, or else shell lines, that somebody other than the reporter wrote.
     pub fn proposed(place: &str, snippet: Option<Snippet>, lines: &[String], files: Vec<TextFile>) -> Self {
         let codes: Vec<&String> =

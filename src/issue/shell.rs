@@ -68,7 +68,7 @@ pub fn parse(text: &str, tag: &str, codebase: &Codebase) -> Vec<Exchange> {
             }
         }
         if !input.is_empty() && !input.starts_with('#') {
-            all.push(Exchange { line: at, input, output: String::new() });
+            all.push(Exchange { line: at, input, ..Exchange::default() });
         }
     }
     all.iter_mut().for_each(|exchange| exchange.output.truncate(exchange.output.trim_end().len()));
@@ -80,9 +80,9 @@ fn is_known_command(line: &str, codebase: &Codebase) -> bool {
     let said = &all[all.iter().take_while(|word| pattern!("^[A-Z_]+=").is_match(word)).count()..];
     let Some(program) = said.first().map(String::as_str) else { return false };
     // "shop 1.2" is a version, and "cat = 1" is code.
-    let is_used = said.get(1).is_none_or(|next| !pattern!(r"^(?:=|:|\(|v?\d+\.\d|version$)").is_match(next));
+    let is_used = said.get(1).is_none_or(|next| !pattern!(r"^(?:=|:(?:\D|$)|\(|v?\d+\.\d|version$)").is_match(next));
     let is_common =
-        [&CHORES[..], &PREPARATIONS[..], &["curl", "bash", "sh"]].concat().contains(&program) && said.len() > 1;
+        [&CHORES[..], &PREPARATIONS[..], &["curl", "http", "bash", "sh"]].concat().contains(&program) && said.len() > 1;
     let is_own = codebase.is_named(program) && !program.starts_with(char::is_uppercase);
     is_used
         && program != "."
@@ -151,6 +151,13 @@ pub fn runs_project(command: &str, codebase: &Codebase) -> bool {
         }
     };
     parts(command).any(|(_, said)| runs(&said))
+}
+
+/// Whether a command might start the project's server, or one that the reporter wrote with it.
+pub fn may_serve(command: &str, codebase: &Codebase) -> bool {
+    let is_chore =
+        parts(command).last().is_none_or(|(_, said)| said.first().is_none_or(|first| CHORES.contains(&first.as_str())));
+    runs_project(command, codebase) || !is_chore && !command.starts_with("sleep ")
 }
 
 /// Each line runs in a shell of its own, so `cd` and `export` are carried to the lines after them.

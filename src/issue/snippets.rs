@@ -8,7 +8,7 @@ use super::document::Post;
 use super::invocation::{self, Invocation};
 use super::passages::Passage;
 use super::reading::{Hypothesis, Quote, Setting, Spot, Statement, Tie};
-use super::{Page, inputs, shell};
+use super::{Page, files, inputs, shell};
 use crate::language::{Language, Piece, PieceKind, Snippet};
 
 /// Of one hypothesis.
@@ -233,6 +233,7 @@ fn hypothesis(
         files: inputs.files,
         lacks: (invocation.is_partial || !is_fed)
             .then(|| "the reporter's command gives it something that cannot be given here".into()),
+        ..Hypothesis::default()
     }
 }
 
@@ -263,7 +264,7 @@ fn launches_of(page: &Page, passage: &Passage, all: &[Passage], quotes: &mut [Qu
     let mut launches = Vec::new();
     for (at, spot, cue, command, exports) in runs.into_iter().take(MAX_RUNS * 2) {
         let Some((_, path)) = shell::script_of(command).filter(|(_, path)| is_reporters(page, path)) else { continue };
-        let named = scripts().find(|&at| inputs::name_of(&page.blocks[at]) == Some(&path));
+        let named = scripts().find(|&at| files::name_of(&page.blocks[at]) == Some(&path));
         if named.or_else(|| scripts().rfind(|&script| script <= at)).or_else(|| scripts().next()) != passage.at {
             continue;
         }
@@ -285,9 +286,7 @@ fn launches_of(page: &Page, passage: &Passage, all: &[Passage], quotes: &mut [Qu
 /// Whether a script is the reporter's, though the project may have a file of that name too.
 pub fn is_reporters(page: &Page, path: &str) -> bool {
     let is_given = || {
-        page.blocks
-            .iter()
-            .any(|one| matches!(one.content, Content::Script { .. }) && inputs::name_of(one) == Some(path))
+        page.blocks.iter().any(|one| matches!(one.content, Content::Script { .. }) && files::name_of(one) == Some(path))
     };
     if path.is_empty() {
         return page.blocks.iter().any(|one| matches!(one.content, Content::Script { .. }));

@@ -22,6 +22,20 @@ pub struct Stance {
     pub is_about_spacing: bool,
     /// Its title complains of what is not there, which no part of an output can show.
     pub is_about_omission: bool,
+    /// The order of things may be the very thing that is wrong.
+    pub is_about_order: bool,
+    /// It objects to how an error is passed on or worded, and not to its coming.
+    pub is_about_handling: bool,
+    /// It speaks of what the text of a page does not show.
+    pub is_about_looks: bool,
+    /// Its title asks for something new, which is not there just because nothing fails.
+    pub is_a_request: bool,
+    /// It complains that two results differ.
+    pub wants_agreement: bool,
+    /// Its code draws data with no seed.
+    pub draws_at_random: bool,
+    /// The project runs tests, so a test that fails may be its input.
+    pub is_on_test_runner: bool,
     pub has_image: bool,
     /// The arguments and options that its title names.
     pub arguments: Vec<String>,
@@ -68,7 +82,23 @@ impl Stance {
             )) && !says(pattern!(r"(?i)\bfail")),
             is_about_spacing: says(pattern!(r"(?i)space|spacing|indent|align|padding|newline")),
             is_about_omission: pattern!(r"(?i)\b(?:not|missing|ignor|omit|drop|lost|los(?:es|ing)|skip|negative)|n't")
-                .is_match(title),
+                .is_match(title)
+                && !pattern!(r"(?i)false.positive").is_match(title),
+            is_about_order: says(pattern!(r"(?i)order|sort|swap|revers")),
+            is_about_handling: says(pattern!(
+                r"(?i)\b(?:wrap\w*|(?:un)?caught|(?:un)?handled|leak\w*|error message|(?:un)?helpful|confusing|cryptic)\b"
+            )),
+            is_about_looks: says(pattern!(r"(?i)link|cross.?ref|\b(?:css|styl\w+|colou?r\w*|bold|italic)\b")),
+            is_a_request: pattern!(r"(?i)^\W*(?:add|implement|provide)\b|\b(?:required|needed|wanted|request(?:ed)?)$")
+                .is_match(title)
+                && !errors::tells_of_failure(title),
+            wants_agreement: says(pattern!(
+                r"(?i)\b(?:in)?consisten|\b(?:in|non-?)equivalent|should (?:\w+ ){1,2}(?:the same|equal|identical|equivalent)|\bdifferent (?:results?|answers?|values?|outputs?)"
+            )),
+            draws_at_random: page.blocks.iter().any(|one| pattern!(r"\brand\w*[.(]").is_match(&one.block.text))
+                && !pattern!(r"(?i)value|result|number|precis|accura|round|differ|consisten").is_match(title)
+                && !page.texts().any(|text| pattern!(r"(?i)seed|RandomState\(\d|rng\(\d").is_match(text)),
+            is_on_test_runner: page.codebase.test_command().is_some(),
             has_image: document.has_image,
             arguments: argument
                 .captures_iter(title)

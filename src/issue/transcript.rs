@@ -10,6 +10,8 @@ pub struct Exchange {
     pub line: usize,
     pub input: String,
     pub output: String,
+    /// The words behind an arrow that points at the input. They were never typed.
+    pub remark: String,
 }
 
 pub fn parse(text: &str, notation: &dyn Notation) -> Vec<Exchange> {
@@ -35,20 +37,17 @@ pub fn parse(text: &str, notation: &dyn Notation) -> Vec<Exchange> {
     let exchanges = typed.iter().map(|(line, input, output)| {
         let filled = output.iter().copied().skip_while(|line| line.trim().is_empty());
         let output = filled.collect::<Vec<_>>().join("\n").trim_end().to_owned();
+        let (input, pointer) = (dedent(input), pattern!(r#"(?m) +<-{2,} ([^'"\n]*)$"#));
         Exchange {
             line: *line,
-            input: without_pointer(&dedent(input)),
+            input: pointer.replace_all(&input, "").into_owned(),
+            remark: pointer.captures(&input).map(|found| found[1].into()).unwrap_or_default(),
             output: if output == "undefined" { String::new() } else { output },
         }
     });
     let is_runnable =
         |exchange: &Exchange| !pattern!(r"^(?:$|[!?]|%[^t]|(?:exit|quit|help)\(|\.exit)").is_match(&exchange.input);
     opening_code(&opening, notation).into_iter().chain(exchanges.filter(is_runnable)).collect()
-}
-
-/// An arrow with words behind it points at a line, and was never typed.
-fn without_pointer(input: &str) -> String {
-    pattern!(r#"(?m) +<-{2,} [^'"\n]*$"#).replace_all(input, "").into_owned()
 }
 
 /// People leave out the dots of a continuation, or type the first prompt in their place.

@@ -42,7 +42,7 @@ pub use notation::{Notation, Piece, PieceKind, Tool};
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
-pub use probe::{Channel, Effect, Form, Latent, Probe, ProbeRequest, Supplied};
+pub use probe::{Chain, Channel, Effect, Form, Latent, Probe, ProbeRequest, Supplied};
 pub use project::{Dating, ImageChoice, Installs, Project, Setup, SetupRequest, Tools};
 pub use roll::{Roll, TestState};
 pub use snippet::{Cell, Drive, Program, Snippet, Surroundings, TextFile};

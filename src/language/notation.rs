@@ -40,6 +40,16 @@ pub trait Notation: Sync {
     /// The reporter's own lines of code in a pasted trace, outermost first. `is_foreign` tells the path of a library.
     fn lines_in_trace(&self, text: &str, is_foreign: &dyn Fn(&str) -> bool) -> Vec<String>;
 
+    /// The code that a test runner lists in its account of a failure.
+    fn code_in_listing(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    /// The variable that lists the folders from which modules are loaded, if there is one.
+    fn search_path(&self) -> Option<&'static str> {
+        None
+    }
+
     /// A literal for a text.
     fn literal(&self, text: &str) -> String;
 

@@ -53,6 +53,8 @@ pub struct Effect {
     pub failures: Vec<Failure>,
     /// Failures that come only on request: a warning, or an error when the value is displayed.
     pub latent: Vec<Latent>,
+    /// Those of its failures, latent or not, that another error led to.
+    pub chains: Vec<Chain>,
     /// Why it never got to try anything.
     pub obstacle: Option<Obstacle>,
 }
@@ -97,6 +99,14 @@ pub struct Latent {
     pub failure: Failure,
     /// The cell that raises it, in place of the statement.
     pub cell: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chain {
+    pub cause: Failure,
+    pub error: Failure,
+    /// The cell that raises it, if it is latent.
+    pub cell: Option<String>,
 }
 
 impl Effect {

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::LanguageId;
-use crate::config::Step;
+use crate::config::{Serve, Step};
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Project {
@@ -21,6 +21,9 @@ pub struct Project {
     pub commands: Vec<String>,
     /// The shell line that runs its tests.
     pub tests: Option<String>,
+    /// How its server is started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serve: Option<Serve>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

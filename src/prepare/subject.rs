@@ -25,7 +25,10 @@ impl Subject {
     pub fn new(mut request: Request, contents: Contents, grants: &Grants) -> Result<Self, RunError> {
         let Contents { checkout, configured, repo, origin } = contents;
         let mut settings = Settings::new(configured.config, &request.options, request.stranger)?;
-        let projects = language::detect(&checkout.tree);
+        let mut projects = language::detect(&checkout.tree);
+        if let Some((project, serve)) = projects.first_mut().zip(settings.config.serve.clone()) {
+            project.serve = Some(serve);
+        }
         let reading = request.issue.as_ref().map(|text| issue::read(text, &checkout.tree, &projects));
         settings.granted = Granted::new(grants, &settings.config.security, &request, reading.as_ref())?;
         let name = projects.iter().find_map(|project| project.name.clone()).unwrap_or_else(|| request.source.name());

@@ -39,6 +39,9 @@ pub struct ClaimedFailure {
     pub may_surface_in_reproducer: bool,
     /// The report does not tie the failure to this code, which may be a working control. A clean run proves nothing.
     pub may_be_control: bool,
+    /// It is a crash of the project, which runs tests. The reporter's tests may fail with or without it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tests_may_fail: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +65,18 @@ pub struct WrongOutput {
     /// The reporter wants an error in place of the result: one of these types, or any if there are none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wanted_errors: Option<Vec<String>>,
+    /// `actual` is a message of a tool, so its going is the cure. These are the others that came with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_messages: Option<Vec<String>>,
+    /// The command runs the reporter's tests, which may fail with or without the bug.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tests_may_fail: bool,
+    /// The code draws its data at random, so long decimals are not compared.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub numbers_vary: bool,
+    /// The result is a sum, whose terms may come in any order.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub terms_vary: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]

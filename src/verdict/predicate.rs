@@ -4,7 +4,7 @@ use super::same_output::{self, Shown};
 use super::wording::last_name;
 use super::{
     Claim, ClaimedFailure, Expectation, Failure, FailureKind, Held, Judgement, Observation, Obstacle, Origin, Outcome,
-    Tampering, Witness, WrongOutput, same_failure,
+    Tampering, Witness, WrongOutput, messages, same_failure,
 };
 
 pub fn judge(claim: &Claim, seen: &Observation) -> Judgement {
@@ -55,6 +55,14 @@ fn judge_failure(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
             Err(reason) => nearest_miss = nearest_miss.or(Some(different(Some(failure.clone()), reason))),
         }
     }
+    let is_a_tests_own = |failure: &Failure| failure.test.is_some() && failure.project_frames().next().is_none();
+    let has_run_tests = seen.obstacle.is_none() && seen.tests_run.is_some_and(|count| count > 0);
+    if claimed.tests_may_fail && has_run_tests && seen.failures.iter().all(is_a_tests_own) {
+        return Judgement {
+            rule: "The runner gave its account of the reporter's tests, and did not crash.".into(),
+            ..absent(seen)
+        };
+    }
     if let Some(judgement) = obstructed(seen).or(nearest_miss) {
         return judgement;
     }
@@ -90,8 +98,10 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
         let name = failure.type_name.as_deref().map(last_name);
         let is_asked =
             |types: &Vec<String>| types.is_empty() || types.iter().any(|wanted| Some(last_name(wanted)) == name);
+        // An operator that the project no longer offers for these values is refused by the interpreter.
+        let is_refusal = failure.message.starts_with("unsupported operand");
         failure.kind == FailureKind::Exception
-            && failure.arose_in_project()
+            && (failure.arose_in_project() || is_refusal)
             && claimed.wanted_errors.as_ref().is_some_and(is_asked)
     };
     let has_reached = claimed.cell.is_some_and(|cell| seen.echoes.contains_key(&cell));
@@ -104,13 +114,26 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
     // A linter or a server's client may exit with 1 on its wrong output, and a later cell cannot undo an earlier one.
     let output_counts = match seen.witness {
         Witness::Driver { reached_end } => claimed.cell.is_some() || (reached_end && seen.failures.is_empty()),
-        Witness::Shell => fatal_failures(seen).all(|failure| failure.kind == FailureKind::NonZeroExit),
+        Witness::Shell => fatal_failures(seen).all(|failure| {
+            failure.kind == FailureKind::NonZeroExit || claimed.tests_may_fail && failure.test.is_some()
+        }),
         Witness::ProjectTests => false,
     };
     let is_long = claimed.expected.as_ref().is_some_and(|expected| expected.split_whitespace().count() > 3);
-    let is_wanted_message = seen.witness == Witness::Shell && output_counts && is_long && claimed.actual.is_some();
+    let is_wanted_message = seen.witness == Witness::Shell
+        && output_counts
+        && (is_long || claimed.tests_may_fail)
+        && claimed.actual.is_some();
     let mismatch = |text: &str| Failure::new(mismatch_kind(claimed, seen), None, text.trim_end());
-    match (same_output::compare(claimed, seen), &claimed.actual) {
+    let shown = match same_output::compare(claimed, seen) {
+        Shown::Neither if messages::is_there(claimed, seen) => Shown::Actual,
+        shown => shown,
+    };
+    match (shown, &claimed.actual) {
+        (Shown::Neither, _) if messages::has_gone(claimed, seen) => Judgement {
+            rule: "The reported message no longer comes, and no other has come in its place.".into(),
+            ..absent(seen)
+        },
         (Shown::Actual, Some(actual)) if output_counts => {
             matched(mismatch(actual), "The result is the wrong one that the report shows.")
         }

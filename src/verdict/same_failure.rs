@@ -19,7 +19,10 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
     }
     if failure.is_exit() && claimed.type_name != failure.type_name {
         let is_projects = seen.witness == Witness::Shell || failure.arose_in_project();
-        let by_text = is_projects && !claims_project && prints_message(claimed, seen);
+        // A tool may show only the innermost frame of its own crash.
+        let is_named =
+            |frame: &Frame| frame.function.as_ref().is_some_and(|name| seen.stderr.contains(&format!(", in {name}")));
+        let by_text = is_projects && claimed.project_frames().take(1).all(is_named) && prints_message(claimed, seen);
         return match by_text {
             true => Ok("The command fails, and its text holds the reported message.".into()),
             false => Err("The command fails, but its text does not show the reported failure."),
@@ -51,7 +54,15 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
             || (message.is_some() && !matches!(seen.witness, Witness::Driver { .. })));
     let is_reporters_test = claimed.may_surface_in_reproducer && (message.is_some() || is_assertion(failure));
     let is_named = claimed.may_surface_in_reproducer && claimed.type_name.is_some();
-    if !(failure.arose_in_project() || has_no_source || is_reporters_test || is_named || (is_overflow && in_project)) {
+    // The reporter's own trace shows their error breaking out through the project, which should have dealt with it.
+    let breaks_out = same_function && seen.witness == Witness::Shell && failure.test.is_none();
+    if !(failure.arose_in_project()
+        || breaks_out
+        || has_no_source
+        || is_reporters_test
+        || is_named
+        || (is_overflow && in_project))
+    {
         return Err("The error does not come from the project's code: the reproducer raises it itself.");
     }
     let what = match (&claimed.type_name, message) {

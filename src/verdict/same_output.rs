@@ -1,6 +1,6 @@
 //! Whether a run shows the wrong result that a report gives, or the right one.
 
-use super::wording::{contains_run, sets_in_order, steady_output};
+use super::wording::{are_one_sum, contains_run, page_text, sets_in_order, steady_output, without_draws};
 use super::{Observation, WrongOutput};
 
 /// A result this long is not printed by chance.
@@ -33,7 +33,16 @@ pub fn compare(claimed: &WrongOutput, seen: &Observation) -> Shown {
         return compare_whole(claimed, seen);
     }
     let printed = places(claimed, seen);
-    let decoded = printed.iter().filter_map(|text| from_bytes(text)).map(|text| shown_in(&text, claimed));
+    if claimed.numbers_vary {
+        let steady = |text: &Option<String>| text.as_deref().map(without_draws);
+        let claimed =
+            WrongOutput { actual: steady(&claimed.actual), expected: steady(&claimed.expected), ..claimed.clone() };
+        return printed.first().map_or(Shown::Neither, |text| shown_in(&without_draws(text), &claimed));
+    }
+    let decoded = printed
+        .iter()
+        .filter_map(|text| from_bytes(text).or_else(|| page_text(text)))
+        .map(|text| shown_in(&text, claimed));
     let shown =
         printed.iter().map(|text| shown_in(text, claimed)).chain(decoded).find(|&shown| shown != Shown::Neither);
     let changed = claimed.other_cells.iter().find_map(|other| {
@@ -52,13 +61,16 @@ fn compare_whole(claimed: &WrongOutput, seen: &Observation) -> Shown {
     let own = claimed.cell.zip(claimed.actual.as_deref());
     let results = own.into_iter().chain(claimed.other_cells.iter().map(|other| (other.cell, other.text.as_str())));
     let now = |cell: usize| seen.echoes.get(&cell).map_or("", String::as_str);
-    let is_same = |one: &str, other: &str| lines(&sets_in_order(one)) == lines(&sets_in_order(other));
+    let steady = |text: &str| sets_in_order(&if claimed.numbers_vary { without_draws(text) } else { text.into() });
+    let is_same = |one: &str, other: &str| {
+        lines(&steady(one)) == lines(&steady(other)) || claimed.terms_vary && are_one_sum(one, other)
+    };
     let changed: Vec<&str> =
         results.filter(|(cell, before)| !is_same(now(*cell), before)).map(|(cell, _)| now(cell)).collect();
     // A block of expected output may hold the results of several cells.
     let is_right = |text: &&str| {
         let mut expected = claimed.expected.iter().chain(&claimed.also_expected);
-        expected.any(|right| same_value(text, right) || contains_run(&lines(right), &lines(text)))
+        expected.any(|right| same_value(text, right) || contains_run(&lines(&steady(right)), &lines(&steady(text))))
     };
     match (changed.is_empty(), changed.iter().all(is_right)) {
         (true, _) => Shown::Actual,

@@ -18,9 +18,43 @@ pub fn steady_output(text: &str) -> String {
             "TEMPORARY",
         ),
         (pattern!(r"<(?:__main__|snippet|repro)\."), "<"),
+        (pattern!(r"(?:<(?:console|stdin|ipython-input[\w-]*)>|[\w/]*_reproforge/repro\.\w+):\d+"), "SCRIPT:LINE"),
         (pattern!(r"(?im)^(date: ).* GMT$"), "${1}TIME"),
     ];
     rewritten(text, &volatile).trim_end().replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace('\u{a0}', " ")
+}
+
+/// With one mark for each run of long decimals, for code that draws its data at random.
+pub fn without_draws(text: &str) -> String {
+    let run = pattern!(r" *-?\d+\.\d{2,}(?:e[-+]\d+)?(?:[ ,]+(?:\.\.\.[ ,]+)?-?\d+\.\d+(?:e[-+]\d+)?)* *");
+    run.replace_all(text, " NUMBERS ").into_owned()
+}
+
+/// Whether two texts are one flat sum, with its terms in any order.
+pub fn are_one_sum(one: &str, other: &str) -> bool {
+    let terms = |text: &str| {
+        let signed = format!("+{}", text.trim()).replace("+-", "-").replace(" + ", "\n+").replace(" - ", "\n-");
+        let mut terms: Vec<String> = signed.lines().map(String::from).collect();
+        terms.sort();
+        terms
+    };
+    !one.trim().contains(['\n', '(', '\'', '"']) && terms(one) == terms(other)
+}
+
+/// What a browser shows of a whole page of HTML, a line for each block. `None` for any other text.
+pub fn page_text(text: &str) -> Option<String> {
+    let body = &text[text.find("<body")?..text.rfind("</body>")?.max(text.find("<body")?)];
+    let marks = [
+        (pattern!(r"(?s)<(?:script|style)\b.*?</(?:script|style)>|<a class=.headerlink.*?</a>"), ""),
+        (pattern!(r"</?(?:p|div|d[ltd]|li|tr|h\d|br|pre|section)\b[^>]*>"), "\n"),
+        (pattern!(r"<[^>]*>"), ""),
+    ];
+    // The parser of Markdown knows every entity.
+    let decoded = |entity: &regex::Captures| {
+        let text = |event| if let pulldown_cmark::Event::Text(text) = event { Some(text.into_string()) } else { None };
+        pulldown_cmark::Parser::new(&entity[0]).filter_map(text).collect::<String>()
+    };
+    Some(pattern!(r"&#?\w+;").replace_all(&rewritten(body, &marks), decoded).into_owned())
 }
 
 fn steady_message(message: &str) -> String {

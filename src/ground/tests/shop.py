@@ -44,3 +44,14 @@ def receipt() -> None:
 
 def rates() -> None:
     socket.gethostbyname("rates.invalid")
+
+
+def checkout(cart: dict) -> int:
+    try:
+        return cart.get("total", 0) if IS_FIXED else cart["total"]
+    except KeyError as error:
+        raise RuntimeError("the checkout failed") from error
+
+
+def lucky(draw: float) -> str:
+    return "Ticket(%.6f, %s)" % (draw, "open" if IS_FIXED else None)

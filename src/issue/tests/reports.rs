@@ -20,7 +20,11 @@ fn shown(reading: &Reading) -> String {
         });
         let parts: Vec<String> = given.unwrap_or(vec!["sh".to_owned()]).into_iter().chain(codes).collect();
         writeln!(text, "run: {}", parts.join(", ")).unwrap();
-        hypothesis.files.iter().for_each(|file| writeln!(text, "  with {}: {:?}", file.path, file.text).unwrap());
+        hypothesis
+            .files
+            .iter()
+            .filter(|file| !file.path.starts_with(crate::language::REPRODUCER_DIR))
+            .for_each(|file| writeln!(text, "  with {}: {:?}", file.path, file.text).unwrap());
         hypothesis.lacks.iter().for_each(|lacks| writeln!(text, "  never absent: {lacks}").unwrap());
     }
     for quote in reading.quotes.iter().filter(|quote| quote.is_result || quote.cue == Cue::Wanted) {

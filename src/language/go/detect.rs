@@ -39,6 +39,7 @@ pub fn project(files: &dyn Files) -> Option<Project> {
         // Without -v nothing says how many tests ran, and without -count a result may come from the cache.
         tests: has_tests.then(|| format!("go test -v -count=1 {}", patterns(&modules))),
         packages: modules.into_iter().map(|module| module.path).collect(),
+        serve: None,
     })
 }
 

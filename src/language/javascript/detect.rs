@@ -5,6 +5,7 @@ use semver::{Version, VersionReq};
 
 use super::installer::Installer;
 use super::package::Packages;
+use crate::config::Serve;
 use crate::language::version::{Images, Pin, numbers};
 use crate::language::{Files, ImageChoice, LanguageId, Project};
 
@@ -25,6 +26,7 @@ pub fn project(language: LanguageId, files: &dyn Files, checkout: &Packages) -> 
         commands: checkout.packages().flat_map(|package| package.commands()).map(|(name, _)| name.into()).collect(),
         // npm runs any manager's scripts, and every image has it.
         tests: has_tests.then(|| "npm test".into()),
+        serve: checkout.root.script("start").and_then(|_| Serve::detected("PORT={port} npm start", 3000)),
     }
 }
 

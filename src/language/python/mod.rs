@@ -16,6 +16,7 @@ mod record;
 mod regression;
 mod requirement;
 mod runners;
+mod server;
 mod setup;
 mod setuptools;
 mod syntax;

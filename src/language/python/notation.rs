@@ -107,6 +107,23 @@ impl Notation for Python {
         found
     }
 
+    fn code_in_listing(&self, text: &str) -> Option<String> {
+        let listing =
+            pattern!(r"(?m)^    (?:@.*\n    )*(?:async )?def test.*\n(?:(?:[ >]   .*)?\n)*E ").find(text)?.as_str();
+        Some(
+            listing
+                .lines()
+                .filter(|line| !line.starts_with('E'))
+                .map(|line| line.get(4..).unwrap_or_default())
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+
+    fn search_path(&self) -> Option<&'static str> {
+        Some("PYTHONPATH")
+    }
+
     fn literal(&self, text: &str) -> String {
         serde_json::Value::from(text).to_string()
     }

@@ -98,8 +98,14 @@ pub fn read(files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Prob
             }
             Event::Supplied(supplied) => step.supplied.push(supplied),
             Event::Form(form) => step.results.push(form),
-            Event::Error(error) => step.failures.push(error.failure()),
-            Event::Latent(error, cell) => step.latent.push(Latent { failure: error.failure(), cell }),
+            Event::Error(error) => {
+                step.chains.extend(error.chain(None));
+                step.failures.push(error.failure());
+            }
+            Event::Latent(error, cell) => {
+                step.chains.extend(error.chain(Some(&cell)));
+                step.latent.push(Latent { failure: error.failure(), cell });
+            }
             Event::Timeout(places) => {
                 let timeout = Failure::new(FailureKind::Timeout, None, "did not end within the time limit");
                 step.failures.insert(0, Failure { frames: record::frames(places), ..timeout });
@@ -122,7 +128,12 @@ pub fn read(files: &dyn Files, snippet: &Snippet, execution: &Execution) -> Prob
     }
     for step in &mut steps {
         let latent = step.latent.iter_mut().map(|latent| &mut latent.failure);
-        step.failures.iter_mut().chain(latent).for_each(|failure| record::locate(&mut failure.frames, files));
+        let chained = step.chains.iter_mut().flat_map(|chain| [&mut chain.cause, &mut chain.error]);
+        step.failures
+            .iter_mut()
+            .chain(latent)
+            .chain(chained)
+            .for_each(|failure| record::locate(&mut failure.frames, files));
         step.obstacle = step.obstacle.take().or_else(|| record::missing_dependency(step.failures.first()?, files));
     }
     Probe { steps, repairs: Vec::new() }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::manifest::Manifest;
 use super::probe::SCRIPTS;
 use super::{complete, output};
+use crate::language::Chain;
 use crate::language::{Execution, Files, Program, REPRODUCER_DIR, WORKSPACE, locate_observed};
 use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Origin, Witness};
 
@@ -19,7 +20,7 @@ enum Event {
     End,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Uncaught {
     name: String,
     message: String,
@@ -27,9 +28,18 @@ pub struct Uncaught {
     /// By a `raise` statement of the snippet.
     raised: bool,
     test: Option<String>,
+    /// The error that led to it. Only a probe records one.
+    cause: Option<Box<Uncaught>>,
 }
 
 impl Uncaught {
+    pub fn chain(&self, cell: Option<&String>) -> Option<Chain> {
+        let mut cause = *self.cause.clone()?;
+        // Its own stack ends where it was caught.
+        cause.frames.extend(self.frames.iter().cloned());
+        Some(Chain { cause: cause.failure(), error: self.clone().failure(), cell: cell.cloned() })
+    }
+
     pub fn failure(self) -> Failure {
         if self.raised {
             return Failure::new(FailureKind::NonZeroExit, Some("exit 1"), "the snippet raises an error of its own");

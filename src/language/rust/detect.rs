@@ -16,6 +16,7 @@ pub fn project(language: LanguageId, checkout: &Crates) -> Project {
         packages: checkout.libraries().map(|(name, _)| name.into()).collect(),
         commands: checkout.crates.iter().flat_map(|owner| owner.binaries.clone()).collect(),
         tests: Some("cargo test --workspace --no-fail-fast".into()),
+        serve: None,
     }
 }
 

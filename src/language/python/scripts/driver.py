@@ -28,6 +28,12 @@ COROUTINE = 0x80
 Place = Tuple[str, int, str]
 
 
+def shows_values(statement: ast.stmt) -> bool:
+    """A bare name in a loop does something only at a prompt, which shows its value."""
+    body = statement.body if isinstance(statement, (ast.For, ast.While)) else []
+    return any(isinstance(inner, ast.Expr) and isinstance(inner.value, ast.Name) for inner in body)
+
+
 class Tee:
     """Standard output, with a copy of what the current cell has printed."""
 
@@ -121,7 +127,7 @@ class Run:
         module = ast.parse("")
         module.body = statements
         parts = [(module, "exec")]  # type: List[Any]
-        if echo and statements and isinstance(statements[-1], ast.Expr):
+        if echo and statements and (isinstance(statements[-1], ast.Expr) or shows_values(statements[-1])):
             module.body = statements[:-1]
             parts.append((ast.Interactive(body=statements[-1:]), "single"))
         for part, mode in parts:

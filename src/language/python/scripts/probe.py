@@ -67,6 +67,10 @@ class Probe(driver.Run):
     def fail(self, error: BaseException, test: Optional[str] = None) -> bool:
         return isinstance(error, TimeUp) or super().fail(error, test)
 
+    def details(self, error: BaseException, test: Optional[str] = None) -> Dict[str, Any]:
+        cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        return dict(super().details(error, test), cause=cause and super().details(cause))
+
     def keep(self, value: Any) -> Any:
         self.kept = [value, self.out.copy]
         return value

@@ -11,6 +11,8 @@ from typing import Any, Callable, Iterator, List, Optional, Tuple
 Way = Tuple[str, Callable[[], Any]]
 
 DISPLAYS = ["html", "markdown", "latex", "svg", "png", "jpeg", "json", "javascript", "pdf", "mimebundle"]
+# A project may export a function that gives what a notebook shows.
+TEXT_DISPLAYS = ["latex"]
 LAYOUT = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
 
 
@@ -24,6 +26,10 @@ def forms(value: Any, printed: str, packages: List[str]) -> Iterator[Way]:
     yield "print({})", lambda: str(value)
     yield "from pprint import pformat\nprint(pformat({}))", lambda: pformat(value)
     for package in packages:
+        for kind in TEXT_DISPLAYS:
+            printer = getattr(sys.modules.get(package), "__dict__", {}).get(kind)
+            if callable(printer) and not isinstance(printer, type):
+                yield "from %s import %s\nprint(%s({}))" % (package, kind, kind), functools.partial(printer, value)
         pretty = getattr(sys.modules.get(package), "__dict__", {}).get("pretty")
         if not callable(pretty):
             continue
