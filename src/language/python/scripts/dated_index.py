@@ -17,11 +17,14 @@ from typing import Any, Callable, Dict, List
 ACCEPTED = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 
 
+def fetch(address: str, accepted: str = "*/*") -> Any:
+    trust = ssl.create_default_context(cafile=os.environ.get("PIP_CERT"))
+    return urllib.request.urlopen(urllib.request.Request(address, headers={"Accept": accepted}), timeout=60, context=trust)
+
+
 def files_at(address: str) -> List[Dict[str, Any]]:
     """A project's files, with the keys that the index's JSON form has."""
-    trust = ssl.create_default_context(cafile=os.environ.get("PIP_CERT"))
-    request = urllib.request.Request(address, headers={"Accept": ACCEPTED})
-    with urllib.request.urlopen(request, timeout=60, context=trust) as reply:
+    with fetch(address, ACCEPTED) as reply:
         text, base = reply.read().decode(), reply.url
     if text.lstrip().startswith("{"):
         files = json.loads(text)["files"]

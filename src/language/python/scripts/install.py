@@ -43,12 +43,16 @@ def wanted() -> List[str]:
 def with_uv(*arguments: str, day: Optional[str] = None) -> Any:
     """None where there is no uv. A dependency that needs the project gets the checkout, and not a release."""
     program = find_uv(JOB["online"])
-    never = ["%s ; python_version < '0'" % JOB["own"]] if JOB["own"] else []
-    return program and uv(program, "--override", file_of(never), *arguments, day=day)
+    never = ["--override", file_of(["%s ; python_version < '0'" % JOB["own"]])] if JOB["own"] else []
+    return program and uv(program, *never, *arguments, day=day)
+
+
+def constrained(requirements: List[str], pins: List[str]) -> List[str]:
+    return (["--constraint", file_of(pins)] if pins else []) + requirements
 
 
 def install(requirements: List[str], pins: List[str], day: Optional[str]) -> bool:
-    arguments = ["--constraint", file_of(pins), *requirements]
+    arguments = constrained(requirements, pins)
     tried = with_uv(*arguments, day=day)
     return bool(tried and tried.ok) or pip(*arguments, day=day).ok
 
@@ -69,7 +73,7 @@ def install_best(requirements: List[str]) -> bool:
     for _ in range(MOST_ROUNDS):
         if not requirements or not (pins or tools):
             break
-        arguments = ["--constraint", file_of(locked + pins), *requirements]
+        arguments = constrained(requirements, locked + pins)
         tried = with_uv(*arguments, day=day) or pip(*arguments, day=day)
         if tried.ok:
             return True

@@ -1,9 +1,13 @@
 """Runs uv and pip with the same settings. This text is put before install.py."""
 
 import configparser
+import fnmatch
 import functools
 import glob
+import hashlib
+import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -66,6 +70,28 @@ def pip(*arguments: str, day: Optional[str] = None) -> Tried:
     return run_installer(command + ["--force-reinstall", "--index-url", index], without="PIP_NO_INDEX PIP_FIND_LINKS")
 
 
+def uses_index() -> bool:
+    return pip_settings().get("no-index", "0").lower() in ("0", "false", "no", "off")
+
+
+def download_uv(pattern: str) -> io.BytesIO:
+    """pip takes longer to read uv's long list of files than uv takes to install a project's dependencies."""
+    offers = []
+    for file in files_at(pip_settings().get("index-url", PYPI).rstrip("/") + "/uv/"):  # noqa: F821
+        address, _, digest = file["url"].partition("#sha256=")
+        name = address.rpartition("/")[2]
+        if fnmatch.fnmatch(name, pattern) and re.match(r"uv-[\d.]+-", name) and not file.get("yanked"):
+            version = [int(part) for part in name.split("-")[1].split(".")]
+            # The build for musl is static, and so runs in any image.
+            offers.append((version, "musl" in name, address, digest or file.get("hashes", {}).get("sha256", "")))
+    _, _, address, digest = max(offers)
+    with fetch(address) as reply:  # noqa: F821
+        wheel = reply.read()
+    if digest and hashlib.sha256(wheel).hexdigest() != digest:
+        raise ValueError("uv's wheel is not the one that the index lists")
+    return io.BytesIO(wheel)
+
+
 @functools.lru_cache()
 def find_uv(online: bool) -> Optional[str]:
     """The image's, else one from its wheel, which stays out of the set-up. None where it would pass over a setting."""
@@ -77,26 +103,22 @@ def find_uv(online: bool) -> Optional[str]:
     folders, own = pip_settings().get("find-links", "").split(), tempfile.mkdtemp()
     pattern = "uv-*linux*%s*.whl" % os.uname().machine
     wheels = [wheel for folder in folders for wheel in glob.glob(os.path.join(folder, pattern))]
-    if online and not wheels:
-        options = ["--quiet", "--no-cache-dir", "--retries=1", "--only-binary=:all:", "--dest", own, "uv"]
-        subprocess.call([sys.executable, "-I", "-m", "pip", "download", *options], stderr=subprocess.DEVNULL)
-        wheels = glob.glob(os.path.join(own, pattern))
     try:
-        with zipfile.ZipFile(wheels[-1]) as wheel:
+        with zipfile.ZipFile(download_uv(pattern) if online and not wheels and uses_index() else wheels[-1]) as wheel:
             program = wheel.extract([name for name in wheel.namelist() if name.endswith("/scripts/uv")][0], own)
         os.chmod(program, 0o755)
         subprocess.check_output([program, "--version"])
         return program
-    except (IndexError, OSError, zipfile.BadZipFile, subprocess.CalledProcessError):
+    except Exception:  # Whatever went wrong, there is still pip.
         return None
 
 
 def uv(program: str, *arguments: str, day: Optional[str] = None) -> Tried:
-    settings = {name: value for name, value in pip_settings().items() if not day or name not in ("find-links", "no-index")}
+    settings = {name: value for name, value in pip_settings().items() if not day or name != "find-links"}
     options = ["--no-config", "--no-cache", "--no-python-downloads", "--link-mode=copy", "--compile-bytecode"]
     options += ["--break-system-packages", "--python", sys.executable]
     options += ["%s=%s" % (UV_OPTIONS[name], value) for name in UV_OPTIONS for value in settings.get(name, "").split()]
-    if settings.get("no-index", "0").lower() not in ("0", "false", "no", "off") and "--no-index" not in arguments:
+    if not day and not uses_index() and "--no-index" not in arguments:
         options.append("--no-index")
     if day:
         options += ["--reinstall", "--exclude-newer=%sT23:59:59Z" % day]
