@@ -162,10 +162,14 @@ fn telling_lines(seen: &[String], quoted: &[String], quote: &Quote, giver: Giver
 /// Whether two texts differ only in what a version of a library, or a draw, chooses.
 fn is_respelt(observed: &str, quote: &Quote, stance: &Stance) -> bool {
     let unpadded = |text: &str| pattern!(r"(\.\d*[1-9])0{6,}\b").replace_all(text.trim(), "$1").into_owned();
+    let has_draws = stance.draws_at_random && without_draws(&quote.text) != quote.text;
     let drawn = |text: &str| without_spaces(&without_draws(text));
     (quote.is_suspect()
         && (unpadded(observed) == quote.text.trim() || !stance.is_about_order && are_one_sum(observed, &quote.text)))
-        || (stance.draws_at_random && observed.contains(char::is_alphabetic) && drawn(observed) == drawn(&quote.text))
+        || (has_draws
+            && !stance.is_about_spacing
+            && observed.contains(char::is_alphabetic)
+            && drawn(observed) == drawn(&quote.text))
 }
 
 /// Whether a result is not met by chance. One that is counts only where it is tied to its statement.
@@ -182,4 +186,22 @@ pub fn are_alike(one: &str, other: &str) -> bool {
     (is_number(one) && is_number(other))
         || (is_truth(one) && is_truth(other))
         || strsim::normalized_levenshtein(&start(one), &start(other)) >= 0.5
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::issue::{Post, Spot, Tie};
+
+    #[test]
+    fn random_data_excuses_its_numbers_and_nothing_else() {
+        let stance = Stance { draws_at_random: true, ..Stance::default() };
+        let fits = |observed: &str, quoted: &str| {
+            let quote = Quote::new(quoted, Spot::at(Post::Body, 1), Shape::Pasted, Cue::Told, Tie::Loose);
+            fit(observed, &quote, &stance, Giver::Snippet).is_some()
+        };
+        assert!(fits("Row([0.25731, 0.9114])", "Row([0.8126 , 0.04417])"));
+        assert!(!fits("Row([0.25731, nan])", "Row([0.8126 , 0.04417])"));
+        assert!(!fits("'two rows'", "'two  rows'"));
+    }
 }

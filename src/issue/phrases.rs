@@ -50,7 +50,10 @@ pub fn phrases<'a>(sentence: &'a str, section: Cue, codebase: &Codebase) -> Vec<
         // "3 items" is a count, and "off-by-one" a word.
         let goes_on = pattern!(r"^ (?:[a-z]+s|of)\b").is_match(&sentence[at..])
             || pattern!(r"^[A-Za-z]{2,}(?:[-/][A-Za-z]{2,})+$").is_match(text);
-        if is_bare && !is_open && (goes_on || pattern!(r"^v?\d+\.\d+\.\d").is_match(text)) {
+        let follows_name = pattern!(r"\S (?:[A-Z][A-Za-z.]+|version) $").is_match(&sentence[..range.start]);
+        let is_version =
+            pattern!(r"^v?\d+\.\d+\.\d").is_match(text) || follows_name && pattern!(r"^v?\d+\.\d+$").is_match(text);
+        if is_bare && !is_open && (goes_on || is_version) {
             cue = Cue::None;
         }
         if (!is_bare || is_open || cue != Cue::None) && !text.is_empty() {
