@@ -23,6 +23,7 @@ mod network;
 mod projects;
 mod sandbox;
 mod secrets;
+mod services;
 mod setup;
 mod sweep;
 mod verdicts;

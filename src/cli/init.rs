@@ -1,5 +1,6 @@
 //! `init`: a first configuration.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,9 +9,9 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::{CliError, terminal};
-use crate::config::{FILE_NAME, FILE_NAMES, Starter, starter};
+use crate::config::{FILE_NAME, FILE_NAMES, MAX_SERVICES, Service, Starter, services_in, starter};
 use crate::git::Repo;
-use crate::language;
+use crate::language::{self, Files};
 use crate::prepare::project_folder;
 use crate::request::RunError;
 use crate::workspace::{Tree, check_allowed};
@@ -58,5 +59,19 @@ pub fn detect(path: &Path) -> Result<Starter, CliError> {
     let names: Vec<String> =
         projects.iter().map(|project| format!("{} ({})", project.language, project.tools.join(", "))).collect();
     let image = Some(first.language.get().image(&tree, None).name);
-    Ok(Starter { detected: Some(names.join(" and ")), image, tests: first.tests.clone() })
+    Ok(Starter { detected: Some(names.join(" and ")), image, tests: first.tests.clone(), services: services(&tree) })
+}
+
+/// Those of the project's Compose file or workflows, one for each port.
+fn services(tree: &Tree) -> BTreeMap<String, Service> {
+    let lists = pattern!(r"^(?:(?:docker-)?compose|\.github/workflows/[^/]+)\.ya?ml$");
+    let texts =
+        tree.paths().iter().rev().filter(|path| lists.is_match(path)).filter_map(|path| Files::read(tree, path));
+    let mut all = BTreeMap::<String, Service>::new();
+    for (name, service) in texts.flat_map(|text| services_in(&text)) {
+        if all.len() < MAX_SERVICES && all.values().all(|known| known.port != service.port) {
+            all.entry(name).or_insert(service);
+        }
+    }
+    all
 }

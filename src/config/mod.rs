@@ -10,6 +10,7 @@ mod parse;
 mod provider;
 mod redact;
 mod serve;
+mod services;
 mod step;
 mod template;
 #[cfg(test)]
@@ -30,6 +31,7 @@ pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use provider::Provider;
 pub use redact::Redactor;
 pub use serve::Serve;
+pub use services::{MAX_SERVICES, Service, WELL_KNOWN, services_in};
 pub use step::{Step, quote};
 pub use template::{Starter, starter};
 pub use values::{Bounded, Cpus, ImageName, Network, VariableName};
@@ -59,6 +61,8 @@ pub struct Config {
     /// What is true while the bug is present, for runs with no report.
     pub expect: Option<Expectation>,
     pub serve: Option<Serve>,
+    /// Servers to start beside each attempt, by a name of your own.
+    pub services: BTreeMap<String, Service>,
     /// How often to run the reproducer. The default is 3.
     pub reproduction_attempts: Option<Bounded<1, MAX_ATTEMPTS>>,
     /// Variables for every command.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Config;
+use super::{Config, MAX_SERVICES, Network};
 
 pub const MAX_CONFIG_BYTES: usize = 64 << 10;
 
@@ -57,7 +57,23 @@ impl Config {
             let number = text.lines().position(|line| line.contains("dockerfile")).map(|index| index + 1);
             return Err(error(number, "`sandbox` has both `image` and `dockerfile`; keep one".into()));
         }
+        let number = text.lines().position(|line| line.starts_with("services")).map(|index| index + 1);
+        config.check_services().map_err(|message| error(number, message))?;
         Ok(config)
+    }
+
+    pub fn check_services(&self) -> Result<(), String> {
+        let mut ports: Vec<_> = self.services.values().map(|service| service.port).collect();
+        ports.sort();
+        if self.services.len() > MAX_SERVICES {
+            Err(format!("there are more than {MAX_SERVICES} services; keep those that the bug needs"))
+        } else if let Some(pair) = ports.windows(2).find(|pair| pair[0] == pair[1]) {
+            Err(format!("two services have port {}; they share localhost, so move one", pair[0]))
+        } else if !ports.is_empty() && self.sandbox.network.unwrap_or_default() != Network::None {
+            Err("services share the network of attempts, and get no way out; set `sandbox.network` to `none`".into())
+        } else {
+            Ok(())
+        }
     }
 }
 

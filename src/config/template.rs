@@ -1,5 +1,9 @@
 //! The configuration that `init` writes.
 
+use std::collections::BTreeMap;
+
+use super::Service;
+
 /// What was detected of a project.
 #[derive(Debug, Clone, Default)]
 pub struct Starter {
@@ -7,6 +11,7 @@ pub struct Starter {
     pub detected: Option<String>,
     pub image: Option<String>,
     pub tests: Option<String>,
+    pub services: BTreeMap<String, Service>,
 }
 
 pub fn starter(project: &Starter) -> String {
@@ -17,6 +22,11 @@ pub fn starter(project: &Starter) -> String {
     };
     let tests = scalar(project.tests.as_deref().unwrap_or("make test"));
     let tests_key = if project.tests.is_some() { "tests" } else { "# tests" };
+    let listed = serde_yaml::to_string(&BTreeMap::from([("services", &project.services)])).unwrap_or_default();
+    let services = match project.services.is_empty() {
+        true => String::new(),
+        false => format!("\n# Started anew beside each attempt, and reached at localhost.\n{listed}"),
+    };
     format!(
         "\
 # ReproForge's configuration. Every key is optional. Detected: {detected}.
@@ -31,7 +41,7 @@ sandbox:
 
 # Runs once before the attempts, as a baseline. It never stops a run.
 {tests_key}: {tests}
-
+{services}
 # For runs with no report: what to run, and what is true while the bug is present.
 # reproduction: [./repro.sh]
 # expect: {{exit: 1, stderr_contains: KeyError}}

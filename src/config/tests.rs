@@ -63,7 +63,12 @@ fn each_mistake_gets_its_line_and_a_suggestion() {
 #[test]
 fn the_starter_is_a_valid_configuration() {
     let (image, tests) = (Some("node:22".into()), Some("npm run 'test: all'".into()));
-    let text = starter(&Starter { detected: Some("javascript (npm)".into()), image, tests });
+    let text = starter(&Starter {
+        detected: Some("javascript (npm)".into()),
+        image,
+        tests,
+        services: services_in("services: {db: {image: redis}}"),
+    });
     assert_eq!(parsed(&text).tests.unwrap().0, [Step::new("npm run 'test: all'")]);
     assert_eq!(parsed(&starter(&Starter::default())), parsed("sandbox: {setup_network: allowlist}"));
     insta::assert_snapshot!(text);

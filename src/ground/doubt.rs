@@ -2,9 +2,10 @@
 
 use super::errors::is_complaint;
 use super::evidence::{At, Evidence};
+use crate::config::WELL_KNOWN;
 use crate::issue::{Cue, Quote, Reading, Setting};
 use crate::language::Probe;
-use crate::verdict::{Failure, Obstacle, Status, is_the_sandboxes};
+use crate::verdict::{Failure, Obstacle, Status, is_the_sandboxes, refused_port};
 
 const MOST_STATEMENTS: usize = 12;
 const MOST_CHARS: usize = 600;
@@ -83,6 +84,17 @@ impl Doubt {
             let failures = &evidence.effect(at).failures;
             failures.iter().any(|failure| is_the_sandboxes(failure, &evidence.observation(at, failures)))
         });
+        let refused = given.iter().find_map(|&at| {
+            let failures = &evidence.effect(at).failures;
+            let port = refused_port(failures.first()?, &evidence.observation(at, failures))?;
+            WELL_KNOWN.into_iter().find(|(_, known)| *known == port)
+        });
+        if let Some((name, port)) = refused {
+            let reason = format!(
+                "The bug was never tried: nothing listens at port {port}. Add `services: {{{name}: {{image: {name}, port: {port}}}}}` to the configuration."
+            );
+            return Self { question: None, ..Self::new(Status::SetupFailure, reason, "") };
+        }
         let doubt = match (&obstacle, seen, missed) {
             (Some(Obstacle::IncompleteSnippet(why)), ..) => Self::new(
                 Status::InsufficientInformation,

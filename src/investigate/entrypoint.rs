@@ -75,7 +75,7 @@ mod tests {
             entrypoint: owned(entrypoint),
             command: owned(command),
             folder: folder.into(),
-            variables: Vec::new(),
+            ..ImageDefaults::default()
         };
         let (reproducer, _) =
             super::entrypoint(&Bake::new("Dockerfile", dockerfile, None), &image, Claim::CommandFails)?;

@@ -63,6 +63,7 @@ async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) ->
         bench.job.network,
         &bench.job.gate,
         &bench.job.environment,
+        &settings.config.services,
     ));
     // A fixed seed asks for one particular run.
     let is_kept = !settings.no_cache && settings.seed.is_none();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Expect;
-use crate::config::{Commands, Config, Network, Step};
+use crate::config::{Commands, Config, Network, Service, Step};
 use crate::issue::Ledger;
 use crate::language::{Installs, LanguageId, Snippet, TextFile};
 use crate::report::{ImageFacts, Report, ReproducerOrigin};
@@ -74,6 +74,8 @@ pub struct Preparation {
     pub memory_mb: Option<u64>,
     pub cpus: Option<f64>,
     pub pids: Option<u64>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub services: BTreeMap<String, Service>,
 }
 
 impl Recipe {
@@ -124,6 +126,7 @@ impl Preparation {
             memory_mb: limits.memory_mb.map(|limit| limit.0),
             cpus: limits.cpus.map(|limit| limit.0),
             pids: limits.pids.map(|limit| limit.0),
+            services: config.services.clone(),
         }
     }
 
@@ -154,6 +157,10 @@ impl Preparation {
         sandbox.limits.memory_mb = checked(self.memory_mb);
         sandbox.limits.cpus = checked(self.cpus);
         sandbox.limits.pids = checked(self.pids);
+        config.services.clone_from(&self.services);
+        if config.check_services().is_err() {
+            config.services.clear();
+        }
         config
     }
 }

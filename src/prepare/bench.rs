@@ -59,7 +59,8 @@ impl Bench<'_> {
     pub async fn run_once(&self, job: &Job) -> Result<(Vec<StepResult>, bool), Halt> {
         let Lab { sandbox, settings, .. } = self.lab;
         let cache = &sandbox.engine.cache;
-        let key = Cache::key(&(&self.layer, &job.steps, job.limits, job.network, &job.gate, job.writable_root));
+        let walls = (job.limits, job.network, &job.gate, job.writable_root);
+        let key = Cache::key(&(&self.layer, &job.steps, walls, &settings.config.services));
         if let Some(steps) = cache.result(&key).filter(|_| job.secrets.is_empty()) {
             return Ok((steps, true));
         }

@@ -9,7 +9,7 @@ use super::subject::Subject;
 use super::vintage::Vintages;
 use crate::language::Language;
 use crate::request::{Halt, Progress};
-use crate::sandbox::{Image, Sandbox};
+use crate::sandbox::{Companion, Image, NamedBy, Sandbox};
 
 pub struct Lab<'a> {
     pub subject: &'a Subject,
@@ -17,6 +17,7 @@ pub struct Lab<'a> {
     pub needs: &'a Needs,
     pub languages: &'a [&'static dyn Language],
     pub image: Image,
+    pub services: Vec<Companion>,
     pub sandbox: Sandbox,
     pub home: &'a Home,
     pub vintages: Vintages,
@@ -26,7 +27,15 @@ pub struct Lab<'a> {
 
 impl<'a> Lab<'a> {
     pub async fn open(site: &'a Site<'a>, subject: &'a Subject, needs: &'a Needs, image: Image) -> Result<Self, Halt> {
+        let named_by = if subject.request.stranger { NamedBy::Stranger } else { subject.request.configured_by() };
+        let mut services = Vec::new();
+        for (name, service) in &subject.settings.config.services {
+            let image =
+                site.engine().await?.image(&service.image.0, named_by, &|text| site.progress.detail(text)).await?;
+            services.push(Companion { name: name.clone(), service: service.clone(), image });
+        }
         Ok(Self {
+            services,
             subject,
             settings: &subject.settings,
             needs,

@@ -46,6 +46,7 @@ impl Lab<'_> {
         let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
         let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
         let job = Job {
+            services: self.services.clone(),
             environment: configured.iter().cloned().chain(describe).collect(),
             prelude: setup.prelude.clone(),
             uses_cache: setup.uses_cache,

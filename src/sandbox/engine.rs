@@ -39,6 +39,8 @@ pub enum SandboxError {
     Setting(String),
     #[error("Docker could not start a container ({0}).")]
     Start(String),
+    #[error("The service {name} did not start ({cause}).")]
+    Service { name: String, cause: String },
     #[error("The container stopped answering ({0}).")]
     Lost(String),
     #[error("Docker could not {action} ({cause}).")]
@@ -67,6 +69,9 @@ impl SandboxError {
             }
             Self::Setting(_) => "Correct it, or unset it.",
             Self::Start(_) => "Check that the image has /bin/sh, and run `reproforge doctor`.",
+            Self::Service { .. } => {
+                "Check its `port`, `command`, `env` and `user` under `services` in the configuration."
+            }
             Self::NotIsolated(_) => "Use Docker 20.10 or later, or an image that has the dependencies and no network.",
             Self::NoProxy(_) => {
                 "Set REPROFORGE_PROXY_IMAGE to the Action's image of this version, and run `reproforge doctor`."

@@ -38,6 +38,8 @@ pub struct ImageDefaults {
     pub entrypoint: Vec<String>,
     pub command: Vec<String>,
     pub folder: String,
+    pub user: String,
+    pub volumes: Vec<String>,
     pub variables: Vec<(String, String)>,
 }
 
@@ -91,6 +93,8 @@ impl Engine {
             entrypoint: config.entrypoint.unwrap_or_default(),
             command: config.cmd.unwrap_or_default(),
             folder: config.working_dir.unwrap_or_default(),
+            user: config.user.unwrap_or_default(),
+            volumes: config.volumes.unwrap_or_default(),
         };
         Image { name: name.into(), id: found.id.unwrap_or_default(), digest, defaults }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Gate};
+use super::{Changes, Companion, Gate};
 use crate::config::{Network, Secrets, Step};
 use crate::language::TextFile;
 use crate::proxy::Decision;
@@ -59,6 +59,8 @@ pub struct Job {
     pub prelude: String,
     pub network: Network,
     pub gate: Gate,
+    /// They are started anew for it, unless it makes a layer or has a network.
+    pub services: Vec<Companion>,
     pub limits: Limits,
     pub writable_root: bool,
     pub uses_cache: bool,

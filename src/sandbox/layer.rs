@@ -14,6 +14,7 @@ use super::disk::{Survey, Written, added_bytes};
 use super::engine::{Volume, failed_to, is_missing, unique_name};
 use super::gateway::passage;
 use super::script::{ORIGINALS, UPPER};
+use super::services::Companions;
 use super::session::OnStep;
 use super::upload::new_container_holding;
 use super::{Engine, Job, Ran, SandboxError};
@@ -197,21 +198,26 @@ impl Sandbox {
         }
         // A committed image would keep the mount point in place of its own hosts file.
         let hosts = self.hosts.as_ref().filter(|_| job.network == Network::None && !job.writable_root);
-        mounts.extend(hosts.map(|volume| Mount {
+        let hosts = hosts.map(|volume| Mount {
             typ: Some(MountType::BIND),
             source: Some(format!("{}/hosts", volume.mountpoint)),
             target: Some("/etc/hosts".into()),
             read_only: Some(true),
             ..Default::default()
-        }));
+        });
+        mounts.extend(hosts.clone());
 
-        let body = passage.admit(hardened(&layer.image, job, mounts, hosts.is_some()));
+        let services = match (growth, job.network) {
+            (None, Network::None) => Companions::start(&self.engine, job, hosts.as_ref()).await?,
+            _ => Companions::default(),
+        };
+        let body = services.admit(passage.admit(hardened(&layer.image, job, mounts, hosts.is_some())));
         let id = match growth.and_then(|growth| growth.upload) {
             Some(archive) => new_container_holding(&self.engine, body, archive).await?,
             None => self.engine.new_container(body).await?,
         };
         let outcome = passage.watch(self.drive(&id, &written, job, growth, overlay)).await;
-        self.engine.remove_container(&id).await;
+        tokio::join!(self.engine.remove_container(&id), services.stop(&self.engine));
         let traffic = passage.close(&self.engine).await;
         let is_kept = matches!(outcome, Ok((Some(_), _)));
         let spent = [&workspace, &cache].map(|fork| [fork.work.as_ref(), fork.stack.first().filter(|_| !is_kept)]);

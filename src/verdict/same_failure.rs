@@ -94,8 +94,22 @@ pub fn is_the_sandboxes(failure: &Failure, seen: &Observation) -> bool {
     let starts_program = failure.type_name.as_deref() == Some("FileNotFoundError")
         && failure.frames.first().is_some_and(|frame| frame.function.as_deref() == Some("_execute_child"));
     starts_program
+        || refused_port(failure, seen).is_some()
         || is_missing_program(&failure.message)
         || SIGNS.iter().any(|sign| failure.message.contains(sign) || seen.stderr.contains(sign))
+}
+
+/// The port of a database or a broker that was not there. Not every client names the port, but each one's name does.
+pub fn refused_port(failure: &Failure, seen: &Observation) -> Option<u16> {
+    let files = failure.frames.iter().map(|frame| frame.file.as_str());
+    let text = files.chain([failure.message.as_str(), &seen.stderr]).collect::<Vec<_>>().join("\n");
+    let known =
+        [(5432, "psycopg"), (3306, "mysql"), (6379, "/redis/"), (27017, "mongo"), (11211, "memcache"), (5672, "amqp")];
+    let is_named = |(port, client): &(u16, &str)| {
+        text.contains(client) || pattern!(r"\d+").find_iter(&text).any(|number| number.as_str().parse() == Ok(*port))
+    };
+    let is_refused = pattern!("(?i)connection refused|ECONNREFUSED").is_match(&text);
+    known.into_iter().find(is_named).filter(|_| is_refused).map(|(port, _)| port)
 }
 
 /// Whether the output shows the reported error, as it does when the code catches and prints it.

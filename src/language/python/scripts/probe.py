@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import threading
+import traceback
 import types
 import warnings
 from typing import Any, Dict, List, Optional, Set
@@ -69,7 +70,10 @@ class Probe(driver.Run):
 
     def details(self, error: BaseException, test: Optional[str] = None) -> Dict[str, Any]:
         cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
-        return dict(super().details(error, test), cause=cause and super().details(cause))
+        details = dict(super().details(error, test), cause=cause and super().details(cause))
+        if isinstance(error, ConnectionRefusedError):
+            details["message"] += " %s" % refused_address(error)
+        return details
 
     def keep(self, value: Any) -> Any:
         self.kept = [value, self.out.copy]
@@ -232,6 +236,12 @@ class Probe(driver.Run):
 
 def parse(code: str, line: int) -> Any:
     return compile("\n" * line + code, PATH, "exec", ast.PyCF_ONLY_AST | driver.TOP_LEVEL_AWAIT, dont_inherit=True)
+
+
+def refused_address(error: BaseException) -> str:
+    """The error does not say which server is missing, but the frame that connected does."""
+    addresses = (frame.f_locals.get("address") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return next((str(address) for address in addresses if isinstance(address, tuple)), "")
 
 
 def undefined_name(error: Optional[BaseException]) -> Optional[str]:
