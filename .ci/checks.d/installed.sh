@@ -47,6 +47,11 @@ git init --quiet
 git add --all --force
 git -c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet --message Install
 
+# Cargo takes source from git for unchanging, and would reuse the library that an earlier check installed.
+for listing in "$target"/debug/deps/reproforge-*.d; do
+    ! grep -qs /checkouts/ "$listing" || rm -rf "$target/debug/.fingerprint/$(basename "$listing" .d)"
+done
+
 cd "$scratch"
 touch began
 cargo install --quiet --locked --debug --target-dir "$target" --root "$scratch" --git "file://$scratch/git" reproforge
