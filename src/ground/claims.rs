@@ -76,7 +76,7 @@ pub fn pin_results(evidence: &Evidence, members: &[Sighting], mut expected: Vec<
             wanted_errors: evidence.stance.wants_error.clone(),
             other_messages,
             tests_may_fail: evidence.giver_of(last.at, form) == Giver::TestRun,
-            terms_vary: is_whole && form.text.contains(" + ") && !evidence.stance.is_about_order,
+            terms_vary: is_whole && pattern!(" [-+] ").is_match(&form.text) && !evidence.stance.is_about_order,
             numbers_vary: is_whole && evidence.stance.draws_at_random,
         })
     });
