@@ -105,8 +105,8 @@ fn act(name: &str, step: Step, index: &Index) -> Value {
     let decisions = std::io::read_to_string(bundle.by_name("network.jsonl").unwrap()).unwrap();
     assert_eq!(
         decisions.matches(r#""decision":"allowed""#).count(),
-        2,
-        "pip asks for the page and the wheel: {decisions}"
+        3,
+        "set-up asks for uv, then for the page and the wheel: {decisions}"
     );
     report_in(zips.values().next().unwrap())
 }
