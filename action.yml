@@ -40,6 +40,10 @@ inputs:
     description: The reproducer, one shell command to a line, in place of the report's own code.
   reported-at:
     description: When the report was written, as a day or in RFC 3339. The default is the issue's own date.
+  attach:
+    description: Files, folders or archives that the report links to, from disk, one to a line.
+  follow-links:
+    description: Fetch the code that the issue links to. The default is true.
   actual:
     description: The wrong result, where the report leaves a doubt.
   expected:

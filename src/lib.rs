@@ -24,6 +24,7 @@ mod issue;
 mod job;
 mod kit;
 mod language;
+mod links;
 mod prepare;
 mod proxy;
 mod record;

@@ -18,6 +18,7 @@ mod fixtures;
 mod history;
 mod input;
 mod kit;
+mod links;
 mod minimize;
 mod network;
 mod projects;

@@ -14,7 +14,7 @@ const ENTRY: &[&str] = &["cli", "action", "mcp"];
 const JOBS: &[&str] = &["job"];
 /// Each may use only those after it.
 const STEPS: &[&str] = &["record", "followup", "investigate", "prepare", "request"];
-const EDGE: &[&str] = &["sandbox", "proxy", "git", "github", "workspace", "bundle", "check"];
+const EDGE: &[&str] = &["sandbox", "proxy", "git", "github", "links", "workspace", "bundle", "check"];
 const PURE: &[&str] =
     &["issue", "ground", "verdict", "search", "language", "harness", "kit", "report", "config", "pattern"];
 

@@ -8,7 +8,7 @@ use clap::Args;
 use super::progress::TerminalProgress;
 use super::{CliError, terminal};
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
-use crate::job::{Finished, dry_run, reproduce, resume};
+use crate::job::{Finished, dry_run, reproduce, resume, with_links_of_file};
 use crate::report::preview::Preview;
 use crate::request::{ConfigSource, Request, RunError, RunOptions, Source, read_text};
 
@@ -42,6 +42,7 @@ impl Local {
             stranger: false,
             deepen: None,
         };
+        let request = with_links_of_file(request).await?;
         if self.options.dry_run {
             return Ok(show(&dry_run(request)?, &self.options));
         }

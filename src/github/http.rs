@@ -213,7 +213,7 @@ impl Connection {
 }
 
 /// octocrab's own messages end in a backtrace.
-fn root_cause(mut error: &dyn std::error::Error) -> String {
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(cause) = error.source() {
         error = cause;
     }

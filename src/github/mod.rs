@@ -10,9 +10,11 @@ mod pace;
 mod server;
 mod transport;
 
+pub use self::http::root_cause;
 pub use artifacts::ArtifactService;
 pub use cache::CacheService;
 pub use client::{GitHub, Reactable};
 pub use error::GitHubError;
 pub use models::{Comment, Issue, Label, Repository, User};
 pub use server::{AddressError, IssueRef, RepoName, Server};
+pub use transport::{USER_AGENT, connector};

@@ -150,6 +150,13 @@ impl Server {
         url.set_path(&format!("{}/{path}", self.web.path().trim_end_matches('/')));
         url
     }
+
+    /// An address of its API, such as `gists/1`.
+    pub fn endpoint(&self, path: &str) -> Url {
+        let mut url = self.api.clone();
+        url.set_path(&format!("{}/{path}", self.api.path().trim_end_matches('/')));
+        url
+    }
 }
 
 fn web_address(text: &str) -> Option<Url> {

@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use http::header::USER_AGENT;
-use http::{HeaderValue, Uri};
+use http::{HeaderValue, Uri, header};
 use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::{Connect, HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use octocrab::service::middleware::auth_header::AuthHeaderLayer;
 use octocrab::service::middleware::base_uri::BaseUriLayer;
@@ -23,6 +22,7 @@ use tower::{BoxError, ServiceExt};
 use tower_http::follow_redirect::FollowRedirectLayer;
 use url::Url;
 
+pub const USER_AGENT: &str = concat!("reproforge/", env!("CARGO_PKG_VERSION"));
 const API_VERSION: &str = "2022-11-28";
 
 /// The token goes to the host of `base` alone.
@@ -30,28 +30,28 @@ pub fn octocrab(base: &str, token: Option<&SecretString>) -> Result<Octocrab, Bo
     let base: Uri = base.parse()?;
     // A variable that is wrong is said at once, and not after three tries.
     proxy_for(&base, variable)?;
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, and it is the provider that octocrab is built with"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let connector = HttpsConnectorBuilder::new()
-        .with_provider_and_native_roots(provider)?
-        .https_or_http()
-        .enable_http1()
-        .wrap_connector(tower::service_fn(|target| Box::pin(connect(target))));
     let headers = vec![
-        (USER_AGENT, HeaderValue::from_static(concat!("reproforge/", env!("CARGO_PKG_VERSION")))),
+        (header::USER_AGENT, HeaderValue::from_static(USER_AGENT)),
         ("x-github-api-version".parse()?, HeaderValue::from_static(API_VERSION)),
     ];
     let bearer = token.map(|token| secret(&format!("Bearer {}", token.expose_secret()))).transpose()?;
     let builder = OctocrabBuilder::new_empty()
-        .with_service(Client::builder(TokioExecutor::new()).build::<_, OctoBody>(connector))
+        .with_service(Client::builder(TokioExecutor::new()).build::<_, OctoBody>(connector()?))
         .with_layer(&FollowRedirectLayer::new())
         .with_layer(&ExtraHeadersLayer::new(Arc::new(headers)))
         .with_layer(&BaseUriLayer::new(base.clone()))
         .with_layer(&AuthHeaderLayer::new(bearer, base.clone(), base));
     Ok(builder.with_auth(AuthState::None).build()?)
+}
+
+pub fn connector() -> Result<impl Connect + Clone + Send + Sync + use<>, BoxError> {
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, and it is the provider that octocrab is built with"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = HttpsConnectorBuilder::new().with_provider_and_native_roots(provider)?;
+    Ok(builder.https_or_http().enable_http1().wrap_connector(tower::service_fn(|target| Box::pin(connect(target)))))
 }
 
 async fn connect(target: Uri) -> Result<TokioIo<TcpStream>, BoxError> {

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 
 use aho_corasick::AhoCorasick;
 
+use super::Linked;
 use super::text::{identifiers, is_same_name};
 use crate::config::Serve;
-use crate::language::{self, Files, Language, Project, TableTest};
+use crate::language::{self, Files, Language, Project, TableTest, TextFile};
 use crate::verdict::Frame;
 
 /// Of a large project, only this much source is indexed.
@@ -19,6 +20,7 @@ pub struct Codebase<'a> {
     files: Option<&'a dyn Files>,
     projects: &'a [Project],
     names: Vec<String>,
+    linked: &'a [Linked],
     index: OnceCell<Index>,
 }
 
@@ -32,11 +34,27 @@ struct Index {
 impl<'a> Codebase<'a> {
     pub fn new(files: &'a dyn Files, projects: &'a [Project]) -> Self {
         let names = projects.iter().flat_map(|one| one.name.iter().chain(&one.packages).chain(&one.commands));
-        Self { files: Some(files), projects, names: names.cloned().collect(), index: OnceCell::new() }
+        Self { files: Some(files), projects, names: names.cloned().collect(), linked: &[], index: OnceCell::new() }
     }
 
     pub fn unknown() -> Self {
-        Self { files: None, projects: &[], names: Vec::new(), index: OnceCell::new() }
+        Self { files: None, projects: &[], names: Vec::new(), linked: &[], index: OnceCell::new() }
+    }
+
+    pub fn with_linked(self, linked: &'a [Linked]) -> Self {
+        Self { linked, ..self }
+    }
+
+    pub fn has_linked_files(&self) -> bool {
+        self.linked.iter().any(|one| !one.files.is_empty())
+    }
+
+    /// The reporter's own file for this path, byte for byte, if they attached one of its name.
+    pub fn attached(&self, path: &str) -> Option<TextFile> {
+        let files = || self.linked.iter().flat_map(|one| &one.files);
+        let is_namesake = |file: &&TextFile| file.name().rsplit('/').next() == path.rsplit('/').next();
+        let file = files().find(|file| file.name() == path).or_else(|| files().find(is_namesake))?;
+        Some(TextFile { path: format!("{path}{}", &file.path[file.name().len()..]), text: file.text.clone() })
     }
 
     pub fn is_known(&self) -> bool {

@@ -102,8 +102,11 @@ fn folder_for(page: &Page, statements: &[Statement], inputs: &Inputs) -> Option<
         usage.starter().filter(|_| scaffold.is_none() && !runs_starter && !has_settings && usage.needs_starter());
     let is_needed = usage.is_set_up_for_itself() || scaffold.is_some() || starter.is_some() || runs_starter;
     let search_path = page.codebase.languages().find_map(|language| language.notation().search_path());
-    (is_needed && statements.iter().filter(|one| one.uses_project).all(stands_alone))
-        .then(|| Folder { starter, search_path: search_path.filter(|_| scaffold.is_some()) })
+    (is_needed && statements.iter().filter(|one| one.uses_project).all(stands_alone)).then(|| Folder {
+        starter,
+        search_path: search_path.filter(|_| scaffold.is_some()),
+        binding: Vec::new(),
+    })
 }
 
 /// Without what prepares the reporter's machine, shows an input or runs the reporter's own code.

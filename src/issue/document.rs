@@ -91,7 +91,12 @@ impl Block {
 }
 
 impl Document {
+    /// With the files that it links to.
     pub fn parse(text: &IssueText) -> Self {
+        Self::as_written(&text.with_links())
+    }
+
+    pub fn as_written(text: &IssueText) -> Self {
         let mut document = Self::default();
         let replies = text.replies.iter().enumerate().map(|(at, reply)| (Post::Reply(at + 1), reply));
         let note = text.maintainer_note.iter().map(|note| (Post::Maintainer, note));

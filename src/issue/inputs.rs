@@ -41,12 +41,12 @@ impl Inputs {
 
     fn add_file(&mut self, file: TextFile, codebase: &Codebase) {
         if is_allowed(&file.path, codebase) && !self.has(&file.path) && self.files.len() < MAX_FILES {
-            self.files.push(file);
+            self.files.push(codebase.attached(&file.path).unwrap_or(file));
         }
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.files.iter().any(|file| file.path == path)
+        self.files.iter().any(|file| file.name() == path)
     }
 
     /// Whether the file that the script in block `user` reads is in the project, or could be added from the report.
@@ -59,7 +59,7 @@ impl Inputs {
         }
         self.blocks.extend(&found.blocks[1..]);
         if !self.has(path) {
-            self.files.extend(found.files.into_iter().find(|file| file.path == path));
+            self.files.extend(found.files.into_iter().find(|file| file.name() == path));
         }
         self.has(path) || codebase.has(path)
     }
@@ -92,6 +92,9 @@ impl Inputs {
         {
             self.add_file(file, codebase);
             return self.blocks.push(at);
+        }
+        if codebase.attached(path).is_some() && is_allowed(path, codebase) {
+            return self.add(path, "", codebase);
         }
         let nearest_first = || (0..user).rev().chain(user..blocks.len()).filter(is_free).filter(fits);
         let labelled = || nearest_first().find(|&at| blocks[at].cue == Cue::Input);
@@ -140,7 +143,11 @@ pub fn of_commands(page: &Page, lines: &[String], user: usize, given: Inputs) ->
         }
     }
     let mut made: Vec<String> = Vec::new();
-    let is_file = |path: &str| has_usual_suffix(path) || blocks.iter().any(|block| name_of(block) == Some(path));
+    let is_file = |path: &str| {
+        has_usual_suffix(path)
+            || codebase.attached(path).is_some()
+            || blocks.iter().any(|block| name_of(block) == Some(path))
+    };
     for line in lines {
         let words = shell::words(&line.replace('>', " > "));
         for (at, word) in words.iter().enumerate() {
@@ -205,7 +212,7 @@ pub fn of_snippet(code: &str, user: usize, blocks: &[Classified], codebase: &Cod
         let is_named = || blocks.iter().any(|block| name_of(block) == Some(path));
         let is_source = language_of_tag(path.rsplit('.').next().unwrap_or_default()).is_some();
         let is_data = !is_source && has_usual_suffix(path);
-        if !inputs.has(path) && !codebase.has(path) && (is_data || is_named()) {
+        if !inputs.has(path) && !codebase.has(path) && (is_data || is_named() || codebase.attached(path).is_some()) {
             inputs.find(path, user, blocks, codebase);
         }
     }

@@ -2,6 +2,7 @@
 
 use super::codebase::Codebase;
 use super::document::Document;
+use crate::config::quote;
 use crate::language::{Installs, any_has, any_of};
 
 const MAX_NAMES: usize = 20;
@@ -14,7 +15,8 @@ fn installer() -> String {
     format!(r"\b{}\b", any_of(|one| one.mentions.installers))
 }
 
-pub fn read(document: &Document, codebase: &Codebase) -> Installs {
+/// `packages` are those of a linked project.
+pub fn read(document: &Document, packages: &[String], codebase: &Codebase) -> Installs {
     let mut installs = Installs::default();
     let in_blocks = document.blocks.iter().flat_map(|block| block.text.lines());
     let in_prose = document.lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
@@ -38,6 +40,7 @@ pub fn read(document: &Document, codebase: &Codebase) -> Installs {
             add_extras(list.as_str(), &mut installs);
         }
     }
+    packages.iter().for_each(|package| add_arguments(&quote(package), codebase, &mut installs));
     installs
 }
 

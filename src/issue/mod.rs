@@ -14,6 +14,7 @@ mod inputs;
 mod installs;
 mod invocation;
 mod ledger;
+mod linked;
 mod packages;
 mod passages;
 mod phrases;
@@ -35,6 +36,8 @@ mod text;
 mod transcript;
 mod usage;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use blocks::Classified;
@@ -44,6 +47,8 @@ use document::Document;
 pub use document::Post;
 pub use errors::{has_assertion, is_raised_by};
 pub use ledger::Ledger;
+use linked::LinkedProject;
+pub use linked::{Linked, Mention, mentions};
 pub use packages::pasted_packages;
 pub use pins::system_name;
 pub use prose::Paragraph;
@@ -81,13 +86,21 @@ pub struct IssueText {
     /// The right result, by a maintainer.
     #[serde(default)]
     pub expected: Option<String>,
+    /// What it links to or attaches, as far as that was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub linked: Vec<Linked>,
 }
 
 impl IssueText {
     /// All of it as one Markdown text.
     pub fn joined(&self) -> String {
-        let parts = [&self.body].into_iter().chain(&self.replies).chain(&self.maintainer_note);
+        let text = self.with_links();
+        let parts = [&text.body].into_iter().chain(&text.replies).chain(&text.maintainer_note);
         parts.map(String::as_str).collect::<Vec<_>>().join("\n\n---\n\n")
+    }
+
+    fn with_links(&self) -> Cow<'_, Self> {
+        if self.linked.is_empty() { Cow::Borrowed(self) } else { Cow::Owned(linked::with_links_pasted(self)) }
     }
 }
 
@@ -103,7 +116,7 @@ pub struct Reading {
     pub paragraphs: Vec<Paragraph>,
     pub stance: Stance,
     pub installs: Installs,
-    /// What to ask for when there is nothing to run. The ledger has questions of its own.
+    /// What to ask for when there is nothing to run, or a link could not be opened. The ledger has questions of its own.
     pub questions: Vec<String>,
 }
 
@@ -132,7 +145,7 @@ pub fn ledger(text: &IssueText, project_names: &[String]) -> Ledger {
 
 /// Reads a report on the `projects` that were detected in `files`.
 pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Reading {
-    let (document, codebase) = (Document::parse(text), Codebase::new(files, projects));
+    let (document, codebase) = (Document::parse(text), Codebase::new(files, projects).with_linked(&text.linked));
     let blocks = blocks::classify(&document, &codebase);
     let usage = Manual::of(&codebase);
     let page = Page { document: &document, blocks: &blocks, codebase: &codebase, usage: usage.as_ref() };
@@ -141,14 +154,19 @@ pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Readin
     quotes.truncate(prose::MAX_QUOTES);
     let told = prose::read(&page);
     quotes.extend(told.quotes);
+    let project = LinkedProject::of(&text.linked, &codebase);
+    let linked = project.as_ref().map(|project| project.hypotheses(&page)).unwrap_or_default();
+    let is_linked = !linked.is_empty();
     // Run by itself, a line that starts a server would never end.
-    let (mut hypotheses, missing_files) = match server::find(&page, &told.commands, &mut quotes) {
-        Some(served) => (vec![served], Vec::new()),
-        None => commands::find(&page, &told.commands),
+    let (mut hypotheses, missing_files) = match (server::find(&page, &told.commands, &mut quotes), &project) {
+        (Some(served), Some(project)) if is_linked => (vec![project.around(&page, served)], Vec::new()),
+        (Some(served), _) => (vec![served], Vec::new()),
+        (None, _) if is_linked => (linked, Vec::new()),
+        (None, _) => commands::find(&page, &told.commands),
     };
     hypotheses.extend(snippets::find(&page, passages, told.passages, &hypotheses, &mut quotes));
     quotes.sort_by_key(|quote| quote.spot);
-    if missing_files.is_empty() {
+    if missing_files.is_empty() && !is_linked {
         let guessed = guesses::find(&page, &hypotheses, &quotes);
         guesses::doubt_what_is_input(&page, &guessed, &mut hypotheses);
         hypotheses.extend(guessed);
@@ -161,14 +179,15 @@ pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Readin
 
     let stance = Stance::of(&page, &quotes);
     let invalid = stance.why_invalid(&page, &hypotheses, &quotes);
+    let mut questions: Vec<String> = text.linked.iter().filter_map(Linked::question).collect();
+    if hypotheses.is_empty() && questions.is_empty() {
+        questions = stance::ask_for_code(&page, &missing_files, &quotes);
+    }
+    let packages = project.as_ref().filter(|_| is_linked).map_or(&[][..], LinkedProject::packages);
     Reading {
         ledger: ledger::read(&document, &blocks, codebase.names()),
-        installs: installs::read(&document, &codebase),
-        questions: if hypotheses.is_empty() {
-            stance::ask_for_code(&page, &missing_files, &quotes)
-        } else {
-            Vec::new()
-        },
+        installs: installs::read(&document, packages, &codebase),
+        questions,
         hypotheses: if invalid.is_some() { Vec::new() } else { hypotheses },
         paragraphs: told.paragraphs,
         invalid,

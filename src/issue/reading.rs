@@ -40,6 +40,8 @@ pub struct Folder {
     pub starter: Option<String>,
     /// The variable that lets the project's command load the reporter's modules.
     pub search_path: Option<&'static str>,
+    /// Lines that run in the checkout, and make a linked project use it.
+    pub binding: Vec<String>,
 }
 
 impl Folder {
@@ -169,13 +171,15 @@ impl Hypothesis {
     /// The line that makes its folder.
     pub fn opening(&self) -> Option<String> {
         let path = Folder::PATH;
-        let start = self.folder.as_ref()?.starter.iter().map(|line| format!("(cd {path} && {line})"));
+        let folder = self.folder.as_ref()?;
+        let start = folder.starter.iter().map(|line| format!("(cd {path} && {line})"));
         let copy = (!self.files.is_empty()).then(|| format!("cp -R {} {path}", Folder::waiting(".")));
         Some(
             [format!("rm -rf {path} && mkdir {path}")]
                 .into_iter()
                 .chain(start)
                 .chain(copy)
+                .chain(folder.binding.iter().cloned())
                 .collect::<Vec<_>>()
                 .join(" && "),
         )

@@ -160,6 +160,11 @@ pub fn may_serve(command: &str, codebase: &Codebase) -> bool {
     runs_project(command, codebase) || !is_chore && !command.starts_with("sleep ")
 }
 
+/// The sandbox is the environment that such a tool would enter.
+pub fn without_launcher(command: &str) -> &str {
+    pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").find(command).map_or(command, |found| &command[found.end()..])
+}
+
 /// Each line runs in a shell of its own, so `cd` and `export` are carried to the lines after them.
 pub fn standalone(commands: &[&Exchange]) -> Vec<Exchange> {
     let mut state = String::new();
@@ -173,7 +178,7 @@ pub fn standalone(commands: &[&Exchange]) -> Vec<Exchange> {
         match rest {
             Some(export) if export.starts_with("export ") => state.extend([export, " && "]),
             Some(rest) => {
-                let input = format!("{state}{}", pattern!(r"^(?:poetry|uv|pipenv|pdm|hatch) run ").replace(rest, ""));
+                let input = format!("{state}{}", without_launcher(rest));
                 lines.push(Exchange { input, ..exchange.clone() });
             }
             None => {}

@@ -123,6 +123,7 @@ impl Stance {
         let is_empty = document.blocks.is_empty()
             && !document.has_image
             && !document.has_attachment
+            && !page.codebase.has_linked_files()
             && document.lines.iter().all(|line| line.is_heading);
         if is_empty && !self.fails && !self.hangs && !trouble.is_match(title) {
             return Some("The report is empty.".into());
@@ -163,8 +164,11 @@ pub(super) fn ask_for_code(page: &Page, missing_files: &[String], quotes: &[Quot
         page.blocks.iter().any(|one| one.cue == Cue::Input || matches!(one.content, Content::Script { .. }));
     let question = match missing_files.first() {
         Some(path) => &format!("Your command reads `{path}`. Could you paste that file's text?"),
+        None if page.codebase.has_linked_files() => {
+            "Which command or call do you run on the files that you attached? Please paste it."
+        }
         None if page.document.has_attachment => {
-            "Could you paste the code into the report as text? Attachments and links are not opened."
+            "Could you paste the code into the report as text? Its attachments and links were not opened."
         }
         None if page.document.has_image => {
             "Could you paste the code and its output as text? A screenshot cannot be run."

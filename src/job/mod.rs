@@ -4,6 +4,7 @@ pub mod agents;
 pub mod converse;
 mod dry_run;
 mod interrupt;
+mod links;
 pub mod replay;
 mod reproduce;
 mod resume;
@@ -13,6 +14,7 @@ pub mod sweep;
 
 pub use dry_run::dry_run;
 pub use interrupt::{clear_transient_cache, interruptible};
+pub use links::with_links_of_file;
 pub use reproduce::reproduce;
 pub use resume::resume;
 pub use run::Finished;

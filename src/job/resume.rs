@@ -1,5 +1,6 @@
 //! `resume`: a stored run's job again, on its workspace. With `--revision`, the files come from its repository.
 
+use super::links::with_links_of_file;
 use super::run::{Earlier, Finished, Start};
 use super::{replay, reproduce};
 use crate::prepare::Home;
@@ -15,6 +16,7 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
     let options = options.over(stored.given);
     let issue = options.annotate(issue)?;
     let request = Request { source, issue, config: ConfigSource::Tree, options, stranger, deepen: None };
+    let request = with_links_of_file(request).await?;
     let start = Start::Earlier(Box::new(earlier));
     match stored.replay {
         Some(replayed) => replay::from(start, request, &replayed, home, progress).await,

@@ -11,6 +11,7 @@
 #
 #     REMOTE=url-or-path  SHA=commit  override the pins
 #     KEEP='NAME NAME'                lets these variables through
+#     SERVICES=running                starts none of its services in Docker, since you have
 #     TREE=path                       tries a copy of a work tree as it is, with your variables and caches
 #
 # shellcheck disable=SC2015 # What follows each `||` is meant for a failure of any part before it.
@@ -46,6 +47,36 @@ set_up() {
 @SETUP@
 }
 
+# shellcheck disable=SC1003,SC1112,SC2016,SC2026,SC2088
+start_services() {
+@SERVICES@
+}
+
+# A new one, so that the report's code never meets a database of yours.
+# shellcheck disable=SC2317,SC2329 # Few kits have a service.
+start_service() {
+    service=$1 ready=$2 waited=0
+    shift 2
+    id=$(engine run --detach --rm --cap-drop ALL --security-opt no-new-privileges --env HOME=/tmp --entrypoint sh "$@") ||
+        give_up "Docker could not start the service $service. Free its port, or start it yourself and set SERVICES=running."
+    started="$started $id"
+    until engine exec "$id" sh -c "$ready" >/dev/null 2>&1; do
+        [ $((waited += 1)) -lt 120 ] && engine top "$id" >/dev/null 2>&1 || give_up "The service $service did not get ready."
+        sleep 1
+    done
+}
+
+stop_services() {
+    # shellcheck disable=SC2086 # Each id is a word.
+    [ -z "$started" ] || engine rm --force --volumes $started >/dev/null
+    started=
+}
+
+# Docker, as it was set up before this machine was forgotten.
+engine() {
+    HOME=$own_home DOCKER_HOST=$own_engine docker "$@"
+}
+
 clone() {
     remote=${REMOTE:-$(expect remote)} sha=${SHA:-$(expect sha)}
     [ -n "$remote" ] || remote=$(git -C "$here" rev-parse --show-toplevel) || give_up 'The kit names no remote. Set REMOTE.'
@@ -71,7 +102,7 @@ forget_this_machine() {
         case $name in
         PATH | PWD | USER | TERM | OPTIND | LD_LIBRARY_PATH | SSL_CERT_* | *_CA_BUNDLE | NODE_EXTRA_CA_CERTS) ;;
         RUSTUP_* | GOROOT | CGO_ENABLED | PYENV_* | ASDF_* | VOLTA_HOME | JAVA_HOME | SDKROOT | DEVELOPER_DIR) ;;
-        kit | here | kept | place | name) ;;
+        kit | here | kept | place | name | own_*) ;;
         *) command unset "$name" 2>/dev/null ;;
         esac
     done
@@ -116,12 +147,14 @@ count() {
 
 run_once() {
     : >"$kit/record"
+    [ "$own_services" = running ] || start_services
     set -- env REPROFORGE_RECORD="$kit/record" "$@" sh -c "$(expect command)"
     ! command -v timeout >/dev/null || set -- timeout -k 5 "$seconds" "$@"
     "$@" </dev/null >"$kit/stdout" 2>"$kit/stderr" &
     running=$!
     wait "$running"
     code=$? running=
+    stop_services
     [ -z "$hang_mark" ] || ! grep -Eq -e "$hang_mark" "$kit/record" || code=124
     [ -z "$shows_record" ] || cat "$kit/record" >>"$kit/stderr"
     echo '--- output'
@@ -179,14 +212,14 @@ judge() {
 
 newline='
 '
-running='' kept=$KEEP place=fresh-clone
+running='' started='' kept=$KEEP place=fresh-clone own_services=$SERVICES own_home=$HOME own_engine=$DOCKER_HOST
 unset CDPATH GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY
 export GIT_TERMINAL_PROMPT=0
 here=$(cd "$(dirname "$0")" && pwd) && [ -f "$here/repro_kit.expect" ] || give_up 'repro_kit.expect is not beside the script.'
 [ -n "$(expect command)" ] || give_up 'repro_kit.expect has no command.'
 command -v git >/dev/null || give_up 'git is not installed.'
 kit=$(mktemp -d "${TMPDIR:-/tmp}/repro_kit.XXXXXX") || give_up 'There is no room for a clone.'
-trap '[ -z "$running" ] || kill "$running"; cd /; chmod -R u+w "$kit"; rm -rf "$kit"' EXIT
+trap '[ -z "$running" ] || kill "$running"; stop_services; cd /; chmod -R u+w "$kit"; rm -rf "$kit"' EXIT
 trap 'exit 130' INT TERM HUP
 mkdir "$kit/home" "$kit/tmp" "$kit/bin" "$kit/unbuilt"
 case ${GITHUB_ACTIONS:-$CI} in '' | false | 0) ;; *) place=remote ;; esac
@@ -207,6 +240,7 @@ cd "./$(expect folder)" || give_up 'The commit lacks the folder of the project.'
 print_tools
 [ ! -d "$here/files" ] || cp -R "$here/files/." . || give_up 'The reproducer could not be copied.'
 chmod -R u+w .
+find . -name '*.reproforge-base64' -exec sh -c 'base64 -d <"$1" >"${1%.*}" && rm "$1"' sh {} \;
 
 echo '--- set-up'
 # A command of the project that was not built must not fall through to an installed release.

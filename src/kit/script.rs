@@ -35,6 +35,8 @@ pub struct Script {
     pub languages: Vec<(&'static str, Portable)>,
     /// Lines that follow the languages' set-up, each in a shell of its own.
     pub steps: Vec<String>,
+    /// The arguments of the script's `start_service`, for each.
+    pub services: Vec<Vec<String>>,
 }
 
 impl Script {
@@ -44,6 +46,7 @@ impl Script {
             // The rest of that line is there for shellcheck, which reads the template too.
             _ if line.ends_with("@FACTS@") => body(self.facts()),
             "@TOOLS@" => body(self.tool_lines()),
+            "@SERVICES@" => body(self.service_lines()),
             "@SETUP@" => body(self.setup()),
             _ => line.replace("@IMAGE@", &image) + "\n",
         };
@@ -80,6 +83,13 @@ impl Script {
             format!("echo \"tools.{name}=$(sh -c {} 2>/dev/null)\"", quoted(line))
         };
         [("git", "git --version")].iter().chain(&self.tools).map(line).collect()
+    }
+
+    fn service_lines(&self) -> Vec<String> {
+        let line = |words: &Vec<String>| {
+            words.iter().fold("start_service".to_owned(), |line, word| line + " " + &quoted(word))
+        };
+        self.services.iter().map(line).chain(["return 0".into()]).collect()
     }
 
     fn setup(&self) -> Vec<String> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::Value;
 
+use super::linked::{Dependent, Playground};
 use super::mentions::Mentions;
 use super::parts::Grammar;
 use super::roll::Roll;
@@ -164,6 +165,17 @@ pub trait Customs {
 
     /// The shell line that installs one version of a package.
     fn pin_line(&self, package: &str, version: &str) -> String;
+
+    /// What an address holds, if it is one of this language's playground.
+    fn playground(&self, _address: &url::Url) -> Option<Playground> {
+        None
+    }
+
+    /// How a `linked` project, which will lie in `folder`, is made to use the checkout. With `None`, only the
+    /// checkout's own commands are run on its files.
+    fn dependent(&self, _linked: &dyn Files, _checkout: &dyn Files, _folder: &str) -> Option<Dependent> {
+        None
+    }
 
     /// The repair that gives a snippet these arguments, which are a list of strings.
     fn arguments_repair(&self, _arguments: &Value) -> Option<String> {

@@ -12,14 +12,12 @@ pub trait Files: Sync {
     }
 }
 
-#[cfg(test)]
 #[derive(Debug, Default)]
 pub struct MemoryFiles {
     paths: Vec<String>,
     texts: std::collections::BTreeMap<String, String>,
 }
 
-#[cfg(test)]
 impl MemoryFiles {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let texts: std::collections::BTreeMap<String, String> =
@@ -28,7 +26,6 @@ impl MemoryFiles {
     }
 }
 
-#[cfg(test)]
 impl Files for MemoryFiles {
     fn paths(&self) -> &[String] {
         &self.paths

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
 use super::LanguageId;
@@ -76,6 +78,31 @@ pub struct TextFile {
     /// From the root of the workspace.
     pub path: String,
     pub text: String,
+}
+
+/// The ending of a [`TextFile`] that holds other bytes, in base 64. It is written without it, and decoded.
+pub const ENCODED: &str = ".reproforge-base64";
+
+impl TextFile {
+    pub fn of_bytes(path: &str, bytes: Vec<u8>) -> Self {
+        match str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0')) {
+            Some(text) => Self { path: path.into(), text: text.into() },
+            None => Self { path: format!("{path}{ENCODED}"), text: STANDARD.encode(bytes) },
+        }
+    }
+
+    /// The path at which it is written.
+    pub fn name(&self) -> &str {
+        self.path.strip_suffix(ENCODED).unwrap_or(&self.path)
+    }
+
+    pub fn is_encoded(&self) -> bool {
+        self.path.ends_with(ENCODED)
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        if self.is_encoded() { STANDARD.decode(&self.text).unwrap_or_default() } else { self.text.clone().into() }
+    }
 }
 
 /// It runs in one attempt: no network, a read-only root, and a workspace, cache, `HOME` and `/tmp` of its own.

@@ -65,6 +65,10 @@ fn reason_to_withhold(request: &Request, reading: Option<&Reading>) -> Option<&'
         // The side without the fix goes without them too: a test that is skipped on one side would look cured.
         (request.options.fix.is_some(), "the fix may be anyone's code"),
         (installs, "the report chose packages to install"),
+        (
+            request.issue.iter().flat_map(|text| &text.linked).any(|one| !one.files.is_empty()),
+            "the report links to code",
+        ),
     ];
     reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
 }

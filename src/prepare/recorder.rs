@@ -98,9 +98,8 @@ pub fn differences(tree: &Tree, brought: &[TextFile], changes: &Changes) -> Resu
     let deleted = changes.deleted(tree.paths()).into_iter().map(|path| (path, None));
     let mut differences = Vec::new();
     for (path, after) in written.chain(deleted) {
-        let is_ours = |file: &TextFile| {
-            file.path == *path && after.as_ref().is_some_and(|now| now.content == file.text.as_bytes())
-        };
+        let is_ours =
+            |file: &TextFile| file.name() == *path && after.as_ref().is_some_and(|now| now.content == file.bytes());
         let before = tree.version(path)?;
         if before != after && !brought.iter().any(is_ours) {
             differences.push(FileChange { path: path.clone(), before, after });

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::drift::Sides;
 use super::host::host;
 use super::kit::write_kit;
+use super::links::record_links;
 use super::questions::{ask, decline};
 use super::replay::compare_with_recorded;
 use super::revise::revise;
@@ -64,6 +65,7 @@ impl Account {
         draft.put_json("environment.json", &Environment::default())?;
         if let Some((text, reading)) = request.issue.as_ref().zip(subject.reading.as_ref()) {
             draft.put("issue.md", text.joined())?;
+            report.notes.extend(record_links(&text.linked, draft)?);
             draft.put_json("env-ledger.json", &reading.ledger)?;
             report.ledger = Some(reading.ledger.clone());
             report.claim = Some(stated_claim(reading).describe());

@@ -83,6 +83,7 @@ pub fn write_kit(bench: &Bench, finding: &Finding, environment: &Environment, re
         tools: lab.languages.iter().flat_map(|language| language.tools().versions).collect(),
         environment: locale.chain(preparation.environment.clone()).collect(),
         languages,
+        services: lab.services.iter().map(|one| one.for_script(lab.settings.limits.memory_mb)).collect(),
         steps: configured.chain(&program.build).map(|step| step.line.clone()).collect(),
     };
     let recipe = Recipe {

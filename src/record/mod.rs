@@ -4,6 +4,7 @@ mod account;
 mod drift;
 mod host;
 mod kit;
+mod links;
 mod questions;
 mod replay;
 mod revise;

@@ -20,6 +20,8 @@ pub enum RunError {
     Unreadable { path: PathBuf, flag: &'static str, source: io::Error },
     #[error("{} is larger than {} KiB, the most that {flag} takes; shorten it", .path.display(), .limit >> 10)]
     Oversized { path: PathBuf, flag: &'static str, limit: usize },
+    #[error("{} could not be opened: {cause}; give --attach a file, folder or archive within the limits", .path.display())]
+    Attachment { path: PathBuf, cause: crate::links::LinkError },
     #[error("{} is not in a git repository, so it has no revision `{revision}`; leave out --revision", .path.display())]
     NoRepository { path: PathBuf, revision: String },
     #[error("{0}; name an image with --image, or with `sandbox.image` in .reproforge.yml")]
@@ -41,7 +43,7 @@ pub enum RunError {
     Harness(#[from] crate::harness::HarnessError),
     #[error("the run {0} has no stored workspace; start a new one with `reproforge local`")]
     NotResumable(String),
-    #[error("{0} speaks of a report's result, and this run has no report; give one, or leave {0} out")]
+    #[error("{0} speaks of a report, and this run has no report; give one, or leave {0} out")]
     NoReportFor(&'static str),
     #[error("{job} does not take {flag}; use it on one report, with `reproforge local` or `reproforge issue`")]
     NotForJob { flag: &'static str, job: &'static str },

@@ -8,7 +8,7 @@ impl RunOptions {
     /// The report with `--reported-at`, `--actual` and `--expected` in it, where they win over what it had.
     pub fn annotate(&self, report: Option<IssueText>) -> Result<Option<IssueText>, RunError> {
         let Some(report) = report else {
-            return self.result_flag().map_or(Ok(None), |flag| Err(RunError::NoReportFor(flag)));
+            return self.report_flag().map_or(Ok(None), |flag| Err(RunError::NoReportFor(flag)));
         };
         Ok(Some(IssueText {
             reported_at: self.reported_at.map(|at| at.to_string()).or(report.reported_at),
@@ -20,11 +20,15 @@ impl RunOptions {
 
     /// For a `job` that reads no report, or many.
     pub fn refuse_those_of_one_report(&self, job: &'static str) -> Result<(), RunError> {
-        let flag = self.dry_run.then_some("--dry-run").or(self.result_flag());
+        let flag = self.dry_run.then_some("--dry-run").or(self.report_flag());
         flag.map_or(Ok(()), |flag| Err(RunError::NotForJob { flag, job }))
     }
 
-    fn result_flag(&self) -> Option<&'static str> {
-        self.actual.as_ref().map(|_| "--actual").or(self.expected.as_ref().map(|_| "--expected"))
+    fn report_flag(&self) -> Option<&'static str> {
+        self.actual
+            .as_ref()
+            .map(|_| "--actual")
+            .or(self.expected.as_ref().map(|_| "--expected"))
+            .or(self.attach.first().map(|_| "--attach"))
     }
 }

@@ -42,6 +42,15 @@ pub struct RunOptions {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = super::hints::result)]
     #[serde(skip)]
     pub expected: Option<String>,
+    /// A file, folder or archive that the report links to, from disk. Repeatable
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip)]
+    pub attach: Vec<PathBuf>,
+    /// Fetch the code that the report links to [default: true for an issue on GitHub, false for a file]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    #[serde(skip)]
+    pub follow_links: Option<bool>,
     /// Show what would be run, and run nothing. It needs no Docker
     #[arg(long)]
     #[serde(skip)]

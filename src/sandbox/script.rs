@@ -63,10 +63,11 @@ fn preparation(job: &Job, overlay: bool) -> String {
         }
     }
     for file in &job.files {
-        let path = format!("{WORKSPACE}/{}", file.path);
+        let path = format!("{WORKSPACE}/{}", file.name());
         let folder = quote(path.rsplit_once('/').map_or(WORKSPACE, |(folder, _)| folder));
         lines.push(format!("[ -d {folder} ] || mkdir -p {folder}"));
-        lines.push(format!("printf %s {} >{}", quote(&file.text), quote(&path)));
+        let decoder = if file.is_encoded() { "| base64 -d " } else { "" };
+        lines.push(format!("printf %s {} {decoder}>{}", quote(&file.text), quote(&path)));
     }
     if job.collect && !overlay {
         // File times are as coarse as the kernel's tick, so a change made at once would not be newer.

@@ -1,6 +1,5 @@
 //! Servers that run beside one job. They and the job share a network that holds only localhost.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use bollard::container::{AttachContainerResults, LogOutput};
@@ -88,35 +87,59 @@ async fn until_ready(companion: &Companion, attached: &mut AttachContainerResult
     timeout(READY_LIMIT, heard).await.unwrap_or_else(|_| Err(late()))
 }
 
-fn container(Companion { service, image, .. }: &Companion, job: &Job, hosts: Option<&Mount>) -> ContainerCreateBody {
+impl Companion {
+    fn user(&self) -> &str {
+        let own = Some(&self.image.defaults.user).filter(|user| !["", "0", "root"].contains(&user.as_str()));
+        self.service.user.as_ref().or(own).map_or(USUAL_USER, String::as_str)
+    }
+
+    /// The folders that it may write to, each with the options of its mount.
+    fn folders(&self, memory_mb: u64) -> impl Iterator<Item = (String, String)> {
+        // A database wants to own its folder. For a user that is given by name, the engine copies the image's.
+        let id = self.user().split(':').next().and_then(|id| id.parse::<u32>().ok());
+        let data = self.image.defaults.volumes.iter().map(String::as_str).filter(move |_| id.is_some());
+        let options = format!("rw,exec,nosuid,nodev,mode=1777,uid={},size={memory_mb}m", id.unwrap_or(0));
+        let folders = ["/tmp", "/run", "/run/postgresql", "/run/mysqld"].into_iter().chain(data);
+        folders.map(move |folder| (folder.into(), options.clone()))
+    }
+
+    /// The shell lines that start it, and that succeed once it is ready.
+    fn lines(&self) -> [String; 2] {
+        let Self { service, image, .. } = self;
+        let words = |words: &[String]| words.iter().map(|word| format!("{} ", quote(word))).collect::<String>();
+        let command = service.command.clone().unwrap_or_else(|| words(&image.defaults.command));
+        let pairs: Vec<String> = service.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let listens = format!("cat /proc/net/tcp /proc/net/tcp6 | grep -q ':{:04X} 0*:0000 0A'", service.port.get());
+        [format!("{}{command}", words(&image.defaults.entrypoint)), service.ready.clone().unwrap_or(listens)]
+            .map(|line| format!("env {}sh -c {}", words(&pairs), quote(&line)))
+    }
+
+    /// For a kit's script: its name, the line that tells that it is ready, and the arguments of `docker run`.
+    pub fn for_script(&self, memory_mb: u64) -> Vec<String> {
+        let ([start, ready], port) = (self.lines(), self.service.port);
+        let options = [format!("--user={}", self.user()), format!("--publish=127.0.0.1:{port}:{port}")];
+        let mounts = self.folders(memory_mb).map(|(folder, options)| format!("--tmpfs={folder}:{options}"));
+        let command = [self.service.image.0.clone(), "-c".into(), start];
+        [self.name.clone(), ready].into_iter().chain(options).chain(mounts).chain(command).collect()
+    }
+}
+
+fn container(companion: &Companion, job: &Job, hosts: Option<&Mount>) -> ContainerCreateBody {
     let walls = Job { limits: job.limits, ..Job::default() };
-    let mut body = hardened(&image.id, &walls, hosts.into_iter().cloned().collect(), hosts.is_some());
-    let own = Some(&image.defaults.user).filter(|user| !["", "0", "root"].contains(&user.as_str()));
-    let user = service.user.as_ref().or(own).map_or(USUAL_USER, String::as_str);
-    // A database wants to own its folder. For a user that is given by name, the engine copies the image's.
-    let id = user.split(':').next().and_then(|id| id.parse::<u32>().ok());
-    let data = image.defaults.volumes.iter().map(String::as_str).filter(|_| id.is_some());
-    let options = format!("rw,exec,nosuid,nodev,mode=1777,uid={},size={}m", id.unwrap_or(0), job.limits.memory_mb);
-    let folders = ["/tmp", "/run", "/run/postgresql", "/run/mysqld"].into_iter().chain(data);
-    body.host_config.get_or_insert_default().tmpfs =
-        Some(folders.map(|folder| (folder.into(), options.clone())).collect::<HashMap<_, _>>());
-    ContainerCreateBody { user: Some(user.into()), working_dir: None, env: Some(vec!["HOME=/tmp".into()]), ..body }
+    let mut body = hardened(&companion.image.id, &walls, hosts.into_iter().cloned().collect(), hosts.is_some());
+    body.host_config.get_or_insert_default().tmpfs = Some(companion.folders(job.limits.memory_mb).collect());
+    let user = Some(companion.user().into());
+    ContainerCreateBody { user, working_dir: None, env: Some(vec!["HOME=/tmp".into()]), ..body }
 }
 
 /// It prints a line once the service is ready, or its log if it ends first.
-fn script(Companion { service, image, .. }: &Companion) -> String {
-    let words = |words: &[String]| words.iter().map(|word| format!("{} ", quote(word))).collect::<String>();
-    let command = service.command.clone().unwrap_or_else(|| words(&image.defaults.command));
-    let line = quote(&format!("{}{command}", words(&image.defaults.entrypoint)));
-    let pairs: Vec<String> = service.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let shell = format!("env {}sh -c", words(&pairs));
-    let listens = format!("cat /proc/net/tcp /proc/net/tcp6 | grep -q ':{:04X} 0*:0000 0A'", service.port.get());
-    let ready = quote(service.ready.as_ref().unwrap_or(&listens));
+fn script(companion: &Companion) -> String {
+    let [start, ready] = companion.lines();
     format!(
         "{{
 trap 'exit 1' USR1
-({shell} {line}; : >/tmp/.ended) </dev/null >/tmp/.log 2>&1 &
-(until {shell} {ready} >/dev/null 2>&1; do
+({start}; : >/tmp/.ended) </dev/null >/tmp/.log 2>&1 &
+(until {ready} >/dev/null 2>&1; do
   [ ! -e /tmp/.ended ] || {{ tail -c {MOST_LOG_BYTES} /tmp/.log >&2; kill -USR1 1; exit; }}
   sleep 0.02
 done; echo ready) </dev/null &

@@ -5,6 +5,7 @@
 
 mod artifacts;
 mod cache;
+mod downloads;
 mod git;
 mod rest;
 
@@ -118,6 +119,8 @@ pub struct State {
     pub artifacts: BTreeMap<String, Vec<u8>>,
     /// The entries of the Actions cache, by key and version.
     pub cache: BTreeMap<String, Vec<u8>>,
+    /// By path. One that starts with `-> ` is a redirect.
+    pub downloads: BTreeMap<String, Vec<u8>>,
     blobs: BTreeMap<String, artifacts::Blob>,
     faults: Vec<(&'static str, String, Fault)>,
     requests: Vec<Request>,
@@ -209,6 +212,9 @@ async fn serve(state: Arc<Mutex<State>>, method: Method, uri: Uri, headers: Head
 }
 
 fn route(state: &mut State, request: &Request) -> Response {
+    if let Some(download) = downloads::answer(state, request) {
+        return download;
+    }
     match request.path.split('/').nth(1) {
         Some("api") => rest::answer(state, request),
         Some("twirp" | "cached") if request.path.contains("CacheService") || request.path.starts_with("/cached") => {

@@ -26,6 +26,12 @@ fn commit_shop(project: &Project, source: &str) -> String {
 }
 
 /// Exports the last run's kit, and returns the text for the pull request.
+/// The script of the last run's kit.
+pub fn exported(project: &Project) -> std::path::PathBuf {
+    export(project);
+    project.path().join(KIT).join("repro_kit.sh")
+}
+
 fn export(project: &Project) -> String {
     let exported = project.run(&["export", "latest", "--kit", KIT]);
     assert_eq!(exported.code, 0, "{}", exported.stderr);

@@ -52,13 +52,14 @@ impl<'a> Cuttable<'a> {
         };
         // The claim quotes the text of the file that the command rewrites.
         let quoted = self.wrong_output().and_then(|claimed| claimed.file.as_ref()).map(|file| &file.path);
-        for ((index, text), file) in (code.len()..).zip(inputs).zip(&self.original.inputs) {
-            if !self.is_cautious && Some(&file.path) != quoted {
-                passes.push(whole((index, text)).into_iter().collect());
-                let by_syntax = |grammar| parts::of_code(grammar, index, std::slice::from_ref(text));
-                passes.extend(Grammar::of_path(&file.path).into_iter().flat_map(by_syntax));
-                passes.push(parts::lines(index, text));
-            }
+        let may_go = |(_, file): &(_, &TextFile)| !self.is_cautious && Some(&file.path) != quoted;
+        let files: Vec<_> = (code.len()..).zip(inputs).zip(&self.original.inputs).filter(may_go).collect();
+        // All in one pass, since most files of a linked project can go together.
+        passes.push(files.iter().filter_map(|(text, _)| whole(*text)).collect());
+        for ((index, text), file) in files.into_iter().filter(|(_, file)| !file.is_encoded()) {
+            let by_syntax = |grammar| parts::of_code(grammar, index, std::slice::from_ref(text));
+            passes.extend(Grammar::of_path(&file.path).into_iter().flat_map(by_syntax));
+            passes.push(parts::lines(index, text));
         }
         passes
     }
@@ -96,7 +97,7 @@ impl<'a> Cuttable<'a> {
             (_, other) => other,
         };
         let stays = |(file, text): &(&TextFile, &String)| {
-            let name = file.path.rsplit('/').next().unwrap_or_default();
+            let name = file.name().rsplit('/').next().unwrap_or_default();
             !text.is_empty() || file.text.is_empty() || texts.iter().any(|text| text.contains(name))
         };
         let inputs = self.original.inputs.iter().zip(inputs).filter(stays);

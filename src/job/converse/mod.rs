@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::dry_run::dry_run;
 use super::interrupt::interruptible;
+use super::links::with_links_of_issue;
 use super::reproduce::reproduce;
 use super::run::{Finished, give_up};
 use crate::followup::names_patch;
@@ -148,7 +149,9 @@ impl Order {
     }
 
     pub async fn fetch(mut self, github: &GitHub, mut options: RunOptions) -> Result<Request, HostedError> {
-        self.issue = options.annotate(self.issue)?;
+        if let Some(text) = options.annotate(self.issue.take())? {
+            self.issue = Some(with_links_of_issue(text, &options, &github.server, &self.repository).await?);
+        }
         let cache = Home::open()?.repositories();
         let url = github.server.page(&format!("{}.git", self.repository.full_name));
         let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };

@@ -3,8 +3,9 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Go, roll};
+use super::{Go, linked, roll};
 use crate::language::customs::{Conventions, Customs};
+use crate::language::linked::{Dependent, Playground};
 use crate::language::parts::Grammar;
 use crate::language::regression::folder_of;
 use crate::language::tables::TableForm;
@@ -54,6 +55,14 @@ static CONVENTIONS: Conventions = Conventions {
 impl Customs for Go {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn playground(&self, address: &url::Url) -> Option<Playground> {
+        linked::playground(address)
+    }
+
+    fn dependent(&self, linked: &dyn Files, checkout: &dyn Files, folder: &str) -> Option<Dependent> {
+        Some(linked::dependent(linked, checkout, folder))
     }
 
     fn pin_line(&self, package: &str, version: &str) -> String {

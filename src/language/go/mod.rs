@@ -4,6 +4,7 @@ mod complete;
 mod customs;
 mod detect;
 mod imports;
+mod linked;
 mod mentions;
 mod notation;
 mod output;

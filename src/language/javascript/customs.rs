@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{JavaScript, roll};
+use super::{JavaScript, linked, roll};
 use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
+use crate::language::linked::{Dependent, Playground};
 use crate::language::parts::Grammar;
 use crate::language::settings::json_with_settings_of;
 use crate::language::{Files, LanguageId, Roll};
@@ -70,6 +71,14 @@ static CONVENTIONS: Conventions = Conventions {
 impl Customs for JavaScript {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn playground(&self, address: &url::Url) -> Option<Playground> {
+        linked::playground(address)
+    }
+
+    fn dependent(&self, linked: &dyn Files, _checkout: &dyn Files, folder: &str) -> Option<Dependent> {
+        Some(linked::dependent(linked, folder))
     }
 
     fn pin_line(&self, package: &str, version: &str) -> String {

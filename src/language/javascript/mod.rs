@@ -3,6 +3,7 @@
 mod customs;
 mod detect;
 mod installer;
+mod linked;
 mod mentions;
 mod notation;
 mod observe;

@@ -6,12 +6,13 @@ use regex::Regex;
 use serde_json::Value;
 use tree_sitter::Node;
 
-use super::{Python, test_settings};
+use super::{Python, linked, test_settings};
 use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
+use crate::language::linked::Dependent;
 use crate::language::node::text;
 use crate::language::parts::{Grammar, is_import};
 use crate::language::tables::TableForm;
-use crate::language::{LanguageId, Project};
+use crate::language::{Files, LanguageId, Project};
 
 pub const GRAMMAR: Grammar = Grammar {
     language: LanguageId::Python,
@@ -64,6 +65,10 @@ static CONVENTIONS: Conventions = Conventions {
 impl Customs for Python {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn dependent(&self, linked: &dyn Files, _checkout: &dyn Files, _folder: &str) -> Option<Dependent> {
+        Some(linked::dependent(linked))
     }
 
     fn pin_line(&self, package: &str, version: &str) -> String {

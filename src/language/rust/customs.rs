@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Rust, roll};
+use super::{Rust, linked, roll};
 use crate::language::customs::{Conventions, Customs, Echo, FixedFile};
+use crate::language::linked::{Dependent, Playground};
 use crate::language::parts::Grammar;
 use crate::language::settings::toml_with_settings_of;
-use crate::language::{LanguageId, Project, Roll};
+use crate::language::{Files, LanguageId, Project, Roll};
 
 pub const GRAMMAR: Grammar = Grammar {
     language: LanguageId::Rust,
@@ -75,6 +76,14 @@ static CONVENTIONS: Conventions = Conventions {
 impl Customs for Rust {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn playground(&self, address: &url::Url) -> Option<Playground> {
+        linked::playground(address)
+    }
+
+    fn dependent(&self, linked: &dyn Files, checkout: &dyn Files, folder: &str) -> Option<Dependent> {
+        Some(linked::dependent(linked, checkout, folder))
     }
 
     fn pin_line(&self, package: &str, version: &str) -> String {

@@ -4,6 +4,7 @@ mod complete;
 mod customs;
 mod detect;
 mod exports;
+mod linked;
 mod manifest;
 mod mentions;
 mod notation;
