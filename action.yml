@@ -13,6 +13,8 @@ inputs:
     default: ${{ github.token }}
   post-comment:
     description: true to keep one comment with the result on the issue. Off by default.
+  close-fixed:
+    description: true to close an issue that is proven fixed, with the evidence in its comment. Off by default.
   label:
     description: The label that starts a run, or whose issues a sweep runs. The default is repro.
   status-labels:

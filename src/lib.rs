@@ -25,6 +25,7 @@ mod job;
 mod kit;
 mod language;
 mod links;
+mod mcp;
 mod prepare;
 mod proxy;
 mod record;

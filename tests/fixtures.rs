@@ -50,6 +50,11 @@ impl Fixture {
         assert!(last_exit("regression-test").is_some_and(|code| code != 0));
         assert_eq!(last_exit("regression-test-fixed"), Some(0));
 
+        output_of(
+            Command::new("patch").args(["-p1", "-i", ".reproforge/regression-test.patch"]).current_dir(project.path()),
+        );
+        assert_eq!(test["source"], project.read(self.test_path));
+
         output_of(Command::new("patch").args(["-p1", "-i", "fix.patch"]).current_dir(project.path()));
         assert_status(&local(&["--issue", "issue.md"]), "not-reproduced");
     }
@@ -58,7 +63,8 @@ impl Fixture {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn python() {
-    let (call, framework, test_path) = ("format_span(0", "unittest", "tests/test_reported_bug.py");
+    let (call, framework, test_path) =
+        ("format_span(0", "unittest", "tests/test_format_span_crashes_zero_duration_short.py");
     Fixture { folder: "python", image: PYTHON, kind: "exception", max_trials: 8, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }
@@ -66,7 +72,7 @@ fn python() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn http_server() {
-    let (call, framework, test_path) = ("serve(", "unittest", "tests/test_reported_bug.py");
+    let (call, framework, test_path) = ("serve(", "unittest", "tests/test_bug_404_any_note_space_title.py");
     Fixture {
         folder: "http-server",
         image: PYTHON,
@@ -82,7 +88,7 @@ fn http_server() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn typescript() {
-    let (call, framework, test_path) = ("splitEvenly(200, 3)", "node:test", "test/reported-bug.test.mjs");
+    let (call, framework, test_path) = ("splitEvenly(200, 3)", "node:test", "test/splitevenly-loses-cent.test.mjs");
     Fixture {
         folder: "typescript",
         image: NODE,
@@ -98,7 +104,8 @@ fn typescript() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn react() {
-    let (call, framework, test_path) = ("createElement(CartLink", "node:test", "test/reported-bug.test.js");
+    let (call, framework, test_path) =
+        ("createElement(CartLink", "node:test", "test/cartlink-shows-stray-0-cart-empty.test.js");
     Fixture { folder: "react", image: NODE, kind: "output-mismatch", max_trials: 4, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }
@@ -106,7 +113,7 @@ fn react() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn rust() {
-    let (call, framework, test_path) = ("clip(\"café", "cargo test", "tests/reported_bug.rs");
+    let (call, framework, test_path) = ("clip(\"café", "cargo test", "tests/panic_clipping_text_accents.rs");
     Fixture { folder: "rust", image: RUST, kind: "panic", max_trials: 2, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }
@@ -114,7 +121,7 @@ fn rust() {
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
 fn go() {
-    let (call, framework, test_path) = ("pager.Page(", "go test", "reported_bug_test.go");
+    let (call, framework, test_path) = ("pager.Page(", "go test", "page_panics_last_page_isnt_full_test.go");
     Fixture { folder: "go", image: GO, kind: "panic", max_trials: 2, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }

@@ -120,11 +120,19 @@ fn a_linked_repository_runs_on_the_checkout_is_minimised_and_needs_no_link_after
     );
 
     let fixed = tracker.repo.commit(&[("shop.py", "def first(items):\n    return items[0] if items else None\n")]);
-    assert_status(&tracker.run("/ann/bug", &["--attempts", "1", "--output", "later"]), "not-reproduced");
+    assert_status(&tracker.run("/ann/bug", &["--attempts", "1", "--output", "later"]), "already-fixed");
 
     linked.make_private();
     let mut replay = tracker.folder.command();
-    replay.env("GITHUB_SERVER_URL", tracker.github.url()).args(["replay", ".reproforge", "--json", "--attempts", "1", "--output", "again"]);
+    replay.env("GITHUB_SERVER_URL", tracker.github.url()).args([
+        "replay",
+        ".reproforge",
+        "--json",
+        "--attempts",
+        "1",
+        "--output",
+        "again",
+    ]);
     assert_status(&Ran::from(replay.output().unwrap()).json(), "reproduced");
     let script = |sha: &str| {
         let mut command = Command::new("sh");

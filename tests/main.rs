@@ -19,6 +19,8 @@ mod history;
 mod input;
 mod kit;
 mod links;
+mod mcp;
+mod memory;
 mod minimize;
 mod network;
 mod projects;
@@ -26,6 +28,7 @@ mod sandbox;
 mod secrets;
 mod services;
 mod setup;
+mod shell;
 mod sweep;
 mod verdicts;
 

@@ -53,8 +53,8 @@ fn a_snippet_shrinks_to_what_fails_and_becomes_a_pytest_test() {
     assert_eq!(project.commands("minimized").len(), 3);
     assert_eq!(report["attempts"].as_array().map(Vec::len), Some(3));
     assert_eq!(report["regression_test"]["test"]["framework"], "pytest", "{report:#}");
-    let test = project.read(".reproforge/regression-test/tests/test_reported_bug.py");
-    assert!(test.ends_with("def test_reported_bug():\n    prices = [None]\n    shop.total(prices)\n"), "{test}");
+    let test = project.read(".reproforge/regression-test/tests/test_bug_crashes.py");
+    assert!(test.ends_with("def test_bug_crashes():\n    prices = [None]\n    shop.total(prices)\n"), "{test}");
 }
 
 #[test]
@@ -101,7 +101,11 @@ fn wrong_output_still_comes_from_the_project_with_or_without_a_fix() {
     let report = project.reproduce(PYTHON, UNSORTED, &["--minimize", "--attempts", "1"]);
     assert_eq!((source(&report), &report["minimized"]["cautious"]), (smallest, &json!(true)));
     assert_eq!(report["regression_test"]["test"]["passes_with_fix"], Value::Null, "{report:#}");
-    assert!(project.read(".reproforge/regression-test/tests/test_reported_bug.py").contains("== \"[10, 20, 30]\""));
+    assert!(
+        project
+            .read(".reproforge/regression-test/tests/test_prices_come_back_unsorted.py")
+            .contains("== \"[10, 20, 30]\"")
+    );
 
     let buggy = project.commit();
     project.write("shop/__init__.py", &SHOP.replace("return prices", "return sorted(prices)"));
@@ -118,7 +122,7 @@ fn a_transcript_keeps_the_cell_that_the_claim_is_about() {
     let issue = "# Unsorted\n\n```pycon\n>>> import os\n>>> import shop\n>>> unused = 1\n>>> shop.cheapest_first([30, 10])\n[30, 10]\n```\n\nExpected `[10, 30]`.\n";
     let report = project.reproduce(PYTHON, issue, &["--minimize", "--attempts", "1"]);
     assert_eq!(source(&report), "import shop\nshop.cheapest_first([30, 10])\n");
-    assert!(project.read(".reproforge/regression-test/tests/test_reported_bug.py").contains("== \"[10, 30]\""));
+    assert!(project.read(".reproforge/regression-test/tests/test_bug_unsorted.py").contains("== \"[10, 30]\""));
 }
 
 #[test]

@@ -30,7 +30,8 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
         ..RunOptions::default()
     };
     let (revision, config_revision) = (runner.sha.clone(), runner.sha.clone());
-    let order = Order { repository: reception.here(), revision, config_revision, issue: None, stranger: false };
+    let order =
+        Order { repository: reception.here(), revision, config_revision, issue: None, known: None, stranger: false };
     let report = order.run(github, options.clone(), &LogProgress).await?.report;
 
     let (level, text) = match (&report.problem, report.setup.map(|setup| setup.dependencies)) {

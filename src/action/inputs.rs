@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::report::sweep::Shard;
 use crate::request::RunOptions;
 
-const SWITCHES: [&str; 4] = ["post-comment", "status-labels", "rerun-on-reply", "rerun"];
+const SWITCHES: [&str; 5] = ["post-comment", "close-fixed", "status-labels", "rerun-on-reply", "rerun"];
 const OF_SWEEPS: [&str; 4] = ["reports", "shard", "merge", "rerun"];
 
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +31,7 @@ pub struct ActionInputs {
     pub issue_url: Option<String>,
     github_token: Option<String>,
     pub post_comment: bool,
+    pub close_fixed: bool,
     pub label: String,
     pub status_labels: bool,
     pub rerun_on_reply: bool,
@@ -53,6 +54,7 @@ impl Default for ActionInputs {
             issue_url: None,
             github_token: None,
             post_comment: false,
+            close_fixed: false,
             label: "repro".into(),
             status_labels: false,
             rerun_on_reply: false,

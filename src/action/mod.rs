@@ -163,12 +163,14 @@ async fn reproduce(reception: &Reception<'_>, options: &RunOptions) -> Result<u8
         return check.run(options).await;
     }
     let (order, thread) = interruptible(reception.order()).await??;
-    let finished = order.run(github, options.clone(), &LogProgress).await?;
+    let repository = order.repository.clone();
+    let finished =
+        order.run(github, RunOptions { find_fix: inputs.close_fixed, ..options.clone() }, &LogProgress).await?;
 
     let results = Results { github, runner, inputs, options, finished: &finished };
     results.set_outputs();
     results.record();
-    interruptible(results.publish(thread)).await?;
+    interruptible(results.publish(thread, &repository)).await?;
     Ok(options.exit_code(&finished.report).max(finished.not_placed.is_some().into()))
 }
 

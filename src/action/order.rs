@@ -6,7 +6,7 @@ use super::inputs::ActionInputs;
 use super::log;
 use super::runner::Runner;
 use super::trigger::{self, Authority, IssueEvent, Trigger, TriggerRules};
-use crate::github::{GitHub, GitHubError, IssueRef, Repository};
+use crate::github::{Comment, GitHub, GitHubError, IssueRef, Repository};
 use crate::issue::IssueText;
 use crate::job::converse::{Order, Ticket};
 
@@ -45,7 +45,7 @@ impl Reception<'_> {
     }
 
     fn commit(&self, revision: Option<String>, config_revision: Option<String>) -> Order {
-        Order { repository: self.here(), revision, config_revision, issue: None, stranger: false }
+        Order { repository: self.here(), revision, config_revision, issue: None, known: None, stranger: false }
     }
 
     /// The configuration is the base's, so that a pull request cannot grant itself a network or a secret.
@@ -68,8 +68,9 @@ impl Reception<'_> {
         }
         let ticket = Ticket::read(self.github, &at, Some(&self.here())).await?;
         self.keep_secrets(&ticket)?;
-        let text = ticket.text(&self.github.comments(&ticket.at).await?, None);
-        Ok(self.for_issue(ticket, text, None))
+        let comments = self.github.comments(&ticket.at).await?;
+        let text = ticket.text(&comments, None);
+        self.for_issue(ticket, &comments, text, None).await
     }
 
     async fn on_issue(&self, event: IssueEvent) -> Result<(Order, Thread), Stop> {
@@ -98,13 +99,19 @@ impl Reception<'_> {
         }
         let as_of = event.issue.updated_at.max(event.comment.and_then(|comment| comment.updated_at));
         let text = IssueText { maintainer_note: note, ..ticket.text(&comments, as_of) };
-        Ok(self.for_issue(ticket, text, event.revision))
+        self.for_issue(ticket, &comments, text, event.revision).await
     }
 
-    fn for_issue(&self, ticket: Ticket, text: IssueText, revision: Option<String>) -> (Order, Thread) {
-        let stranger = ticket.at.repo != self.runner.repository;
+    async fn for_issue(
+        &self,
+        ticket: Ticket,
+        comments: &[Comment],
+        text: IssueText,
+        revision: Option<String>,
+    ) -> Result<(Order, Thread), Stop> {
+        let (stranger, known) = (ticket.at.repo != self.runner.repository, ticket.known(self.github, comments).await?);
         let repository = ticket.repository;
-        (Order { repository, revision, config_revision: None, issue: Some(text), stranger }, Ok(ticket.at))
+        Ok((Order { repository, revision, config_revision: None, issue: Some(text), known, stranger }, Ok(ticket.at)))
     }
 
     async fn authorize(&self, at: &IssueRef, authority: &Authority) -> Result<(), Stop> {

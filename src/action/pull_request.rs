@@ -115,7 +115,9 @@ impl<'a> FixCheck<'a> {
         if self.issues.len() > 1 {
             options.output = options.output.map(|folder| folder.join(format!("issue-{number}")));
         }
-        let finished = on_base(&ticket, text, base).run(github, options.clone(), &LogProgress).await?;
+        let known = interruptible(ticket.known(github, &comments)).await??;
+        let finished =
+            Order { known, ..on_base(&ticket, text, base) }.run(github, options.clone(), &LogProgress).await?;
 
         let report = &finished.report;
         let was_edited = interruptible(publish::reproducer_changed(github, comments, report)).await??;
@@ -220,7 +222,7 @@ impl Checked {
 
 fn on_base(ticket: &Ticket, text: IssueText, base: &str) -> Order {
     let (repository, revision) = (ticket.repository.clone(), Some(base.to_owned()));
-    Order { repository, config_revision: revision.clone(), revision, issue: Some(text), stranger: false }
+    Order { repository, config_revision: revision.clone(), revision, issue: Some(text), known: None, stranger: false }
 }
 
 fn has_no_reproducer(report: &Report) -> bool {

@@ -10,10 +10,13 @@ use super::log::{self, Annotation};
 use super::order::Thread;
 use super::runner::Runner;
 use crate::bundle;
-use crate::github::{ArtifactService, GitHub};
+use crate::github::{ArtifactService, GitHub, IssueRef, Repository};
 use crate::job::Finished;
-use crate::job::converse::publish;
+use crate::job::converse::closing::Mandate;
+use crate::job::converse::publish::{self, Dispatch};
+use crate::job::converse::{HostedError, is_newest};
 use crate::report::fix::FixStatus;
+use crate::report::next_step::Standing;
 use crate::report::{self, Unanswered, markdown};
 use crate::request::RunOptions;
 use crate::verdict::Status;
@@ -33,7 +36,7 @@ pub struct Results<'a> {
 
 impl Results<'_> {
     pub fn set_outputs(&self) {
-        let Finished { report, bundle, not_placed } = self.finished;
+        let Finished { report, bundle, not_placed, .. } = self.finished;
         let in_workspace = bundle.strip_prefix(&self.runner.workspace).ok().filter(|_| not_placed.is_none());
         self.runner.set_outputs(&[
             ("status", report.status.name()),
@@ -47,7 +50,7 @@ impl Results<'_> {
 
     /// All that needs no network, so that it is there whatever happens next.
     pub fn record(&self) {
-        let Finished { report, bundle, not_placed } = self.finished;
+        let Finished { report, bundle, not_placed, .. } = self.finished;
         let document = Some(report::document(report)).filter(|document| document.len() <= MAX_SUMMARY_BYTES);
         let too_long = || format!("# ReproForge: {}\n\nThe report is `report.md` in the bundle.", report.status.name());
         self.runner.add_summary(&document.unwrap_or_else(too_long));
@@ -72,7 +75,7 @@ impl Results<'_> {
         artifact
     }
 
-    pub async fn publish(&self, thread: Thread) {
+    pub async fn publish(&self, thread: Thread, repository: &Repository) {
         let (report, artifact) = (&self.finished.report, self.artifact().await);
         self.runner.set_outputs(&[("artifact-url", artifact.as_deref().unwrap_or_default())]);
 
@@ -82,9 +85,9 @@ impl Results<'_> {
         let thread = thread.and_then(|at| (!report.confidential).then_some(at).ok_or("the issue has a security label"));
         let mut comment = String::new();
         match &thread {
-            _ if !self.inputs.post_comment => {}
-            Ok(at) => match publish::comment(self.github, at, report, self.options, artifact.as_deref()).await {
-                Ok(url) => comment = url,
+            _ if !self.inputs.post_comment && !self.inputs.close_fixed => {}
+            Ok(at) => match self.answer(at, repository, artifact.as_deref()).await {
+                Ok(url) => comment = url.unwrap_or_default(),
                 Err(error) => self.warn("The comment is missing or incomplete", &error),
             },
             Err(reason) => self.runner.tell(Annotation::Notice, &format!("No comment was posted: {reason}.")),
@@ -96,6 +99,26 @@ impl Results<'_> {
         {
             self.warn("The status label was not set", &error);
         }
+    }
+
+    /// Gives the comment's URL, if one was called for.
+    async fn answer(
+        &self,
+        at: &IssueRef,
+        repository: &Repository,
+        artifact: Option<&str>,
+    ) -> Result<Option<String>, HostedError> {
+        let (github, Finished { report, known, .. }) = (self.github, self.finished);
+        let answer = Dispatch { github, at, report, known: known.as_ref(), options: self.options, artifact };
+        let mandate = match self.inputs.close_fixed && report.status == Status::AlreadyFixed {
+            true => Some(Mandate { is_newest: is_newest(github, repository, report.revision.as_deref()).await? }),
+            false => None,
+        };
+        let standing = answer.standing(mandate).await?;
+        let is_wanted = self.inputs.post_comment || standing == Standing::Closing;
+        let url = if is_wanted { Some(answer.post(standing).await?) } else { None };
+        standing.in_words().iter().for_each(|words| self.runner.tell(Annotation::Notice, words));
+        Ok(url)
     }
 
     fn annotate(&self) {

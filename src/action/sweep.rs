@@ -43,7 +43,7 @@ pub async fn run(reception: &Reception<'_>, options: &RunOptions) -> Result<u8, 
     let page = Some(swept.table.markdown(false)).filter(|page| page.len() <= MAX_SUMMARY_BYTES);
     runner.add_summary(&page.unwrap_or_else(|| "# ReproForge sweep\n\nThe table is in the artifact.".into()));
     // A later step may keep the memory in a cache, for the next sweep.
-    for folder in [swept.output.path.clone(), Home::open()?.archive.sweeps()] {
+    for folder in [swept.output.path.clone(), Home::open()?.archive.sweeps(), Home::open()?.archive.bugs()] {
         if let Err(error) = runner.hand_over(&folder) {
             runner.tell(Annotation::Warning, &format!("{} still belongs to root: {error}", folder.display()));
         }
@@ -77,6 +77,7 @@ fn campaign<'a>(reception: &Reception<'a>, options: &RunOptions) -> Campaign<'a>
         options: options.clone(),
         stranger: false,
         rerun: inputs.rerun,
+        close: inputs.close_fixed,
     }
 }
 

@@ -15,6 +15,7 @@ use crate::report::Report;
 const RUNS: &str = "runs";
 const WORKSPACES: &str = "workspaces";
 const SWEEPS: &str = "sweeps";
+const BUGS: &str = "bugs";
 const SCRATCH: &str = "scratch";
 const REQUEST_FILE: &str = "request.json";
 
@@ -31,7 +32,7 @@ pub struct StoredRun {
 
 impl Archive {
     pub fn open(root: &Path) -> Result<Self, BundleError> {
-        [RUNS, WORKSPACES, SWEEPS, SCRATCH]
+        [RUNS, WORKSPACES, SWEEPS, BUGS, SCRATCH]
             .iter()
             .try_for_each(|part| fs::create_dir_all(root.join(part)))
             .map_err(unwritable(root))?;
@@ -85,6 +86,11 @@ impl Archive {
         self.root.join(SWEEPS)
     }
 
+    /// Where the bugs that were reproduced are remembered.
+    pub fn bugs(&self) -> PathBuf {
+        self.root.join(BUGS)
+    }
+
     /// By its whole id.
     pub fn run(&self, id: &str) -> Option<StoredRun> {
         let folder = self.root.join(RUNS).join(Path::new(id).file_name()?);
@@ -124,7 +130,7 @@ impl Archive {
             fs::remove_dir_all(self.root.join(part))?;
             fs::create_dir(self.root.join(part))
         };
-        [SWEEPS, RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
+        [BUGS, SWEEPS, RUNS, WORKSPACES].iter().try_for_each(empty).map_err(unwritable(&self.root))?;
         Ok((runs, bytes))
     }
 }

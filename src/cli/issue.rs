@@ -9,11 +9,13 @@ use super::running::{conclude, show};
 use super::{CliError, terminal};
 use crate::github::{AddressError, GitHub, IssueRef, Server};
 use crate::issue::IssueText;
-use crate::job::converse::{HostedError, Order, Ticket, publish};
+use crate::job::converse::publish::{self, Dispatch};
+use crate::job::converse::{HostedError, Order, Ticket};
 use crate::job::interruptible;
+use crate::report::next_step::Standing;
 use crate::request::RunOptions;
 
-pub const NO_TOKEN: &str = "--comment needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
+pub const NO_TOKEN: &str = "--comment or --close needs a token for the issue's server. Set GITHUB_TOKEN and, for any server but \
                         github.com, GITHUB_SERVER_URL.";
 const SECURITY_ISSUE: &str =
     "The issue has a security label, and such an issue is never commented on. Leave out --comment.";
@@ -52,9 +54,10 @@ impl IssueCommand {
         if self.comment && ticket.issue.has_security_label() {
             return Ok(fail(&SECURITY_ISSUE, 2));
         }
-        let issue = Some(ticket.text(&github.comments(&ticket.at).await.map_err(HostedError::from)?, None));
-        let order =
-            Order { repository: ticket.repository, revision: None, config_revision: None, issue, stranger: true };
+        let comments = github.comments(&ticket.at).await.map_err(HostedError::from)?;
+        let (issue, repository) = (Some(ticket.text(&comments, None)), ticket.repository.clone());
+        let known = ticket.known(github, &comments).await.map_err(HostedError::from)?;
+        let order = Order { repository, revision: None, config_revision: None, issue, known, stranger: true };
         if self.options.dry_run {
             let preview = order.dry_run(github, self.options.clone(), &TerminalProgress::new()).await?;
             return Ok(show(&preview, &self.options));
@@ -69,8 +72,10 @@ impl IssueCommand {
             terminal::complain(&"No comment was posted, since the run says nothing about the report.");
             return Ok(code);
         }
-        let posting = publish::comment(github, &ticket.at, &finished.report, &self.options, None);
-        match interruptible(posting).await? {
+        let (report, known) = (&finished.report, finished.known.as_ref());
+        let dispatch = Dispatch { github, at: &ticket.at, report, known, options: &self.options, artifact: None };
+        let is_closed = ticket.issue.is_closed() && !ticket.issue.is_dismissed();
+        match interruptible(dispatch.post(if is_closed { Standing::Closed } else { Standing::Open })).await? {
             Ok(url) if !self.options.json => terminal::print(&format!("Commented at {url}\n")),
             Ok(_) => {}
             Err(error) => return Ok(fail(&error, 1)),

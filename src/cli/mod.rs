@@ -10,8 +10,10 @@ mod init;
 mod issue;
 mod kits;
 mod ledger;
+mod mcp;
 mod progress;
 mod running;
+mod shell;
 mod sweep;
 mod terminal;
 
@@ -51,6 +53,10 @@ enum Command {
     Replay(kits::ReplayCommand),
     /// Run every open issue that has a label, or a folder of reports, and print one table
     Sweep(sweep::SweepCommand),
+    /// Open a shell in a stored run's sandbox, with its reproducer in place
+    Shell(shell::ShellCommand),
+    /// Serve coding agents over MCP, on stdio, for the projects in this folder
+    Mcp(mcp::McpCommand),
     /// Show the facts that a report gives; runs nothing
     Ledger(ledger::LedgerCommand),
     /// Verify the hashes of a bundle, and lint it, a kit or a pull request's text
@@ -101,6 +107,8 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Issue(command) => command.run().await,
         Command::Resume(command) => command.run().await,
         Command::Sweep(command) => command.run().await,
+        Command::Shell(command) => command.run().await,
+        Command::Mcp(command) => command.run().await,
         Command::Ledger(command) => command.run().await,
         Command::Check(command) => command.run().await,
         Command::Replay(command) => command.run().await,

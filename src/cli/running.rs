@@ -74,7 +74,7 @@ pub fn show(preview: &Preview, options: &RunOptions) -> ExitCode {
 
 /// Prints the result and gives the exit code.
 pub fn conclude(finished: &Finished, options: &RunOptions) -> ExitCode {
-    let Finished { report, bundle, not_placed } = finished;
+    let Finished { report, bundle, not_placed, .. } = finished;
     if options.json {
         terminal::print_json(report);
         report

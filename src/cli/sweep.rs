@@ -45,11 +45,14 @@ pub struct SweepCommand {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Run nothing, and join the shards' tables that lie in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["shard", "comment", "rerun"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["shard", "comment", "close", "rerun"])]
     merge: Option<PathBuf>,
     /// Post each result on its issue, or update the comment that is there
     #[arg(long, conflicts_with = "reports")]
     comment: bool,
+    /// Close each issue that is proven fixed, with the evidence, and say when a closed bug is back
+    #[arg(long, conflicts_with = "reports")]
+    close: bool,
     /// Also run the reports that have not changed since the last sweep
     #[arg(long)]
     rerun: bool,
@@ -86,7 +89,8 @@ impl SweepCommand {
             (folder, _) => SweptProject::Folder(folder.unwrap_or_default()),
         };
         let (shard, options, rerun) = (self.shard, self.options.clone(), self.rerun);
-        let campaign = Campaign { project, backlog, shard, options, stranger: true, rerun, in_public: false };
+        let campaign =
+            Campaign { project, backlog, shard, options, stranger: true, rerun, close: self.close, in_public: false };
 
         let progress = TerminalProgress::new();
         let mut swept = campaign.run(&progress).await?;
@@ -116,7 +120,7 @@ impl SweepCommand {
     fn connect(&self, address: &str) -> Result<(GitHub, RepoName), CliError> {
         let (name, web) = RepoName::locate(address).map_err(SweepError::from)?;
         let server = server().map_err(SweepError::from)?.or_anonymous(web);
-        if self.comment && server.token.is_none() {
+        if (self.comment || self.close) && server.token.is_none() {
             return Err(CliError::Usage(NO_TOKEN));
         }
         let github = GitHub::new(server).map_err(SweepError::from)?;
@@ -155,6 +159,7 @@ fn in_columns(table: &Table, page: &Path) -> String {
                 row.status_name(),
                 one_line(&row.detail, MAX_DETAIL)
             ));
+            lines.extend(row.standing().map(|words| format!("  {:name_width$}  {words}", "")));
         }
     }
     if !table.duplicates.is_empty() {
@@ -163,6 +168,6 @@ fn in_columns(table: &Table, page: &Path) -> String {
             lines.push(format!("  {}", group.into_iter().map(name).collect::<Vec<_>>().join(", ")));
         }
     }
-    lines.push(format!("\nThe table is in {}, and as JSON beside it.", page.display()));
+    lines.push(format!("\nThe table is in {}, and as a page and as JSON beside it.", page.display()));
     lines.join("\n")
 }

@@ -95,6 +95,9 @@ fn next_step(report: &Report) -> String {
         (_, Status::InsufficientInformation | Status::InvalidReport | Status::Inconclusive) => {
             format!("reproforge resume {id} --command 'A LINE THAT SHOWS THE BUG'")
         }
+        (_, Status::Reproduced) if report.fix.is_none() && report.ledger.is_some() => {
+            format!("reproforge shell {id}, or reproforge export {id}")
+        }
         _ => format!("reproforge export {id}"),
     }
 }

@@ -2,11 +2,12 @@
 
 use super::case::Case;
 use crate::config::Step;
-use crate::investigate::{Body, Reproducer, TEST_FOLDER, Trial, claim_in_a_test};
+use crate::investigate::{Body, Reproducer, TEST_FOLDER, Trial, claim_in_a_test, file_test_as_patch};
 use crate::language::parts::Grammar;
-use crate::language::regression::{self, COMMAND_FAILED, OutputCheck, TestDraft, TestRequest, WRONG_RESULT};
+use crate::language::regression::{self, BugName, COMMAND_FAILED, OutputCheck, TestDraft, TestRequest, WRONG_RESULT};
 use crate::language::{self, Program, Project, TextFile, observe_shell};
 use crate::prepare::{Bench, Lab};
+use crate::report::issue::IssueFacts;
 use crate::report::regression::{ProposedTest, RegressionTest};
 use crate::request::Halt;
 use crate::verdict::{Claim, Failure, FailureKind, Outcome, Witness, WrongOutput, judge};
@@ -72,11 +73,15 @@ impl Author<'_> {
         let material = self.material(&project).await?;
         let repairs = snippet.map_or([].as_slice(), |(_, snippet)| &snippet.repairs);
 
+        let issue = self.lab.subject.request.issue.as_ref().map(IssueFacts::of).unwrap_or_default();
+        let name = BugName::new(&issue.title, issue.number, issue.url.as_deref());
+
         let mut reason = "This code cannot be put into a test.";
         for check in &material.checks {
             let request =
                 TestRequest { files, project: &project, code: &material.code, repairs, check: check.as_ref() };
             for draft in regression::drafts(&request) {
+                let draft = name.give_to(draft, files);
                 let test = self.runnable(&draft);
                 let (trial, runs) = self.until_it_fails(&test).await?;
                 let is_reported = self.fails_as_reported(&trial, &material);
@@ -101,6 +106,7 @@ impl Author<'_> {
                         source: draft.file.text,
                         command: draft.command,
                         files: test.inputs.iter().map(put).collect::<Result<_, _>>().map_err(Halt::from)?,
+                        patch: Some(file_test_as_patch(self.case.bench, &test)?),
                         asserts_right_result: check.as_ref().map(|check| check.is_wanted),
                         runs,
                         logs,

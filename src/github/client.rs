@@ -6,11 +6,20 @@ use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use tokio::sync::OnceCell;
 
 use super::http::{Call, Connection, PAUSES};
 use super::{Comment, GitHubError, Issue, IssueRef, Label, RepoName, Repository, Server, User};
 
 const MAX_PAGES: usize = 100;
+const WORKFLOWS_LOGIN: &str = "github-actions[bot]";
+
+#[derive(Deserialize)]
+struct Event {
+    event: String,
+    actor: Option<User>,
+    label: Option<Label>,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reactable {
@@ -21,11 +30,16 @@ pub enum Reactable {
 pub struct GitHub {
     pub server: Server,
     connection: Connection,
+    login: OnceCell<Option<String>>,
 }
 
 impl GitHub {
     pub fn new(server: Server) -> Result<Self, GitHubError> {
-        Ok(Self { connection: Connection::new(server.api.as_str(), server.token.as_ref())?, server })
+        Ok(Self {
+            connection: Connection::new(server.api.as_str(), server.token.as_ref())?,
+            server,
+            login: OnceCell::new(),
+        })
     }
 
     /// For work that is left alone: spaces out the writes, and waits for a spent rate limit to be renewed. `sharers`
@@ -50,12 +64,14 @@ impl GitHub {
 
     /// The open issues that have `label`, without pull requests.
     pub async fn open_issues(&self, repo: &RepoName, label: &str) -> Result<Vec<Issue>, GitHubError> {
-        // The filter would take a comma for the end of a name.
-        let filter = if label.contains(',') { String::new() } else { format!("&labels={}", segment(label)) };
-        let route = format!("/repos/{repo}/issues?state=open&sort=created&direction=asc{filter}");
-        let mut issues: Vec<Issue> = self.get_all(format!("list the issues of {repo}"), route).await?;
-        issues.retain(|issue| !issue.is_pull_request() && issue.labels.iter().any(|has| has.is(label)));
-        Ok(issues)
+        let route = format!("/repos/{repo}/issues?state=open&sort=created&direction=asc{}", label_filter(label));
+        Ok(labelled(self.get_all(format!("list the issues of {repo}"), route).await?, label))
+    }
+
+    /// Of the closed issues that have `label`, the hundred that changed last.
+    pub async fn closed_issues(&self, repo: &RepoName, label: &str) -> Result<Vec<Issue>, GitHubError> {
+        let route = format!("/repos/{repo}/issues?state=closed&sort=updated&per_page=100{}", label_filter(label));
+        Ok(labelled(self.get(format!("list the closed issues of {repo}"), route).await?, label))
     }
 
     /// Oldest first.
@@ -98,15 +114,37 @@ impl GitHub {
 
     /// Who last put `label` on the issue.
     pub async fn labeller(&self, at: &IssueRef, label: &str) -> Result<Option<User>, GitHubError> {
-        #[derive(Deserialize)]
-        struct Event {
-            event: String,
-            actor: Option<User>,
-            label: Option<Label>,
-        }
-        let events: Vec<Event> = self.get_all(format!("read the events of {at}"), route(at, "/events")).await?;
+        let events = self.events(at).await?;
         let put_on = |event: &Event| event.event == "labeled" && event.label.as_ref().is_some_and(|l| l.is(label));
         Ok(events.into_iter().rfind(put_on).and_then(|event| event.actor))
+    }
+
+    pub async fn was_reopened(&self, at: &IssueRef) -> Result<bool, GitHubError> {
+        Ok(self.events(at).await?.iter().any(|event| event.event == "reopened"))
+    }
+
+    async fn events(&self, at: &IssueRef) -> Result<Vec<Event>, GitHubError> {
+        self.get_all(format!("read the events of {at}"), route(at, "/events")).await
+    }
+
+    pub async fn close_as_completed(&self, at: &IssueRef) -> Result<(), GitHubError> {
+        let state = json!({"state": "closed", "state_reason": "completed"});
+        self.connection
+            .send(&Call::new(format!("close {at}"), Method::PATCH, route(at, "")).json(&state))
+            .await
+            .map(drop)
+    }
+
+    /// The merged pull request that brought a commit.
+    pub async fn pull_request_of(&self, repo: &RepoName, commit: &str) -> Result<Option<u64>, GitHubError> {
+        #[derive(Deserialize)]
+        struct Pull {
+            number: u64,
+            merged_at: Option<String>,
+        }
+        let route = format!("/repos/{repo}/commits/{}/pulls", segment(commit));
+        let pulls: Vec<Pull> = self.get(format!("find the pull request of {commit}"), route).await?;
+        Ok(pulls.into_iter().find(|pull| pull.merged_at.is_some()).map(|pull| pull.number))
     }
 
     pub async fn react(&self, repo: &RepoName, to: Reactable) -> Result<(), GitHubError> {
@@ -129,9 +167,19 @@ impl GitHub {
         Ok(comments)
     }
 
-    /// None for the token of a workflow or an app, which may not ask.
+    /// Whether this token's user or one of the repository's own workflows wrote it. Another app's bot will not do.
+    pub async fn is_by_us(&self, comment: &Comment) -> Result<bool, GitHubError> {
+        let Some(author) = &comment.user else { return Ok(false) };
+        Ok(author.login == WORKFLOWS_LOGIN || self.login().await?.as_ref() == Some(&author.login))
+    }
+
     async fn login(&self) -> Result<Option<String>, GitHubError> {
-        if self.server.token.as_ref().is_some_and(|token| token.expose_secret().starts_with("ghs_")) {
+        self.login.get_or_try_init(|| self.ask_login()).await.cloned()
+    }
+
+    /// None for the token of a workflow or an app, which may not ask.
+    async fn ask_login(&self) -> Result<Option<String>, GitHubError> {
+        if self.server.token.as_ref().is_none_or(|token| token.expose_secret().starts_with("ghs_")) {
             return Ok(None);
         }
         match self.get::<User>("name the token's user".into(), "/user".into()).await {
@@ -204,6 +252,16 @@ impl GitHub {
         }
         Err(GitHubError::Unreadable { task, reason: format!("it has more than {MAX_PAGES} pages") })
     }
+}
+
+/// GitHub would take a comma for the end of a name.
+fn label_filter(label: &str) -> String {
+    if label.contains(',') { String::new() } else { format!("&labels={}", segment(label)) }
+}
+
+fn labelled(mut issues: Vec<Issue>, label: &str) -> Vec<Issue> {
+    issues.retain(|issue| !issue.is_pull_request() && issue.labels.iter().any(|has| has.is(label)));
+    issues
 }
 
 fn route(issue: &IssueRef, rest: &str) -> String {

@@ -49,6 +49,8 @@ pub struct Issue {
     pub labels: Vec<Label>,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
+    state: Option<String>,
+    state_reason: Option<String>,
     /// How many it has.
     pub comments: Option<u64>,
     pull_request: Option<IgnoredAny>,
@@ -57,6 +59,15 @@ pub struct Issue {
 impl Issue {
     pub fn is_pull_request(&self) -> bool {
         self.pull_request.is_some()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.state.as_deref() == Some("closed")
+    }
+
+    /// Closed with no claim that it is fixed.
+    pub fn is_dismissed(&self) -> bool {
+        self.is_closed() && matches!(self.state_reason.as_deref(), Some("not_planned" | "duplicate"))
     }
 
     pub fn is_by(&self, user: Option<&User>) -> bool {

@@ -12,6 +12,7 @@ mod plan;
 mod probing;
 mod reproducer;
 mod tampering;
+mod test_patch;
 mod withheld;
 
 pub use attempt::{Attempt, Trial, run_attempts};
@@ -20,6 +21,7 @@ pub use elsewhere::refuse_unbound_package;
 pub use finding::Finding;
 pub use plan::Plan;
 pub use reproducer::{Body, Reproducer, TEST_FOLDER, claim_in_a_test};
+pub use test_patch::file_test_as_patch;
 
 use crate::ground::Doubt;
 use crate::prepare::Bench;

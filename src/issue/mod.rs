@@ -80,6 +80,12 @@ pub struct IssueText {
     /// When its body was written, as RFC 3339.
     #[serde(default)]
     pub reported_at: Option<String>,
+    /// Its page, if it is an issue.
+    #[serde(default)]
+    pub url: Option<String>,
+    /// The reporter's login.
+    #[serde(default)]
+    pub author: Option<String>,
     /// The wrong result, by a maintainer.
     #[serde(default)]
     pub actual: Option<String>,

@@ -2,11 +2,12 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::Notify;
 
 use crate::prepare::Home;
 use crate::request::RunError;
@@ -18,6 +19,32 @@ const RELEASE_LIMIT: Duration = Duration::from_secs(300);
 /// One set for the process, so that a signal that comes between two pieces of work stops the second.
 static LISTENERS: Mutex<Option<Vec<(SignalKind, Signal)>>> = Mutex::new(None);
 
+tokio::task_local! {
+    static CANCELLED: Arc<Notify>;
+}
+
+/// Does to one job what Ctrl-C does to the process.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<Notify>);
+
+impl Cancel {
+    pub async fn over<T>(&self, job: impl Future<Output = T>) -> T {
+        CANCELLED.scope(self.0.clone(), job).await
+    }
+
+    pub fn now(&self) {
+        self.0.notify_one();
+    }
+}
+
+async fn cancelled() -> RunError {
+    match CANCELLED.try_with(Arc::clone) {
+        Ok(cancelled) => cancelled.notified().await,
+        Err(_) => std::future::pending().await,
+    }
+    RunError::Interrupted { signal: SignalKind::interrupt().as_raw_value() as u8 }
+}
+
 /// Drops `work` when a signal asks the process to end, so that the caller can clean up.
 pub fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = Result<T, RunError>> {
     // Otherwise each caller's frame would hold copies of a whole run's state.
@@ -26,6 +53,7 @@ pub fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = R
         tokio::select! {
             biased;
             error = poll_fn(next_signal) => Err(error),
+            error = cancelled() => Err(error),
             done = work => Ok(done),
         }
     }

@@ -1,8 +1,10 @@
 //! `reproduce`: does the reported failure happen?
 
 use super::interrupt::interruptible;
+use super::recall::Recall;
+use super::respelling::Respelling;
 use super::run::{Finished, Run, Start};
-use super::steps::{conclude, find, open_lab, set_up};
+use super::steps::{conclude, inquire, open_lab, set_up};
 use crate::investigate::{Plan, refuse_unbound_package};
 use crate::prepare::{Home, Lab, Needs, Upgrade, project_folder};
 use crate::record::Account;
@@ -20,31 +22,47 @@ pub(super) async fn from(
     home: Home,
     progress: &dyn Progress,
 ) -> Result<Finished, RunError> {
-    let mut upgrade = None;
+    let mut lessons = Lessons::default();
     loop {
-        let (mut run, on_full_image) = (Run::begin(home.clone(), &request, progress)?, upgrade.take());
-        let ended = interruptible(steps(&mut run, start.clone(), request.clone(), on_full_image)).await;
-        run.wind_up(ended.map(|ended| ended.map(|asked| upgrade = asked))).await?;
-        if upgrade.is_none() {
-            return run.seal();
-        }
+        let (mut run, mut learnt) = (Run::begin(home.clone(), &request, progress)?, None);
+        let ended = interruptible(steps(&mut run, start.clone(), request.clone(), lessons)).await;
+        run.wind_up(ended.map(|ended| ended.map(|asked| learnt = asked))).await?;
+        let Some(more) = learnt else { return run.seal() };
+        lessons = more;
     }
 }
 
-/// An `Upgrade` that comes back asks for a new run, on the full image. That one can ask for no other.
-async fn steps(
-    run: &mut Run<'_>,
-    start: Start,
-    request: Request,
-    upgrade: Option<Upgrade>,
-) -> Result<Option<Upgrade>, Halt> {
+/// Why a run starts anew. Each can be learnt once.
+#[derive(Clone, Default)]
+struct Lessons {
+    /// The tool for which it needs the full image.
+    lacked: Option<String>,
+    respelling: Option<Respelling>,
+}
+
+/// Lessons that come back ask for a new run.
+async fn steps(run: &mut Run<'_>, start: Start, request: Request, lessons: Lessons) -> Result<Option<Lessons>, Halt> {
     let contents = run.read(start, &request, None)?;
-    let subject = run.subject(request, contents, None)?;
+    let mut subject = run.subject(request, contents, None)?;
+    let respelling = lessons.respelling.clone().or_else(|| Respelling::of_unread(&subject));
+    run.account.notes(respelling.and_then(|respelling| respelling.apply(&mut subject)));
+    run.recall = Recall::of(&run.site.home, &subject);
+    subject.request.options.known = run.recall.as_ref().and_then(|recall| recall.known.clone());
+    let recalled = run.recall.as_ref().and_then(|recall| recall.reproducer(&subject));
     let Run { site, account, .. } = run;
 
     refuse_unbound_package(&subject)?;
-    let plan = Plan::of(&subject, &site.home.grants)?;
-    let needs = Needs { lacked: upgrade.map(|upgrade| upgrade.lacked), ..Needs::of(&subject, plan.languages.clone())? };
+    let given = recalled.as_ref().filter(|recalled| recalled.kept.is_given);
+    let plan = match given {
+        Some(given) => {
+            let languages = given.kept.languages.iter().map(|id| id.get()).collect();
+            Plan::given(&subject, given.reproducer.clone(), languages, &site.home.grants)?
+        }
+        None => Plan::of(&subject, &site.home.grants)?,
+    };
+    let mut needs = Needs::of(&subject, plan.languages.clone())?;
+    needs.lacked = lessons.lacked.clone();
+    needs.installs = given.map_or(needs.installs, |given| given.kept.installs.clone());
     account.plan(&plan);
     if plan.is_empty() && plan.yields_to(&subject, &needs).is_none() {
         account.nothing_to_run(&subject);
@@ -64,18 +82,29 @@ async fn steps(
         && let Some(upgrade) = upgrade_of(&lab, account).await
     {
         lab.remember(&upgrade)?;
-        return Ok(Some(upgrade));
+        return Ok(Some(Lessons { lacked: Some(upgrade.lacked), ..lessons }));
     }
     // An agent's rounds cost money, and are not run twice.
     let ((bench, environment), has_agent) = (prepared?, plan.agent.is_some());
-    if let Some(finding) = find(&bench, plan, account).await? {
+    let plan = match recalled {
+        Some(recalled) => Box::pin(recalled.in_place_of(plan, &bench)).await?,
+        None => plan,
+    };
+    let (inquiry, ended) = inquire(&bench, plan, account).await?;
+    if let Some(respelling) = Respelling::of(&subject, &inquiry).filter(|_| lessons.respelling.is_none() && !has_agent)
+    {
+        return Ok(Some(Lessons { respelling: Some(respelling), ..lessons }));
+    }
+    let finding = account.inquiry(&bench, inquiry)?;
+    ended?;
+    if let Some(finding) = finding {
         // Without a report any failure counts as the bug, even that of a missing tool.
         let is_settled = finding.status.shows_bug() && finding.reproducer.claim != Claim::CommandFails;
         if !is_settled
             && !has_agent
             && let Some(upgrade) = upgrade_of(&lab, account).await
         {
-            return Ok(Some(upgrade));
+            return Ok(Some(Lessons { lacked: Some(upgrade.lacked), ..lessons }));
         }
         conclude(&bench, &finding, &environment, account).await?;
         account.drift(&subject, &environment);

@@ -11,7 +11,15 @@ pub async fn resume(run_id: &str, options: RunOptions, progress: &dyn Progress) 
         return Err(RunError::NotForJob { flag: "--dry-run", job: "a resumed run" });
     }
     let home = Home::open()?;
-    let earlier = Earlier::find(&home, run_id, &options)?;
+    resume_from(Earlier::find(&home, run_id, &options)?, options, home, progress).await
+}
+
+pub async fn resume_from(
+    earlier: Earlier,
+    options: RunOptions,
+    home: Home,
+    progress: &dyn Progress,
+) -> Result<Finished, RunError> {
     let StoredRequest { source, issue, stranger, options: stored, .. } = earlier.stored.clone();
     let options = options.over(stored.given);
     let issue = options.annotate(issue)?;

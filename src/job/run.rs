@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::interrupt::release;
+use super::recall::Recall;
 use crate::bundle::{BundleError, Destination, Scratch};
 use crate::followup::refuse_oversized_patch;
 use crate::git::Repo;
 use crate::prepare::{Checkout, Configured, Contents, Home, Site, Subject, admit};
 use crate::record::Account;
 use crate::report::{Problem, Report};
-use crate::request::{Halt, Progress, Replay, Request, RunError, RunOptions, StoredOptions, StoredRequest};
+use crate::request::{Halt, KnownBug, Progress, Replay, Request, RunError, RunOptions, StoredOptions, StoredRequest};
 use crate::workspace::Tree;
 
 const DEFAULT_OUTPUT: &str = ".reproforge";
@@ -20,6 +21,8 @@ pub struct Finished {
     pub bundle: PathBuf,
     /// Why it could not be.
     pub not_placed: Option<BundleError>,
+    /// What is known of the report's bug after this run.
+    pub known: Option<KnownBug>,
 }
 
 /// Where a run's files come from.
@@ -34,9 +37,9 @@ pub enum Start {
 /// A stored run that still has its workspace.
 #[derive(Clone)]
 pub struct Earlier {
-    id: String,
+    pub id: String,
     pub stored: StoredRequest,
-    configured: Configured,
+    pub configured: Configured,
 }
 
 impl Earlier {
@@ -56,6 +59,7 @@ impl Earlier {
 pub struct Run<'a> {
     pub site: Site<'a>,
     pub account: Account,
+    pub recall: Option<Recall>,
     destination: Option<Destination>,
     stored: Option<StoredRequest>,
     /// Holds the files of a stored workspace.
@@ -86,7 +90,14 @@ impl<'a> Run<'a> {
 
     fn new(home: Home, account: Account, options: &RunOptions, progress: &'a dyn Progress) -> Result<Self, RunError> {
         options.fix.as_deref().map(refuse_oversized_patch).transpose()?;
-        Ok(Self { site: Site::new(home, progress)?, account, destination: None, stored: None, unpacked: None })
+        Ok(Self {
+            site: Site::new(home, progress)?,
+            account,
+            recall: None,
+            destination: None,
+            stored: None,
+            unpacked: None,
+        })
     }
 
     /// `within` is the project's folder in its repository, where the request's path does not say.
@@ -98,7 +109,11 @@ impl<'a> Run<'a> {
                 self.account.resumed_from(earlier.id);
                 match request.options.revision {
                     Some(_) => self.read_source(request, Some(earlier.configured), within),
-                    None => self.unpack(request, earlier.stored, earlier.configured),
+                    None => {
+                        let project = &earlier.stored.source.path;
+                        self.destination = Some(destination(&request.options, request.stranger, project)?);
+                        self.unpack(earlier.stored, earlier.configured)
+                    }
                 }
             }
         }
@@ -116,9 +131,8 @@ impl<'a> Run<'a> {
         Contents::read(request, &self.site.home, early, within)
     }
 
-    fn unpack(&mut self, request: &Request, stored: StoredRequest, configured: Configured) -> Result<Contents, Halt> {
+    pub fn unpack(&mut self, stored: StoredRequest, configured: Configured) -> Result<Contents, Halt> {
         let StoredRequest { source, workspace, revision, dirty, describe, .. } = stored;
-        self.destination = Some(destination(&request.options, request.stranger, &source.path)?);
         self.site.progress.stage("Unpacking the stored workspace");
         let archive = &self.site.home.archive;
         let tree = Tree::unpack(&archive.workspace(&workspace), self.unpacked.insert(archive.scratch()?).path())?;
@@ -155,13 +169,14 @@ impl<'a> Run<'a> {
         let Site { home, draft, .. } = self.site;
         let report = self.account.close(&draft)?;
         let archived = home.archive.keep(draft, &report, self.stored.as_ref())?.bundle();
+        let known = self.recall.and_then(|recall| recall.update(&report, &archived));
         let (bundle, not_placed) =
             match self.destination.map(|destination| (destination.place(&archived), destination.path)) {
                 Some((Ok(()), path)) => (path, None),
                 Some((Err(error), _)) => (archived, Some(error)),
                 None => (archived, None),
             };
-        Ok(Finished { report, bundle, not_placed })
+        Ok(Finished { report, bundle, not_placed, known })
     }
 }
 

@@ -1,12 +1,12 @@
 //! The stretches that jobs have in common. Each calls its steps, and gives their values to the account.
 
 use crate::followup::follow_up;
-use crate::investigate::{Finding, Plan, baseline, investigate};
+use crate::investigate::{Finding, Inquiry, Plan, baseline, investigate};
 use crate::prepare::{
     Bench, Environment, Lab, Needs, Provenance, Site, Subject, obtain_image, seed_note, tested_bench,
 };
 use crate::record::Account;
-use crate::request::Halt;
+use crate::request::{Halt, Partly};
 
 /// `None` if the Dockerfile needs facts that the report lacks.
 pub async fn open_lab<'a>(
@@ -41,10 +41,14 @@ pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<(Benc
     Ok((bench, environment))
 }
 
-pub async fn find(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Option<Finding>, Halt> {
+pub async fn inquire(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Partly<Inquiry>, Halt> {
     let baseline = baseline(bench, &plan).await?;
     account.baseline(baseline.clone());
-    let (inquiry, ended) = investigate(bench, plan, baseline.as_ref()).await;
+    Ok(investigate(bench, plan, baseline.as_ref()).await)
+}
+
+pub async fn find(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Option<Finding>, Halt> {
+    let (inquiry, ended) = inquire(bench, plan, account).await?;
     let finding = account.inquiry(bench, inquiry)?;
     ended.map(|()| finding)
 }

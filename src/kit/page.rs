@@ -53,10 +53,13 @@ impl Page<'_> {
     }
 
     fn facts(&self) -> String {
+        // A snippet's own command starts our driver, which says nothing to a reader and runs only inside the script.
+        let is_driven = self.report.reproducer.as_ref().is_some_and(|ran| ran.language.is_some());
+        let script = format!("sh {}", quote(&format!("{}/{SCRIPT_FILE}", self.path)));
         let facts = [
             ("remote", self.expect.remote.clone()),
             ("HEAD", self.report.revision.clone()),
-            ("command", self.expect.command.first().cloned()),
+            ("command", if is_driven { Some(script) } else { self.expect.command.first().cloned() }),
             ("exit_code", self.result.exit_code.map(|code| code.to_string())),
             ("image", self.expect.image.clone()),
             ("fingerprint", self.report.failure.as_ref().map(|failure| failure.fingerprint.clone())),

@@ -10,7 +10,8 @@ use crate::git::FileChange;
 use crate::language::{CommandOutput, Execution, Program};
 use crate::report::SetupFacts;
 use crate::request::Halt;
-use crate::sandbox::{Cache, Image, Job, Layer, Ran, SandboxError, StepResult};
+use crate::sandbox::{Cache, Image, Job, Layer, Limits, Ran, SandboxError, StepResult, Visit};
+use crate::verdict::Ending;
 
 pub struct Bench<'a> {
     pub lab: &'a Lab<'a>,
@@ -53,6 +54,15 @@ impl Bench<'_> {
     pub async fn run_alone(&self, program: &Program, secrets: Secrets) -> Result<Executed, Halt> {
         let (job, seeds) = self.job_of(program, secrets);
         self.executed(program, self.lab.sandbox.run_alone(&self.layer, &job).await?, seeds)
+    }
+
+    /// Writes the program's files, and lets this process's terminal in. Nothing of it is kept, and it gets no secret.
+    pub async fn admit(&self, program: &Program, visit: Visit, timeout_seconds: u64) -> Result<Ending, Halt> {
+        let (job, _) = self.job_of(program, Secrets::default());
+        let (steps, limits) = (vec![Visit::doorstop()], Limits { timeout_seconds, ..job.limits });
+        let job = Job { steps, limits, visit: Some(visit), collect: false, ..job };
+        let ran = self.lab.sandbox.run(&self.layer, &job).await?;
+        Ok(ran.steps.last().map_or(Ending::Exited(1), |last| last.ending))
     }
 
     /// A job's results, from the cache if it has run on this bench before, and whether it had.

@@ -17,10 +17,14 @@ use crate::investigate::{Finding, Inquiry, Plan, Reproducer};
 use crate::issue;
 use crate::prepare::{Bench, Environment, Provenance, Subject, obstructed, record_traffic};
 use crate::report::fix::listed;
+use crate::report::issue::{IssueFacts, ReportedResults};
 use crate::report::{Baseline, Problem, Report, ReproducerFacts, SetupFacts, Unanswered};
 use crate::request::{Halt, Replay, RunError};
 use crate::sandbox::Traffic;
 use crate::verdict::{Obstacle, Status};
+
+const UNUSED_EXPECT: &str = "The configuration's `expect` was not used, since the report says what to look for. \
+                             Leave the report out to use it, or correct the report with --actual and --expected.";
 
 pub struct Account {
     report: Report,
@@ -55,6 +59,7 @@ impl Account {
         report.notes.extend(settings.granted.note.clone());
         report.project.describe(&subject.projects);
         report.project.remote.clone_from(&request.source.remote);
+        report.project.folder = subject.repo.as_ref().and_then(|repo| repo.folder());
         (report.revision, report.dirty) = (checkout.revision.clone(), checkout.dirty);
         let left_empty =
             |path: &PathBuf| format!("The submodule {} is not fetched, so it was left empty.", path.display());
@@ -67,7 +72,8 @@ impl Account {
             draft.put("issue.md", text.joined())?;
             report.notes.extend(record_links(&text.linked, draft)?);
             draft.put_json("env-ledger.json", &reading.ledger)?;
-            report.ledger = Some(reading.ledger.clone());
+            (report.issue, report.ledger) = (Some(IssueFacts::of(text)), Some(reading.ledger.clone()));
+            report.notes.extend(settings.config.expect.as_ref().map(|_| UNUSED_EXPECT.into()));
             report.claim = Some(stated_claim(reading).describe());
         }
         Ok(())
@@ -126,6 +132,7 @@ impl Account {
     pub fn answers(&mut self, finding: &Finding, answers: Answers, draft: &Draft) -> Result<(), BundleError> {
         let (report, Answers { history, fix, minimized, regression_test, unanswered }) = (&mut self.report, answers);
         (report.reported_version, report.bisect) = (history.reported_version, history.bisect);
+        (report.history, report.came_back_after) = (history.line, history.came_back_after);
         report.notes.extend(history.notes);
         if let Some(Reconsidered { status, late_attempts }) = history.reconsidered {
             late_attempts.iter().try_for_each(|attempt| draft.append("attempts.jsonl", &attempt.facts))?;
@@ -186,6 +193,7 @@ impl Account {
         report.conclude(finding.status, finding.attempts.iter().map(|attempt| attempt.facts.clone()).collect());
         report.attempts.iter().try_for_each(|attempt| bench.lab.recorder.draft.append("attempts.jsonl", attempt))?;
         report.claim = Some(finding.reproducer.claim.describe());
+        report.reported = ReportedResults::of(&finding.reproducer.claim);
         report.reproducer = Some(write_reproducer(bench, &finding.reproducer)?);
         if finding.attempts.iter().any(|attempt| attempt.partial_patch) {
             let note = "Some changes to files were too large or could not be read, and are not in the patches.";

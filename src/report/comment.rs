@@ -1,11 +1,13 @@
 //! The wording of the comments on an issue and on a pull request.
 
+use super::history::{SHIPPING, short};
 use super::markdown::{code, fence, text};
+use super::next_step::{NextStep, Standing};
 use super::{Report, ReproducerFacts};
 use crate::issue::Ledger;
 
-/// GitHub takes 65,536. The rest is room for a marker and for the notes on what was left out.
-const MAX_BYTES: usize = 60_000;
+/// GitHub takes 65,536. The rest is room for a marker with its memory, and for the notes on what was left out.
+const MAX_BYTES: usize = 50_000;
 const MAX_CELL: usize = 200;
 const MAX_OUTPUT: usize = 2_000;
 const MAX_SOURCE: usize = 12_000;
@@ -21,22 +23,47 @@ pub struct CheckedIssue<'a> {
 }
 
 /// The one comment that holds an issue's result. `command` runs it again.
-pub fn result(report: &Report, command: &str, artifact: Option<&str>) -> String {
+pub fn result(report: &Report, standing: Standing, command: &str, artifact: Option<&str>) -> String {
     let mut parts = vec![format!("### ReproForge: {}", report.status.name()), text(&report.summary())];
+    parts.extend(change(report));
+    parts.extend((standing == Standing::Closing).then(|| "ReproForge closes this issue on the evidence below.".into()));
+    let next = NextStep::after(report, standing);
+    parts.push(format!("**{}** {}", next.label(), text(&next.words)));
+    parts.extend((!report.questions.is_empty()).then(|| questions(&report.questions)));
     parts.extend(comparison(report));
     parts.extend(grounding(report));
     if report.attempts.is_empty() && report.grounding.is_none() {
         parts.extend(report.notes.first().filter(|_| report.questions.is_empty()).map(|note| text(note)));
     }
     parts.extend(passages(report));
-    if !report.questions.is_empty() {
-        parts.push(questions(&report.questions));
-    }
     parts.push(facts(report, artifact));
     parts.extend(report.ledger.as_ref().and_then(ledger));
     parts.extend(report.reproducer.as_ref().map(reproducer));
     parts.push(format!("To run it again:\n\n{}", fence("sh", command, MAX_OUTPUT)));
     within_limit(parts)
+}
+
+/// Tells the issue's watchers that a bug which was fixed or closed shows. `result` is the URL of the comment above.
+pub fn comeback(report: &Report, result: &str) -> String {
+    let at = report.revision.as_deref().map(short).unwrap_or_default();
+    let news = match &report.came_back_after {
+        Some(fix) => format!("**This bug came back.** {} had fixed it, and it shows again at {at}.", short(fix)),
+        None => format!("**This issue is closed, but its bug still shows** at {at}."),
+    };
+    let parts = [Some(news), change(report), Some(format!("[The result]({result}) is up to date."))];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// The proven commit and its pull request are ours, and are left bare so that GitHub links them.
+fn change(report: &Report) -> Option<String> {
+    let bisect = report.bisect.as_ref()?;
+    let verb = if bisect.fixed_by.is_some() { "Fixed" } else { "Caused" };
+    let pull = bisect.pull_request.map(|number| format!(" in #{number}")).unwrap_or_default();
+    let release = match &bisect.first_release {
+        Some(release) => format!(", first released in {}", code(&release.name)),
+        None => ", which is in no release yet".into(),
+    };
+    Some(format!("**{verb} by** {}{pull}{release}.", bisect.proven()?))
 }
 
 /// The one comment on a pull request.
@@ -63,6 +90,9 @@ pub fn fix_check(issues: &[CheckedIssue]) -> String {
 fn passages(report: &Report) -> Vec<String> {
     let mut parts = Vec::new();
     for passage in (Report { unanswered: Vec::new(), ..report.clone() }).passages() {
+        if passage.title == SHIPPING {
+            continue;
+        }
         parts.push(format!("**{}:** {}", passage.title, text(&passage.summary)));
         let body = passage.body_in_markdown(MAX_SOURCE);
         parts.extend((!body.is_empty()).then(|| folded("Details", &body.join("\n\n"))));
@@ -165,7 +195,17 @@ mod tests {
         report.claim = Some("It prints:\n1 | 2".into());
         report.rule = Some("Another failure happened.".into());
         report.questions = vec!["Which version do you use?".into()];
-        insta::assert_snapshot!(result(&report, "reproforge issue o/r#1", None));
+        insta::assert_snapshot!(result(&report, Standing::Open, "reproforge issue o/r#1", None));
+    }
+
+    #[test]
+    fn a_fixed_bug_leads_with_its_fix_and_says_whose_turn_it_is() {
+        let fixed = super::super::samples::fixed();
+        let lead = |standing| result(&fixed, standing, "", None).split("| Reported").next().unwrap().to_owned();
+        let back = Report { came_back_after: Some("c4".repeat(20)), ..report(Status::Reproduced, &[Outcome::Matched]) };
+        let closed = result(&fixed, Standing::Closing, "reproforge issue o/shop#12", None);
+        let forms = [closed, lead(Standing::Open), lead(Standing::LeftOpen("it is flaky")), comeback(&back, "URL")];
+        insta::assert_snapshot!(forms.join("\n=====\n"));
     }
 
     #[test]
@@ -175,8 +215,8 @@ mod tests {
             (report.claim, report.questions) = (Some(long.clone()), vec![long.clone(); 3]);
             report.ledger.as_mut().unwrap().os = Some(long.clone());
             report.reproducer.as_mut().unwrap().source = long.clone();
-            let comment = result(&report, &long, None);
-            assert!(comment.len() < 61_000 && comment.starts_with("### ReproForge: reproduced"), "{filler}");
+            let comment = result(&report, Standing::Open, &long, None);
+            assert!(comment.len() < 51_000 && comment.starts_with("### ReproForge: reproduced"), "{filler}");
         }
     }
 }

@@ -9,8 +9,9 @@ const MAX_BLOCK: usize = 20_000;
 pub fn document(report: &Report) -> String {
     let mut parts = vec![format!("# ReproForge: {}", report.status.name())];
     for section in outline(report) {
-        parts.extend((!section.title.is_empty()).then(|| format!("## {}", section.title)));
-        parts.extend(section.blocks.iter().filter_map(block));
+        let blocks: Vec<String> = section.blocks.iter().filter_map(block).collect();
+        parts.extend((!section.title.is_empty() && !blocks.is_empty()).then(|| format!("## {}", section.title)));
+        parts.extend(blocks);
     }
     parts.join("\n\n") + "\n"
 }
@@ -26,7 +27,7 @@ fn block(block: &Element) -> Option<String> {
             let all = [titles, "---|".repeat(header.len())].into_iter().chain(rows.iter().map(cells));
             all.map(|row| format!("|{row}")).collect()
         }
-        Element::Strip { .. } | Element::Path { .. } => return None,
+        Element::Strip { .. } | Element::History(_) | Element::Difference { .. } => return None,
     };
     Some(lines.join("\n"))
 }
@@ -36,7 +37,7 @@ fn line(spans: &[Span], code: fn(&str) -> String) -> String {
         Span::Words(words) => words.clone(),
         Span::Label(label) => format!("**{label}**"),
         Span::Text(anyones) => text(anyones),
-        Span::Code(anyones) => code(anyones),
+        Span::Code(anyones) | Span::Link(anyones, _) => code(anyones),
     };
     spans.iter().map(span).collect()
 }

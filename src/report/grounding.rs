@@ -56,6 +56,7 @@ impl Report {
 
 #[cfg(test)]
 mod tests {
+    use super::super::next_step::Standing;
     use super::super::{comment, document, page, samples};
 
     #[test]
@@ -63,7 +64,8 @@ mod tests {
         let report = samples::undecided();
         let page = page(&report, &|_| None);
         let main = &page[page.find("<main>").unwrap()..];
-        let forms = [&document(&report), &comment::result(&report, "reproforge issue o/r#1", None), main];
+        let forms =
+            [&document(&report), &comment::result(&report, Standing::Open, "reproforge issue o/r#1", None), main];
         insta::assert_snapshot!(forms.join("\n=====\n"));
     }
 
@@ -71,7 +73,7 @@ mod tests {
     fn with_a_verdict_every_form_shows_the_basis_and_the_repairs_alone() {
         let report = samples::grounded();
         let checked = comment::CheckedIssue { number: 1, report: &report, was_edited: false, artifact: None };
-        let comments = [comment::result(&report, "", None), comment::fix_check(&[checked])];
+        let comments = [comment::result(&report, Standing::Open, "", None), comment::fix_check(&[checked])];
         for form in comments.into_iter().chain([document(&report), page(&report, &|_| None)]) {
             assert!(form.contains("does not ask for it") && form.contains("Imported Cart"), "{form}");
             assert!(!form.contains("cart.label") && !form.contains("which of the two"), "{form}");

@@ -7,6 +7,7 @@ use super::{ObservedFailure, ReportPassage, one_line};
 use crate::verdict::Outcome;
 
 const MAX_LISTED: usize = 10;
+pub(super) const SHIPPING: &str = "Release";
 
 /// What the reproducer did at one commit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,11 +22,46 @@ pub struct TriedCommit {
     pub reason: Option<String>,
 }
 
-/// The reproducer at the version that the report names. It is run when the bug is absent at the revision under test.
+/// How an older commit was chosen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum VersionSource {
+    #[default]
+    Reported,
+    /// An earlier run saw the bug there.
+    Remembered,
+    /// The newest release, or the default branch, when the report was written.
+    ReportsDay,
+    EarlierRelease,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Release {
+    /// Its tag.
+    pub name: String,
+    /// RFC 3339, in UTC.
+    pub released_at: String,
+}
+
+/// A commit on the way to the revision under test.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Waypoint {
+    pub commit: String,
+    /// Its tag, if it is a release.
+    pub release: Option<String>,
+    pub day: String,
+    pub subject: String,
+    /// Null if nothing was run there.
+    pub tried: Option<TriedCommit>,
+}
+
+/// The reproducer at the version that the report names, or at its stand-in. It is run when the bug is absent at the revision under test.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ReportedVersion {
-    /// As the report has it.
+    /// As the report has it, or the name of what stands in for it.
     pub version: String,
+    #[serde(default)]
+    pub source: VersionSource,
     pub tag: Option<String>,
     /// Null if the version is no tag or commit of the repository.
     pub commit: Option<String>,
@@ -90,6 +126,12 @@ pub struct Bisect {
     pub ending: BisectEnding,
     /// The first line of the proven commit's message.
     pub subject: Option<String>,
+    /// The number of the pull request that brought it, where a commit's message tells.
+    #[serde(default)]
+    pub pull_request: Option<u64>,
+    /// The first release that has it.
+    #[serde(default)]
+    pub first_release: Option<Release>,
     /// The older end of the search, in words.
     pub from: Option<String>,
     /// In the order of their first attempts.
@@ -118,10 +160,24 @@ impl TriedCommit {
     }
 }
 
+impl VersionSource {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Reported => "the reporter's version",
+            Self::Remembered => "where an earlier run saw it",
+            Self::ReportsDay => "the project on the day of the report",
+            Self::EarlierRelease => "an earlier release",
+        }
+    }
+}
+
 impl ReportedVersion {
     pub fn passage(&self) -> ReportPassage {
         let name = one_line(self.tag.as_ref().unwrap_or(&self.version), 80);
-        let place = self.commit.as_ref().map_or(name.clone(), |commit| format!("{name} ({})", short(commit)));
+        let place = match self.commit.as_deref().map(short).filter(|id| *id != name) {
+            Some(id) => format!("{name} ({id})"),
+            None => name,
+        };
         let mut sentences = vec![match &self.tried {
             Some(tried) => format!("At {place}, {}", tried.in_words()),
             None => format!("{place} was not run."),
@@ -130,7 +186,13 @@ impl ReportedVersion {
         sentences.extend(self.remark.clone());
         let seen = |seen: &ObservedFailure| format!("{} ({})", one_line(&seen.headline(), 300), seen.fingerprint);
         let details = self.failure.iter().map(seen).collect();
-        ReportPassage { details, ..ReportPassage::new("Reporter's version", sentences.join(" ")) }
+        let title = match self.source {
+            VersionSource::Reported => "Reporter's version",
+            VersionSource::Remembered => "Seen before",
+            VersionSource::ReportsDay => "Report's day",
+            VersionSource::EarlierRelease => "Earlier release",
+        };
+        ReportPassage { details, ..ReportPassage::new(title, sentences.join(" ")) }
     }
 }
 
@@ -149,10 +211,25 @@ impl Bisect {
         ReportPassage { details, ..ReportPassage::new("Bisect", self.summary()) }
     }
 
+    pub fn proven(&self) -> Option<&str> {
+        self.first_bad.as_deref().or(self.fixed_by.as_deref())
+    }
+
+    /// How the proven commit got to users.
+    pub fn shipping(&self) -> Option<ReportPassage> {
+        let pull = self.pull_request.map(|number| format!("It came with pull request #{number}."));
+        let release = match &self.first_release {
+            Some(release) => Some(format!("The first release that has it is {}.", one_line(&release.name, 80))),
+            None => self.fixed_by.as_ref().map(|_| "No release has it yet.".into()),
+        };
+        let summary = pull.into_iter().chain(release).reduce(|first, second| format!("{first} {second}"))?;
+        Some(ReportPassage::new(SHIPPING, summary))
+    }
+
     fn summary(&self) -> String {
         let verb = if self.sought == Sought::Cause { "caused" } else { "fixed" };
         let confidence = percent(self.confidence);
-        if let Some(commit) = self.first_bad.as_ref().or(self.fixed_by.as_ref()) {
+        if let Some(commit) = self.proven() {
             let subject = one_line(self.subject.as_deref().unwrap_or_default(), 100);
             return format!("Commit {} {verb} the bug, with {confidence} confidence: {subject}", short(commit));
         }
@@ -197,6 +274,8 @@ mod tests {
             confidence: 0.999_997,
             sought: Sought::Cause,
             ending: BisectEnding::Found,
+            pull_request: None,
+            first_release: None,
             subject: Some("Cache\u{1b} totals".into()),
             from: Some("v1.0.0 (an earlier release)".into()),
             tried: vec![tried("a", Outcome::Different, 0, 0), tried("b", Outcome::Matched, 10, 10)],

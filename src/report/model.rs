@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::drift::Drift;
 use super::fix::Fix;
 use super::grounding::GroundingFacts;
-use super::history::{Bisect, ReportedVersion};
+use super::history::{Bisect, ReportedVersion, Waypoint};
 use super::interpretation::Interpretation;
+use super::issue::{IssueFacts, ReportedResults};
 use super::minimized::Minimized;
 use super::regression::RegressionTest;
 use super::replay::{Host, Replayed};
@@ -31,11 +32,17 @@ pub struct Report {
     /// Whether the tested files differed from that commit.
     pub dirty: bool,
     pub project: ProjectFacts,
+    /// Null for a run with no report.
+    #[serde(default)]
+    pub issue: Option<IssueFacts>,
     pub image: Option<ImageFacts>,
     /// Null unless the image was built from `sandbox.dockerfile`.
     pub dockerfile: Option<DockerfileFacts>,
     /// What is said to go wrong, in words.
     pub claim: Option<String>,
+    /// The texts of that claim, where it has any.
+    #[serde(default)]
+    pub reported: Option<ReportedResults>,
     /// What went wrong, as observed.
     pub failure: Option<ObservedFailure>,
     /// The rule of the predicate that decided the most telling attempt.
@@ -70,6 +77,12 @@ pub struct Report {
     pub drift: Option<Drift>,
     pub reported_version: Option<ReportedVersion>,
     pub bisect: Option<Bisect>,
+    /// The commits that were tried and the releases among them, oldest first.
+    #[serde(default)]
+    pub history: Vec<Waypoint>,
+    /// For a bug that is back: the commit that had fixed it.
+    #[serde(default)]
+    pub came_back_after: Option<String>,
     pub fix: Option<Fix>,
     pub minimized: Option<Minimized>,
     pub regression_test: Option<RegressionTest>,
@@ -99,6 +112,9 @@ pub struct ProjectFacts {
     pub name: String,
     /// The URL of the repository, without credentials.
     pub remote: Option<String>,
+    /// Its folder in the repository, unless that is the root.
+    #[serde(default)]
+    pub folder: Option<String>,
     pub languages: Vec<String>,
     pub tools: Vec<String>,
 }
@@ -242,9 +258,11 @@ impl Report {
             revision: None,
             dirty: false,
             project: ProjectFacts::default(),
+            issue: None,
             image: None,
             dockerfile: None,
             claim: None,
+            reported: None,
             failure: None,
             rule: None,
             grounding: None,
@@ -264,6 +282,8 @@ impl Report {
             drift: None,
             reported_version: None,
             bisect: None,
+            history: Vec::new(),
+            came_back_after: None,
             fix: None,
             minimized: None,
             regression_test: None,

@@ -1,9 +1,13 @@
 //! What the report says, section by section, before `report.md` and `report.html` each lay it out.
 
-use super::history::{TriedCommit, short};
-use super::{AttemptFacts, Report, ReportPassage, ReproducerFacts};
+use super::history::{SHIPPING, Waypoint, short};
+use super::links::{Pages, web};
+use super::next_step::{NextStep, Standing};
+use super::{AttemptFacts, ObservedFailure, Report, ReportPassage, ReproducerFacts};
+use crate::verdict::Frame;
 
 const MAX_ATTEMPT_ROWS: usize = 30;
+const MAX_FRAMES: usize = 3;
 
 /// All texts are plain, and may hold a stranger's words.
 pub(super) struct Section<'a> {
@@ -31,10 +35,12 @@ pub(super) enum Element<'a> {
         label: &'static str,
         attempts: &'a [AttemptFacts],
     },
-    /// Another such picture: the commits that a search tried, in order, and the one that it proved.
-    Path {
-        tried: &'a [TriedCommit],
-        found: Option<&'a str>,
+    /// Another such picture: the way from the oldest commit that was tried to the revision under test.
+    History(&'a [Waypoint]),
+    /// And another: how two texts differ, each with its name.
+    Difference {
+        old: (&'static str, String),
+        new: (&'static str, String),
     },
 }
 
@@ -46,6 +52,8 @@ pub(super) enum Span {
     Label(&'static str),
     Text(String),
     Code(String),
+    /// Code that a page links to this address. Markdown does not, so that it notifies no issue.
+    Link(String, String),
 }
 
 fn words(text: impl ToString) -> Span {
@@ -58,6 +66,10 @@ fn text(text: impl ToString) -> Span {
 
 fn code(text: impl ToString) -> Span {
     Span::Code(text.to_string())
+}
+
+fn link(text: impl ToString, address: Option<String>) -> Span {
+    address.map_or_else(|| code(text.to_string()), |address| Span::Link(text.to_string(), address))
 }
 
 fn codes<T: ToString>(texts: impl IntoIterator<Item = T>) -> Line {
@@ -80,10 +92,11 @@ impl<'a> Section<'a> {
 
 pub(super) fn outline(report: &Report) -> Vec<Section<'_>> {
     let mut sections = vec![opening(report)];
+    sections.push(Section::new("Questions for the reporter", list(&report.questions)));
     sections.extend(comparison(report));
     sections.extend(grounding(report));
-    sections.extend(report.passages().into_iter().map(|one| passage(report, one)));
-    sections.push(Section::new("Questions for the reporter", list(&report.questions)));
+    sections.push(Section::new("History", (!report.history.is_empty()).then_some(Element::History(&report.history))));
+    sections.extend(report.passages().into_iter().filter(|one| one.title != SHIPPING).map(|one| passage(report, one)));
     sections.extend(report.reproducer.as_ref().map(reproducer));
     sections.extend((!report.attempts.is_empty()).then(|| attempts(report)));
     sections.push(Section::new("Notes", list(&report.notes)));
@@ -94,12 +107,28 @@ pub(super) fn outline(report: &Report) -> Vec<Section<'_>> {
 
 fn opening(report: &Report) -> Section<'_> {
     let mut blocks = vec![Element::Paragraph(vec![text(report.summary())])];
-    if let Some(problem) = &report.problem {
-        blocks.push(Element::Paragraph(vec![Span::Label("Next step:"), words(" "), text(&problem.next_step)]));
-        blocks.extend(problem.output.iter().map(|output| block("text", output)));
-    }
+    blocks.extend(change(report).map(Element::Paragraph));
+    let next = NextStep::after(report, Standing::Open);
+    let label = if report.problem.is_some() { "Next step:" } else { next.label() };
+    blocks.push(Element::Paragraph(vec![Span::Label(label), words(" "), text(&next.words)]));
+    blocks.extend(report.problem.iter().flat_map(|problem| &problem.output).map(|output| block("text", output)));
     blocks.extend(strip("", &report.attempts));
     Section::new("", blocks)
+}
+
+/// The proven commit, and how it got to users.
+fn change(report: &Report) -> Option<Line> {
+    let (bisect, pages) = (report.bisect.as_ref()?, Pages::of(report));
+    let (commit, label) = (bisect.proven()?, if bisect.fixed_by.is_some() { "Fixed by" } else { "Caused by" });
+    let mut line = vec![Span::Label(label), words(" "), link(short(commit), pages.commit(commit))];
+    if let Some(number) = bisect.pull_request {
+        line.extend([words(" in pull request "), link(format!("#{number}"), pages.pull_request(number))]);
+    }
+    line.extend(match &bisect.first_release {
+        Some(first) => vec![words(", first released in "), link(&first.name, pages.release(&first.name)), words(".")],
+        None => vec![words(", which is in no release yet.")],
+    });
+    Some(line)
 }
 
 fn strip<'a>(label: &'static str, attempts: &'a [AttemptFacts]) -> Option<Element<'a>> {
@@ -108,22 +137,51 @@ fn strip<'a>(label: &'static str, attempts: &'a [AttemptFacts]) -> Option<Elemen
 
 fn comparison(report: &Report) -> Vec<Section<'_>> {
     let Some(claim) = report.claim.as_ref().filter(|_| !report.attempts.is_empty()) else { return Vec::new() };
-    let observed = match &report.failure {
-        Some(observed) => {
-            let mut line = vec![words("Kind "), code(observed.failure.kind.name())];
-            line.extend(observed.location().into_iter().flat_map(|place| [words(" at "), code(place)]));
-            line.extend([words(", fingerprint "), code(&observed.fingerprint), words(".")]);
-            vec![block("text", observed.headline()), Element::Paragraph(line)]
+    let older =
+        report.reported_version.as_ref().and_then(|older| Some((older.failure.as_ref()?, older.commit.as_ref()?)));
+    let observed = match (&report.failure, older) {
+        (Some(seen), _) => observed(report, seen, report.revision.as_ref().filter(|_| !report.dirty)),
+        (None, Some((seen, commit))) => {
+            let then =
+                vec![words("No failure here. At "), link(short(commit), Pages::of(report).commit(commit)), words(":")];
+            [Element::Paragraph(then)].into_iter().chain(observed(report, seen, Some(commit))).collect()
         }
-        None => vec![Element::Paragraph(vec![words("No failure.")])],
+        (None, None) => vec![Element::Paragraph(vec![words("No failure.")])],
     };
+    let differences = differences(report, report.failure.as_ref().or(older.map(|(seen, _)| seen)));
     let rule = report.rule.iter().map(|rule| Element::Paragraph(vec![Span::Label("Rule:"), words(" "), text(rule)]));
     let title = if report.ledger.is_some() { "Reported" } else { "Claimed" };
     vec![
         Section { is_half: true, ..Section::new(title, [block("text", claim)]) },
         Section { is_half: true, ..Section::new("Observed", observed) },
-        Section::new("", rule),
+        Section::new("", differences.into_iter().chain(rule)),
     ]
+}
+
+/// `commit` has the lines at which it failed.
+fn observed<'a>(report: &Report, seen: &ObservedFailure, commit: Option<&String>) -> Vec<Element<'a>> {
+    let (pages, folder) = (Pages::of(report), report.project.folder.as_ref());
+    let mut places = seen.failure.project_frames().take(MAX_FRAMES).map(|Frame { file, line, .. }| {
+        let path = folder.map_or(file.clone(), |folder| format!("{folder}/{file}"));
+        let name = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+        link(name, commit.and_then(|commit| pages.line(commit, &path, *line)))
+    });
+    let mut line = vec![words("Kind "), code(seen.failure.kind.name())];
+    line.extend(places.next().into_iter().flat_map(|place| [words(" at "), place]));
+    line.extend(places.flat_map(|place| [words(", from "), place]));
+    line.extend([words(", fingerprint "), code(&seen.fingerprint), words(".")]);
+    vec![block("text", seen.headline()), Element::Paragraph(line)]
+}
+
+fn differences<'a>(report: &Report, seen: Option<&ObservedFailure>) -> Vec<Element<'a>> {
+    let Some((reported, seen)) = report.reported.as_ref().zip(seen) else { return Vec::new() };
+    let came = if seen.failure.kind.is_wrong_output() { seen.failure.message.clone() } else { seen.headline() };
+    let observed = || ("observed", came.clone());
+    let from_report =
+        reported.actual.clone().map(|text| Element::Difference { old: ("reported", text), new: observed() });
+    let to_wish =
+        reported.expected.clone().map(|text| Element::Difference { old: observed(), new: ("expected", text) });
+    from_report.into_iter().chain(to_wish).collect()
 }
 
 fn grounding(report: &Report) -> Vec<Section<'_>> {
@@ -138,12 +196,6 @@ fn grounding(report: &Report) -> Vec<Section<'_>> {
 
 fn passage(report: &Report, passage: ReportPassage) -> Section<'_> {
     let mut blocks = vec![Element::Paragraph(vec![text(&passage.summary)])];
-    if let Some(bisect) = report.bisect.as_ref().filter(|bisect| bisect.passage() == passage) {
-        blocks.push(Element::Path {
-            tried: &bisect.tried,
-            found: bisect.first_bad.as_deref().or(bisect.fixed_by.as_deref()),
-        });
-    }
     if let Some(fix) = report.fix.as_ref().filter(|fix| fix.passage() == passage) {
         blocks.extend([strip("Before", &fix.before), strip("After", &fix.after)].into_iter().flatten());
     }
@@ -200,8 +252,15 @@ fn facts<'a>(report: &Report) -> Element<'a> {
     if !kinds.is_empty() {
         lines[0].extend([words(" ("), text(kinds), words(")")]);
     }
-    lines.extend(project.remote.iter().map(|remote| vec![words("Repository: "), code(remote)]));
-    lines.push(vec![words("Revision: "), text(report.revision_in_words())]);
+    lines.extend(project.remote.iter().map(|remote| vec![words("Repository: "), link(remote, web(remote))]));
+    let issue = report.issue.as_ref().and_then(|issue| issue.url.as_ref());
+    lines.extend(issue.map(|url| vec![words("Issue: "), link(url, web(url))]));
+    let revision = match report.revision.as_ref().filter(|_| !report.dirty).and_then(|id| Pages::of(report).commit(id))
+    {
+        Some(address) => Span::Link(report.revision_in_words(), address),
+        None => text(report.revision_in_words()),
+    };
+    lines.push(vec![words("Revision: "), revision]);
     if let Some(image) = &report.image {
         let pin = image.pin();
         lines.push(vec![
@@ -227,10 +286,4 @@ fn facts<'a>(report: &Report) -> Element<'a> {
     ]);
     lines.push(vec![words("To check this bundle: "), code("sha256sum -c SHA256SUMS")]);
     Element::List(lines)
-}
-
-impl TriedCommit {
-    pub(super) fn short(&self) -> &str {
-        short(&self.commit)
-    }
 }

@@ -43,6 +43,7 @@ impl Report {
             self.reported_version.as_ref().map(|answer| answer.passage()),
             self.drift.as_ref().map(|answer| answer.passage()),
             self.bisect.as_ref().map(|answer| answer.passage()),
+            self.bisect.as_ref().and_then(|answer| answer.shipping()),
             self.fix.as_ref().map(|answer| answer.passage()),
             self.minimized.as_ref().map(|answer| answer.passage()),
             self.regression_test.as_ref().map(|answer| answer.passage()),

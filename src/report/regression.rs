@@ -26,6 +26,9 @@ pub struct ProposedTest {
     pub command: String,
     /// The test and its input files, in the bundle.
     pub files: Vec<String>,
+    /// The same as one patch, in the bundle.
+    #[serde(default)]
+    pub patch: Option<String>,
     /// For wrong output: whether it asserts the right result, or only that the wrong one is gone.
     pub asserts_right_result: Option<bool>,
     /// How many runs it took to fail. More than one means that the bug is flaky.
@@ -60,7 +63,10 @@ impl RegressionTest {
         };
         let written = test.writes[..test.writes.len().min(MOST_PATHS)].join(", ");
         let details = [
-            Some(format!("Copy the contents of regression-test/ into the project, and run: {}", test.command)),
+            Some(match &test.patch {
+                Some(patch) => format!("Add it with git apply {patch}, from the bundle, and run: {}", test.command),
+                None => format!("Copy the contents of regression-test/ into the project, and run: {}", test.command),
+            }),
             Some(asserts.into()),
             (test.runs > 1).then(|| format!("It is as flaky as the bug: it failed in 1 of {} runs.", test.runs)),
             (!written.is_empty()).then(|| format!("It writes into the checkout: {written}")),
@@ -86,6 +92,7 @@ mod tests {
             source: "assert total() != 4\n".into(),
             command: "pytest tests/a.py".into(),
             files: Vec::new(),
+            patch: Some("regression-test.patch".into()),
             asserts_right_result: Some(false),
             runs: 3,
             logs: String::new(),

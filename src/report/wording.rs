@@ -1,5 +1,6 @@
 //! Sentences that every form of the report shares. They are plain text, which each form escapes in its own way.
 
+use super::history::{VersionSource, short};
 use super::{Baseline, ObservedFailure, Report};
 use crate::verdict::{Outcome, Status};
 
@@ -17,6 +18,13 @@ fn percent(rate: f64) -> String {
 impl Report {
     /// What the status means for this run.
     pub fn summary(&self) -> String {
+        match &self.came_back_after {
+            Some(fix) => format!("The bug came back after {} had fixed it. {}", short(fix), self.verdict_in_words()),
+            None => self.verdict_in_words(),
+        }
+    }
+
+    fn verdict_in_words(&self) -> String {
         let (matched, total) = (self.count(Outcome::Matched), self.attempts.len());
         let attempts = if total == 1 { "1 attempt".into() } else { format!("{total} attempts") };
         let failure = if self.ledger.is_some() { "The reported failure" } else { "The failure" };
@@ -46,7 +54,13 @@ impl Report {
                     "{failure} was absent in {attempts}, which rules out a rate of {rate} or more (95% confidence)."
                 )
             }
-            (Status::AlreadyFixed, _) => format!("{failure} happens at the reporter's version, but no longer here."),
+            (Status::AlreadyFixed, _) => {
+                let stand_in = self.reported_version.as_ref().filter(|older| older.source != VersionSource::Reported);
+                let place = stand_in.map_or("the reporter's version".into(), |older| {
+                    format!("{} ({})", one_line(&older.version, 80), older.source.in_words())
+                });
+                format!("{failure} happens at {place}, but no longer here.")
+            }
             (Status::Inconclusive, _) if total == 0 => {
                 "The report's code ran, but what came out does not settle whether the bug is present.".into()
             }

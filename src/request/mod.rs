@@ -3,6 +3,7 @@
 mod asked;
 mod error;
 mod hints;
+mod known;
 mod one_report;
 mod options;
 mod progress;
@@ -11,6 +12,7 @@ mod stored;
 
 pub use asked::{ConfigSource, Deepen, Request, Source, read_text};
 pub use error::{Halt, Partly, RunError};
+pub use known::{KnownBug, KnownReproducer, gist_of};
 pub use options::RunOptions;
 pub use progress::Progress;
 pub use replay::{Replay, ReplayError, enclosing_repository};

@@ -129,10 +129,18 @@ pub struct RunOptions {
     #[arg(skip)]
     #[serde(skip)]
     pub find_fix: bool,
+    /// What earlier runs have learnt of the report's bug.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub known: Option<super::KnownBug>,
+    /// `fix` is only a name, and the fix is the project's folder as it is now.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub fix_is_work_tree: bool,
 }
 
 impl RunOptions {
-    /// These options, with those of a stored run where none was given.
+    /// These options, with those of a stored run where none was given. Its follow-ups are not asked again.
     pub fn over(self, stored: Self) -> Self {
         Self {
             image_is_recorded: self.image.is_none() && stored.image_is_recorded,
@@ -147,9 +155,7 @@ impl RunOptions {
             allow_network: self.allow_network || stored.allow_network,
             harness: self.harness.or(stored.harness),
             harness_image: self.harness_image.or(stored.harness_image),
-            minimize: self.minimize || stored.minimize,
-            bisect: self.bisect || stored.bisect,
-            good: self.good.or(stored.good),
+            good: self.good.or(stored.good.filter(|_| self.bisect || self.minimize)),
             foreign_code: stored.foreign_code,
             ..self
         }

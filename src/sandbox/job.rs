@@ -67,6 +67,8 @@ pub struct Job {
     /// Whether to bring back the driver's record and the changes to the workspace.
     pub collect: bool,
     pub tap: Option<super::Tap>,
+    /// The job ends with it, and its result is the visit's.
+    pub visit: Option<super::Visit>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -234,6 +234,12 @@ impl Sandbox {
         growth: Option<Growth<'_>>,
         overlay: bool,
     ) -> Result<(Option<Grown>, Ran), SandboxError> {
+        if let Some(visit) = &job.visit {
+            return Ok((
+                None,
+                Box::pin(visit.during(&self.engine, id, written.converse(id, job, overlay, &|_| {}))).await?,
+            ));
+        }
         let Some(growth) = growth else { return Ok((None, written.converse(id, job, overlay, &|_| {}).await?)) };
         let surveyed = written.surveyed(job);
         let mut ran = written.converse(id, &surveyed, overlay, growth.on_step).await?;

@@ -26,6 +26,7 @@ mod tap;
 #[cfg(test)]
 mod tests;
 mod upload;
+mod visit;
 
 pub use cache::Cache;
 pub use changes::Changes;
@@ -40,3 +41,4 @@ pub use services::Companion;
 pub use space::Space;
 pub use sweep::Cleared;
 pub use tap::{Listener, Tap};
+pub use visit::{Visit, has_terminal};

@@ -82,7 +82,7 @@ fn a_label_brings_the_evidence() {
 
     let comment = scene.comments().remove(0).replace(&scene.github.url(), "https://github.com");
     let comment = comment.replace(&ended.outputs["run-id"], "RUN-ID");
-    let filters = vec![(r"\b[0-9a-f]{40}\b", "COMMIT"), (r"\b[0-9a-f]{12}\b", "SHORT")];
+    let filters = vec![(r"memory=\S+", "memory=WORD"), (r"\b[0-9a-f]{40}\b", "COMMIT"), (r"\b[0-9a-f]{12}\b", "SHORT")];
     insta::with_settings!({filters => filters}, { insta::assert_snapshot!(comment) });
 }
 

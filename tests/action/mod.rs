@@ -2,6 +2,7 @@
 
 mod act;
 mod cache;
+mod closing;
 mod command;
 mod container;
 mod control_group;

@@ -99,6 +99,11 @@ pub struct Issue {
     pub labels: Vec<(String, String)>,
     pub comments: Vec<Value>,
     pub closed: bool,
+    pub state_reason: Option<String>,
+    /// The login of whoever did that.
+    pub reopened_by: Option<String>,
+    /// Unless it is the payloads' own date.
+    pub created_at: Option<String>,
     pub locked: bool,
     pub deleted: bool,
     pub is_pull_request: bool,
@@ -113,6 +118,8 @@ pub struct State {
     pub issues: BTreeMap<(String, u64), Issue>,
     /// By login. Everybody else may read.
     pub roles: BTreeMap<String, &'static str>,
+    /// By commit, the merged pull request that brought it.
+    pub merged: BTreeMap<String, u64>,
     /// The paths that were reacted to.
     pub reactions: Vec<String>,
     /// The finalized zips, by name.

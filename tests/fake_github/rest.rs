@@ -27,7 +27,9 @@ impl State {
             "body": issue.body,
             "user": user(REPORTER),
             "labels": issue.labels.iter().map(|(name, _)| json!({"name": name})).collect::<Value>(),
-            "created_at": "2026-01-15T10:00:00Z",
+            "created_at": issue.created_at.as_deref().unwrap_or("2026-01-15T10:00:00Z"),
+            "state": if issue.closed { "closed" } else { "open" },
+            "state_reason": issue.state_reason,
             "locked": issue.locked,
             "comments": issue.comments.len(),
         });
@@ -73,12 +75,12 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
             reply(200, json!({"permission": permission, "role_name": role, "user": user(login)}))
         }
         ("GET", ["issues"]) => {
-            assert_eq!(request.parameter("state").as_deref(), Some("open"));
+            let is_closed = request.parameter("state").unwrap() == "closed";
             let label = request.parameter("labels");
             let is_listed = |(key, issue): &(&Key, &Issue)| {
                 let has = |label: &String| issue.labels.iter().any(|(name, _)| name.eq_ignore_ascii_case(label));
                 let is_here = key.0 == repo && !issue.deleted && issue.transferred_to.is_none();
-                is_here && !issue.closed && label.as_ref().is_none_or(has)
+                is_here && issue.closed == is_closed && label.as_ref().is_none_or(has)
             };
             let listed = state.issues.iter().filter(is_listed).map(|(key, _)| state.issue_json(key));
             page(&state.url, request, &listed.collect::<Vec<_>>())
@@ -86,6 +88,10 @@ pub(super) fn answer(state: &mut State, request: &Request) -> Response {
         ("GET", ["git", "commits", id]) => {
             let parents = super::git::parents(&state.root.join(format!("{repo}.git")), id);
             reply(200, json!({"sha": id, "parents": parents.iter().map(|id| json!({"sha": id})).collect::<Value>()}))
+        }
+        ("GET", ["commits", id, "pulls"]) => {
+            let pull = |number| json!({"number": number, "merged_at": WRITTEN_AT});
+            reply(200, state.merged.get(*id).into_iter().map(pull).collect())
         }
         ("POST", ["issues", .., "reactions"]) => {
             state.reactions.push(rest[..rest.len() - 1].join("/"));
@@ -119,11 +125,18 @@ fn on_issue(state: &mut State, request: &Request, key: &Key, rest: &[&str], logi
 
     match (request.method.as_str(), rest) {
         ("GET", []) => reply(200, state.issue_json(key)),
+        ("PATCH", []) => {
+            let change = request.json();
+            (issue.closed, issue.state_reason) =
+                (change["state"] == "closed", change["state_reason"].as_str().map(Into::into));
+            reply(200, state.issue_json(key))
+        }
         ("GET", ["comments"]) => page(&url, request, &issue.comments),
         ("GET", ["events"]) => {
             let event =
                 |(name, by): &(String, String)| json!({"event": "labeled", "actor": user(by), "label": {"name": name}});
-            page(&url, request, &issue.labels.iter().map(event).collect::<Vec<_>>())
+            let reopened = issue.reopened_by.iter().map(|by| json!({"event": "reopened", "actor": user(by)}));
+            page(&url, request, &issue.labels.iter().map(event).chain(reopened).collect::<Vec<_>>())
         }
         ("POST", ["comments"]) if issue.locked => refusal(403, "Unable to create comment because issue is locked."),
         ("POST", ["comments"]) => match request.json()["body"].as_str().unwrap() {

@@ -20,6 +20,13 @@ const MAX_PATCH_BYTES: usize = 16 << 20;
 /// Also writes `fix.diff`, which leads from the tested files to those.
 pub(super) async fn fix_candidate(case: &Case<'_>, given: &str) -> Result<(Checkout, Fix), Halt> {
     let (checkout, mut fix) = match names_patch(given) {
+        _ if case.options.fix_is_work_tree => {
+            let subject = case.lab.subject;
+            let now = Tree::of_folder(&subject.request.source.path, subject.repo.as_ref())?;
+            // Files that are still being edited must not change under the check.
+            let (base, changes) = (&case.bench.checkout, changes(&case.bench.checkout.tree, &now)?);
+            (base.with_tree(base.tree.edited(&changes)?), Fix::new(given.into(), None))
+        }
         true => {
             let (path, base, repo) = (given.to_owned(), case.bench.checkout.clone(), case.lab.subject.repo.clone());
             aside(move || of_patch(Path::new(&path), &base, repo.as_ref())).await?

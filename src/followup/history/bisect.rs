@@ -10,14 +10,14 @@ use crate::search::bisect::{Bisection, CONFIDENCE, Next, confidence};
 use crate::verdict::Outcome;
 
 impl CommitSurvey<'_> {
-    pub async fn find_fix(&mut self, buggy: &str, version: &str) -> Result<(), Halt> {
+    pub async fn find_fix(&mut self, buggy: &End) -> Result<(), Halt> {
         if self.case.options.good.is_some() {
-            self.found.notes.push("--good was not used: the search for a fix starts at the reporter's version.".into());
+            self.found.notes.push("--good was not used: the search for a fix starts where the bug was seen.".into());
         }
         if self.is_uncommitted(Sought::Fix).await? {
             return Ok(());
         }
-        self.bisect(Sought::Fix, &End::new(buggy, version, "the reporter's version")).await
+        self.bisect(Sought::Fix, buggy).await
     }
 
     /// A dirty work tree says nothing of its commit, so that is tried too. If they differ, that is the answer.
@@ -129,6 +129,8 @@ impl CommitSurvey<'_> {
             sought,
             ending,
             subject: None,
+            pull_request: None,
+            first_release: None,
             from: None,
             tried: self.tried().collect(),
         }

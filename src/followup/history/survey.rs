@@ -8,7 +8,7 @@ use crate::followup::freeze::Frozen;
 use crate::git::blob_id;
 use crate::investigate::{Attempt, Finding, run_attempts};
 use crate::prepare::{Bench, Versions};
-use crate::report::history::{Bisect, ReportedVersion, TriedCommit, short};
+use crate::report::history::{Bisect, ReportedVersion, TriedCommit, Waypoint, short};
 use crate::report::{ObservedFailure, Problem, one_line};
 use crate::request::Halt;
 use crate::search::bisect::{Tally, confirmation};
@@ -27,6 +27,9 @@ const WORK_TREE: &str = "work tree";
 pub struct History {
     pub reported_version: Option<ReportedVersion>,
     pub bisect: Option<Bisect>,
+    pub line: Vec<Waypoint>,
+    /// The commit that had fixed the bug, which shows again.
+    pub came_back_after: Option<String>,
     pub notes: Vec<String>,
     pub reconsidered: Option<Reconsidered>,
 }

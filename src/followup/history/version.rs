@@ -1,10 +1,12 @@
-//! Runs the reproducer at the reporter's version, and says `already-fixed` when that is proven.
+//! Runs the reproducer at the reporter's version or its stand-in, and says `already-fixed` when that is proven.
 
 use super::survey::{CommitSurvey, FETCH_HISTORY};
-use crate::report::history::ReportedVersion;
+use crate::report::history::{ReportedVersion, VersionSource};
 use crate::request::Halt;
 use crate::search::bisect::{CONFIDENCE, CONFIRMING_ATTEMPTS, confidence};
 use crate::verdict::{Outcome, Status};
+
+const ATTEMPTS_AT_A_GUESS: usize = 3;
 
 impl CommitSurvey<'_> {
     pub async fn try_version(&mut self, version: String) -> Result<ReportedVersion, Halt> {
@@ -15,11 +17,16 @@ impl CommitSurvey<'_> {
             };
             return Ok(ReportedVersion { version, remark: Some(remark), ..ReportedVersion::default() });
         };
-        let mut answer = ReportedVersion { version, tag, commit: Some(commit.clone()), ..ReportedVersion::default() };
-        let mut remark = None;
+        self.try_commit(ReportedVersion { version, tag, commit: Some(commit), ..ReportedVersion::default() }).await
+    }
+
+    pub async fn try_commit(&mut self, mut answer: ReportedVersion) -> Result<ReportedVersion, Halt> {
+        let (commit, mut remark) = (answer.commit.clone().unwrap_or_default(), None);
+        let is_a_guess = matches!(answer.source, VersionSource::ReportsDay | VersionSource::EarlierRelease);
+        let attempts = if is_a_guess { ATTEMPTS_AT_A_GUESS } else { CONFIRMING_ATTEMPTS };
         if commit == self.tested {
             remark = Some("It is the revision under test.".into());
-        } else if self.look_for_bug(&commit).await? {
+        } else if self.look_for_bug(&commit, attempts).await? {
             answer.failure.clone_from(&self.failure);
             remark = self.why_not_fixed(&commit).await?;
             if remark.is_none() {
@@ -32,10 +39,10 @@ impl CommitSurvey<'_> {
         Ok(ReportedVersion { remark, ..answer })
     }
 
-    async fn look_for_bug(&mut self, commit: &str) -> Result<bool, Halt> {
+    async fn look_for_bug(&mut self, commit: &str, attempts: usize) -> Result<bool, Halt> {
         let mut tally = self.run(commit, 1).await?;
         if tally.different == 0 {
-            tally = self.run(commit, CONFIRMING_ATTEMPTS - 1).await?;
+            tally = self.run(commit, attempts - 1).await?;
         }
         Ok(tally.outcome() == Some(Outcome::Matched))
     }

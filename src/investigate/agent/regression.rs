@@ -5,6 +5,7 @@ use crate::harness::{Test, runs_a_test};
 use crate::investigate::attempt::Trial;
 use crate::investigate::finding::Finding;
 use crate::investigate::reproducer::{Reproducer, TEST_FOLDER, claim_in_a_test};
+use crate::investigate::test_patch::file_test_as_patch;
 use crate::language::{TextFile, observe_shell};
 use crate::prepare::Bench;
 use crate::report::regression::{ProposedTest, RegressionTest};
@@ -41,6 +42,7 @@ pub async fn try_test(bench: &Bench<'_>, finding: &Finding, test: Test) -> Resul
         source: text,
         command,
         files: test.inputs.iter().map(put).collect::<Result<_, _>>()?,
+        patch: Some(file_test_as_patch(bench, &test)?),
         asserts_right_result: is_wrong_output.then_some(true),
         runs: 1,
         logs,

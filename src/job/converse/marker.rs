@@ -1,4 +1,4 @@
-//! The hidden first line by which ReproForge knows its comments, what each has asked, and which reproducer it shows.
+//! The hidden first line by which ReproForge knows its comments, what each has asked, and what it remembers.
 
 use std::fmt;
 
@@ -11,6 +11,8 @@ use crate::report::{Report, ReproducerOrigin};
 pub enum Kind {
     Result,
     Questions,
+    /// Says that a fixed or closed bug shows.
+    Comeback,
 }
 
 #[derive(Debug, Clone)]
@@ -20,11 +22,13 @@ pub struct Marker {
     asked: Vec<String>,
     /// [`reproducer_hash`] of the result.
     pub reproducer: Option<String>,
+    /// A `KnownBug`, as a word.
+    pub memory: Option<String>,
 }
 
 impl Marker {
     pub fn new(kind: Kind, questions: &[String]) -> Self {
-        Self { kind, asked: questions.iter().map(|question| hash(question)).collect(), reproducer: None }
+        Self { kind, asked: questions.iter().map(|question| hash(question)).collect(), reproducer: None, memory: None }
     }
 
     pub fn of(comment: &Comment) -> Option<Self> {
@@ -33,10 +37,16 @@ impl Marker {
         let kind = match words.next()? {
             "result" => Kind::Result,
             "questions" => Kind::Questions,
+            "comeback" => Kind::Comeback,
             _ => return None,
         };
         let values = |key| words.clone().filter_map(move |word| word.strip_prefix(key)).map(String::from);
-        Some(Self { kind, asked: values("asked=").collect(), reproducer: values("reproducer=").next() })
+        Some(Self {
+            kind,
+            asked: values("asked=").collect(),
+            reproducer: values("reproducer=").next(),
+            memory: values("memory=").next(),
+        })
     }
 
     pub fn has_asked(&self, question: &str) -> bool {
@@ -49,10 +59,12 @@ impl fmt::Display for Marker {
         let kind = match self.kind {
             Kind::Result => "result",
             Kind::Questions => "questions",
+            Kind::Comeback => "comeback",
         };
         write!(f, "<!-- reproforge:{kind} ")?;
         self.asked.iter().try_for_each(|hash| write!(f, "asked={hash} "))?;
         self.reproducer.iter().try_for_each(|hash| write!(f, "reproducer={hash} "))?;
+        self.memory.iter().try_for_each(|word| write!(f, "memory={word} "))?;
         f.write_str("-->")
     }
 }

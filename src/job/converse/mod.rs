@@ -1,5 +1,6 @@
 //! What the `issue` command and the Action share: reading the issue, fetching the revision and publishing the result.
 
+pub mod closing;
 mod marker;
 pub mod publish;
 
@@ -17,7 +18,7 @@ use crate::issue::{IssueText, MAX_REPORT_BYTES};
 use crate::prepare::Home;
 use crate::report::Problem;
 use crate::report::preview::Preview;
-use crate::request::{ConfigSource, Deepen, Progress, Request, RunError, RunOptions, Source};
+use crate::request::{ConfigSource, Deepen, KnownBug, Progress, Request, RunError, RunOptions, Source};
 use marker::Marker;
 
 #[derive(Debug, thiserror::Error)]
@@ -108,9 +109,25 @@ impl Ticket {
             body,
             replies,
             reported_at,
+            url: Some(self.issue.html_url.clone()),
+            author: self.issue.user.as_ref().map(|user| user.login.clone()),
             security_label: self.issue.has_security_label(),
             ..IssueText::default()
         }
+    }
+
+    /// What ReproForge's own comment remembers of this issue. Anyone can paste a marker, even one of another issue.
+    pub async fn known(&self, github: &GitHub, comments: &[Comment]) -> Result<Option<KnownBug>, GitHubError> {
+        let is_this =
+            |known: &KnownBug| known.issue.as_ref().is_some_and(|url| url.eq_ignore_ascii_case(&self.issue.html_url));
+        let mut all = Vec::new();
+        for comment in comments.iter().rev() {
+            let known = Marker::of(comment).and_then(|marker| KnownBug::of_word(&marker.memory?)).filter(is_this);
+            if known.is_some() && github.is_by_us(comment).await? {
+                all.extend(known);
+            }
+        }
+        Ok(all.into_iter().reduce(KnownBug::joined))
     }
 }
 
@@ -123,6 +140,8 @@ pub struct Order {
     /// not to be trusted.
     pub config_revision: Option<String>,
     pub issue: Option<IssueText>,
+    /// What that issue remembers.
+    pub known: Option<KnownBug>,
     pub stranger: bool,
 }
 
@@ -153,8 +172,8 @@ impl Order {
             self.issue = Some(with_links_of_issue(text, &options, &github.server, &self.repository).await?);
         }
         let cache = Home::open()?.repositories();
-        let url = github.server.page(&format!("{}.git", self.repository.full_name));
-        let remote = Remote { url, token: github.server.token.clone(), private: self.repository.private };
+        let remote = remote_of(github, &self.repository);
+        options.known = self.known;
 
         // GitHub serves the commits of every fork under the repository's own address.
         options.foreign_code |= options.revision.is_some() || (self.issue.is_some() && self.revision.is_some());
@@ -181,4 +200,16 @@ impl Order {
         let deepen = Some(Deepen::new(cache, remote, tested.commit));
         Ok(Request { source, issue: self.issue, config, options, stranger: self.stranger, deepen })
     }
+}
+
+fn remote_of(github: &GitHub, repository: &Repository) -> Remote {
+    let url = github.server.page(&format!("{}.git", repository.full_name));
+    Remote { url, token: github.server.token.clone(), private: repository.private }
+}
+
+/// Whether `revision` is the tip of the default branch.
+pub async fn is_newest(github: &GitHub, repository: &Repository, revision: Option<&str>) -> Result<bool, HostedError> {
+    let tip =
+        remote::fetch(&Home::open()?.repositories(), &remote_of(github, repository), None, Depth::Shallow).await?;
+    Ok(revision == Some(&tip.commit))
 }

@@ -1,10 +1,12 @@
-//! Puts a result on its issue: one comment, new questions, and a status label.
+//! Puts a result on its issue: one comment, new questions, a status label, and its close.
 
+use super::closing::Mandate;
 use super::marker::{Kind, Marker, reproducer_hash};
 use crate::github::{Comment, GitHub, GitHubError, IssueRef};
 use crate::report::comment::CheckedIssue;
+use crate::report::next_step::Standing;
 use crate::report::{Report, ReproducerOrigin, comment};
-use crate::request::RunOptions;
+use crate::request::{KnownBug, RunOptions};
 use crate::verdict::Status;
 
 /// A set-up or infrastructure failure is the maintainer's to mend, and says nothing about the report.
@@ -12,33 +14,78 @@ pub fn concerns_reporter(status: Status) -> bool {
     !matches!(status, Status::SetupFailure | Status::InfrastructureFailure)
 }
 
-/// Writes or updates the comment, and returns its URL.
-pub async fn comment(
-    github: &GitHub,
-    at: &IssueRef,
-    report: &Report,
-    options: &RunOptions,
-    artifact: Option<&str>,
-) -> Result<String, GitHubError> {
-    let markers = own_markers(github, github.comments(at).await?).await?;
-    let text = comment::result(report, &command_line(github, at, report, options), artifact);
+/// A run's result, on its way to its issue.
+pub struct Dispatch<'a> {
+    pub github: &'a GitHub,
+    pub at: &'a IssueRef,
+    pub report: &'a Report,
+    pub known: Option<&'a KnownBug>,
+    pub options: &'a RunOptions,
+    pub artifact: Option<&'a str>,
+}
 
-    let earlier = result_among(&markers);
-    let mut marker = earlier.map_or_else(|| Marker::new(Kind::Result, &report.questions), |(_, marker)| marker.clone());
-    marker.reproducer = reproducer_hash(report);
-    let Some((id, _)) = earlier else {
-        return Ok(github.add_comment(at, &format!("{marker}\n{text}")).await?.html_url);
-    };
-    let url = github.edit_comment(at, *id, &format!("{marker}\n{text}")).await?.html_url;
-
-    // An edit notifies nobody.
-    let mut questions = report.questions.clone();
-    questions.retain(|question| !markers.iter().any(|(_, marker)| marker.has_asked(question)));
-    if !questions.is_empty() {
-        let marker = Marker::new(Kind::Questions, &questions);
-        github.add_comment(at, &format!("{marker}\n{}", comment::questions(&questions))).await?;
+impl Dispatch<'_> {
+    /// Where the issue will stand once this is posted.
+    pub async fn standing(&self, mandate: Option<Mandate>) -> Result<Standing, GitHubError> {
+        match mandate {
+            Some(mandate) => mandate.standing(self.github, self.at, self.report, self.known).await,
+            None => Ok(Standing::Open),
+        }
     }
-    Ok(url)
+
+    /// Writes or updates the comment, and returns its URL. An issue is closed only once the evidence is on it.
+    pub async fn post(&self, standing: Standing) -> Result<String, GitHubError> {
+        let Self { github, at, report, .. } = *self;
+        let markers = own_markers(github, github.comments(at).await?).await?;
+        let command = command_line(github, at, report, self.options);
+        let text = comment::result(&self.with_pull_request().await, standing, &command, self.artifact);
+
+        let earlier = result_among(&markers);
+        let mut marker = earlier.map_or_else(|| Marker::new(Kind::Result, &report.questions), |(_, old)| old.clone());
+        marker.reproducer = reproducer_hash(report);
+        marker.memory = self.known.map(KnownBug::to_word).or(marker.memory);
+        let url = match earlier {
+            Some((id, _)) => {
+                let url = github.edit_comment(at, *id, &format!("{marker}\n{text}")).await?.html_url;
+                self.notify(&markers, standing, &url).await?;
+                url
+            }
+            None => github.add_comment(at, &format!("{marker}\n{text}")).await?.html_url,
+        };
+        if standing == Standing::Closing {
+            github.close_as_completed(at).await?;
+        }
+        Ok(url)
+    }
+
+    /// An edit notifies nobody, so a new question and a bug that is back each get a comment of their own, once.
+    async fn notify(&self, markers: &[(u64, Marker)], standing: Standing, url: &str) -> Result<(), GitHubError> {
+        let Self { github, at, report, .. } = *self;
+        let is_new = |news: &String| !markers.iter().any(|(_, marker)| marker.has_asked(news));
+        let questions: Vec<String> = report.questions.iter().filter(|one| is_new(one)).cloned().collect();
+        if !questions.is_empty() {
+            let marker = Marker::new(Kind::Questions, &questions);
+            github.add_comment(at, &format!("{marker}\n{}", comment::questions(&questions))).await?;
+        }
+        let is_back = report.came_back_after.is_some() || (standing == Standing::Closed && report.status.shows_bug());
+        let comeback = format!("back after {}", report.came_back_after.as_deref().unwrap_or("closing"));
+        if is_back && is_new(&comeback) {
+            let marker = Marker::new(Kind::Comeback, &[comeback]);
+            github.add_comment(at, &format!("{marker}\n{}", comment::comeback(report, url))).await?;
+        }
+        Ok(())
+    }
+
+    /// A pull request that was merged by rebasing leaves no word of itself in git.
+    async fn with_pull_request(&self) -> Report {
+        let mut report = self.report.clone();
+        if let Some(bisect) = report.bisect.as_mut().filter(|bisect| bisect.pull_request.is_none())
+            && let Some(commit) = bisect.proven()
+        {
+            bisect.pull_request = self.github.pull_request_of(&self.at.repo, commit).await.unwrap_or_default();
+        }
+        report
+    }
 }
 
 /// Writes or updates the comment on a pull request, and returns its URL.

@@ -2,7 +2,7 @@
 
 mod image;
 mod source;
-mod terms;
+pub(super) mod terms;
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use super::interrupt::interruptible;
 use super::run::{Earlier, Finished, Run, Start};
 use super::steps::{conclude, find, open_lab, set_up};
 use crate::investigate::Plan;
-use crate::prepare::{Home, Needs, project_folder};
+use crate::prepare::{Home, project_folder};
 use crate::request::{ConfigSource, Halt, Progress, Replay, ReplayError, Request, RunError, RunOptions};
 
 const BESIDE_THE_BUNDLE: &str = ".reproforge-replay";
@@ -95,11 +95,9 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, replay: &Repla
     let subject = run.subject(request, contents, Some(replay))?;
     let Run { site, account, .. } = run;
 
-    let (reproducer, recipe) = (terms::reproducer(replay, &subject.request.options), &replay.recipe);
+    let reproducer = terms::reproducer(replay, &subject.request.options);
     let plan = Plan::given(&subject, reproducer, terms::languages(replay, &subject.projects), &site.home.grants)?;
-    let needs = Needs::new(&subject, plan.languages.clone(), recipe.installs.clone(), recipe.ledger.clone())?;
-    let (as_of, claim) = (needs.as_of.or(recipe.as_of), Some(recipe.claim.clone()));
-    let needs = Needs { as_of, claim, versions: recipe.versions.clone(), ..needs };
+    let needs = terms::needs(replay, &subject)?;
     account.plan(&plan);
 
     let Some(lab) = open_lab(site, &subject, &needs, account).await? else { return Ok(()) };

@@ -4,7 +4,8 @@ use crate::config::{Bounded, Config, Network, Step};
 use crate::investigate::{Body, Reproducer};
 use crate::kit::Preparation;
 use crate::language::{Language, Project};
-use crate::request::{Replay, RunOptions};
+use crate::prepare::{Needs, Subject};
+use crate::request::{Replay, RunError, RunOptions};
 use crate::sandbox::Limits;
 use crate::verdict::Status;
 
@@ -66,4 +67,11 @@ pub fn reproducer(replay: &Replay, options: &RunOptions) -> Reproducer {
 pub fn languages(Replay { recipe, .. }: &Replay, projects: &[Project]) -> Vec<&'static dyn Language> {
     let detected = projects.iter().map(|project| &project.language).filter(|_| recipe.languages.is_empty());
     recipe.languages.iter().chain(detected).map(|id| id.get()).collect()
+}
+
+pub fn needs(replay: &Replay, subject: &Subject) -> Result<Needs, RunError> {
+    let (recipe, languages) = (&replay.recipe, languages(replay, &subject.projects));
+    let needs = Needs::new(subject, languages, recipe.installs.clone(), recipe.ledger.clone())?;
+    let (as_of, claim) = (needs.as_of.or(recipe.as_of), Some(recipe.claim.clone()));
+    Ok(Needs { as_of, claim, versions: recipe.versions.clone(), ..needs })
 }

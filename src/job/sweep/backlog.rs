@@ -4,11 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::error::{MAX_REPORTS, SweepError};
-use crate::github::{GitHub, GitHubError, IssueRef, Repository};
+use crate::github::{GitHub, GitHubError, Issue, IssueRef, Repository};
 use crate::issue::{IssueText, MAX_REPORT_BYTES};
 use crate::job::converse::Ticket;
-use crate::report::sweep::{Row, order_of};
-use crate::request::read_text;
+use crate::report::issue::IssueFacts;
+use crate::report::sweep::{Row, Shard, order_of};
+use crate::request::{KnownBug, read_text};
 use crate::verdict::Status;
 
 const SUFFIXES: [&str; 3] = ["md", "markdown", "txt"];
@@ -47,17 +48,35 @@ impl<'a> Backlog<'a> {
         listing.entries.dedup_by(|a, b| a.id == b.id);
         Ok(listing)
     }
+
+    /// The issues of this shard that were closed as done, and whose bug ReproForge has seen.
+    pub(super) async fn closed(&self, shard: Option<Shard>) -> Result<Vec<BacklogEntry<'a>>, GitHubError> {
+        let Self::Issues { github, repository, label } = self else { return Ok(Vec::new()) };
+        let mut watched = Vec::new();
+        for issue in github.closed_issues(&repository.full_name, label).await? {
+            let is_ours = shard.is_none_or(|shard| shard.holds(&issue.number.to_string()));
+            if is_ours && issue.is_closed() && !issue.is_dismissed() && !issue.has_security_label() {
+                let entry = issue_entry(github, repository, issue);
+                let is_known = entry.read().await.is_ok_and(|(_, known)| known.is_some());
+                watched.extend(is_known.then_some(entry));
+            }
+        }
+        Ok(watched)
+    }
 }
 
 async fn list_issues<'a>(github: &'a GitHub, repository: &Repository, label: &str) -> Result<Listed<'a>, GitHubError> {
     let repo = &repository.full_name;
-    let entries = github.open_issues(repo, label).await?.into_iter().map(|issue| {
-        let at = IssueRef { repo: repo.clone(), number: issue.number };
-        let ticket = Box::new(Ticket { at, issue, repository: repository.clone() });
-        BacklogEntry { id: ticket.at.number.to_string(), origin: EntryOrigin::Issue(github, ticket) }
-    });
+    let entries =
+        github.open_issues(repo, label).await?.into_iter().map(|issue| issue_entry(github, repository, issue));
     let source = github.server.page(&repo.to_string()).as_str().to_lowercase();
     Ok(Listed { source, entries: entries.collect(), notes: Vec::new() })
+}
+
+fn issue_entry<'a>(github: &'a GitHub, repository: &Repository, issue: Issue) -> BacklogEntry<'a> {
+    let at = IssueRef { repo: repository.full_name.clone(), number: issue.number };
+    let ticket = Box::new(Ticket { at, issue, repository: repository.clone() });
+    BacklogEntry { id: ticket.at.number.to_string(), origin: EntryOrigin::Issue(github, ticket) }
 }
 
 fn list_files(given: &Path, output: &Path) -> Result<Listed<'static>, SweepError> {
@@ -97,7 +116,7 @@ impl BacklogEntry<'_> {
     pub fn row(&self, text: Option<&IssueText>) -> Row {
         match &self.origin {
             EntryOrigin::Issue(_, ticket) => Row::new(&self.id, Some(&ticket.issue.html_url), &ticket.issue.title),
-            EntryOrigin::File(_) => Row::new(&self.id, None, text.map_or("", |text| title_of(&text.body))),
+            EntryOrigin::File(_) => Row::new(&self.id, None, &text.map(IssueFacts::of).unwrap_or_default().title),
         }
     }
 
@@ -109,16 +128,19 @@ impl BacklogEntry<'_> {
         }
     }
 
-    pub async fn read(&self) -> Result<IssueText, (Status, String)> {
+    pub fn is_closed(&self) -> bool {
+        matches!(&self.origin, EntryOrigin::Issue(_, ticket) if ticket.issue.is_closed())
+    }
+
+    /// With what its issue remembers.
+    pub async fn read(&self) -> Result<(IssueText, Option<KnownBug>), (Status, String)> {
         match &self.origin {
-            EntryOrigin::Issue(_, ticket) if ticket.issue.comments == Some(0) => Ok(ticket.text(&[], None)),
-            EntryOrigin::Issue(github, ticket) => match github.comments(&ticket.at).await {
-                Ok(comments) => Ok(ticket.text(&comments, None)),
-                Err(error @ GitHubError::Gone { .. }) => Err((Status::InvalidReport, error.to_string())),
-                Err(error) => Err((Status::InfrastructureFailure, error.to_string())),
-            },
+            EntryOrigin::Issue(github, ticket) => read_issue(github, ticket).await.map_err(|error| match error {
+                GitHubError::Gone { .. } => (Status::InvalidReport, error.to_string()),
+                _ => (Status::InfrastructureFailure, error.to_string()),
+            }),
             EntryOrigin::File(path) => match read_text(path, "--reports", MAX_REPORT_BYTES) {
-                Ok(body) => Ok(IssueText { body, ..IssueText::default() }),
+                Ok(body) => Ok((IssueText { body, ..IssueText::default() }, None)),
                 // The folders of this machine are nobody's business.
                 Err(error) => {
                     Err((Status::InvalidReport, error.to_string().replace(&*path.to_string_lossy(), &self.id)))
@@ -128,26 +150,9 @@ impl BacklogEntry<'_> {
     }
 }
 
-/// That of the front matter, else the first line after it.
-fn title_of(text: &str) -> &str {
-    let text = text.trim_start();
-    let (front_matter, rest) = text.strip_prefix("---").and_then(|text| text.split_once("\n---")).unwrap_or(("", text));
-    let stated =
-        front_matter.lines().find_map(|line| Some(line.strip_prefix("title:")?.trim().trim_matches(['"', '\''])));
-    let mut lines = rest.split(['\n', '\r']).map(|line| line.trim_start_matches('#').trim());
-    stated.or_else(|| lines.find(|line| !line.is_empty())).unwrap_or_default()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::title_of;
-
-    #[test]
-    fn a_file_has_its_title_where_people_put_it() {
-        for text in
-            ["\r\n# Crash\r\nText", "Crash\rText", "---\r\ntitle: 'Crash'\r\n---\r\n# Bug", "---\na: b\n---\n\nCrash"]
-        {
-            assert_eq!(title_of(text), "Crash", "{text}");
-        }
-    }
+async fn read_issue(github: &GitHub, ticket: &Ticket) -> Result<(IssueText, Option<KnownBug>), GitHubError> {
+    let comments = if ticket.issue.comments == Some(0) { Vec::new() } else { github.comments(&ticket.at).await? };
+    let mut known = ticket.known(github, &comments).await?;
+    known.iter_mut().for_each(|known| known.is_only_watched = ticket.issue.is_closed() && known.fixed_by.is_some());
+    Ok((ticket.text(&comments, None), known))
 }

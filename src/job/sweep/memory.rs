@@ -12,7 +12,7 @@ use crate::bundle::BundleError;
 use crate::language::Files;
 use crate::prepare::{Contents, Home};
 use crate::report::Report;
-use crate::request::{Request, RunOptions};
+use crate::request::{KnownBug, Request, RunOptions};
 use crate::sandbox::Cache;
 use crate::verdict::Status;
 
@@ -26,6 +26,8 @@ pub(super) struct Remembered {
     /// A hash of the report's text and the sweep's [`conditions`].
     pub key: String,
     pub report: Report,
+    #[serde(default)]
+    pub known: Option<KnownBug>,
     /// Set once this result is on its issue.
     pub comment_url: Option<String>,
     pub is_labelled: bool,

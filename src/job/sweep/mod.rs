@@ -19,10 +19,12 @@ pub use posting::Posting;
 use posting::Unposted;
 use shared::Shared;
 
+use super::converse::closing::Mandate;
 use super::interrupt::interruptible;
 use crate::github::{GitHub, Repository};
 use crate::report::sweep::{Row, SWEEP_SCHEMA_VERSION, Shard, Sweep};
 use crate::request::{Progress, RunError, RunOptions};
+use crate::verdict::Status;
 
 /// The table is written whole, so not after every report that was skipped.
 const WRITE_EVERY: Duration = Duration::from_secs(1);
@@ -40,6 +42,8 @@ pub struct Campaign<'a> {
     pub stranger: bool,
     /// Also run the reports that have not changed.
     pub rerun: bool,
+    /// Close what is proven fixed, and run the closed issues again.
+    pub close: bool,
     /// Whether anyone can read the log, so that a security report must not even be run.
     pub in_public: bool,
 }
@@ -50,6 +54,7 @@ pub struct Swept<'a> {
     /// The signal that stopped the sweep.
     pub interrupted: Option<u8>,
     memory: Option<Memory>,
+    mandate: Option<Mandate>,
     answers: Vec<Unposted<'a>>,
 }
 
@@ -58,9 +63,19 @@ impl<'a> Campaign<'a> {
         let started_at = format!("{:.3}", jiff::Timestamp::now());
         let output = Output::open(self.options.output.as_deref())?;
         progress.stage("Listing the reports");
-        let Listed { source, mut entries, notes } = interruptible(self.backlog.list(&output.path)).await??;
+        let Listed { source, mut entries, mut notes } = interruptible(self.backlog.list(&output.path)).await??;
+        if self.close {
+            match interruptible(self.backlog.closed(self.shard)).await? {
+                Ok(mut closed) => {
+                    closed.retain(|closed| entries.iter().all(|open| open.id != closed.id));
+                    entries.extend(closed);
+                }
+                Err(error) => notes.push(format!("The closed issues were not run again. {error}")),
+            }
+        }
         let shared = interruptible(Shared::set_out(self, source, &entries, output, progress)).await??;
         entries.retain(|entry| self.shard.is_none_or(|shard| shard.holds(&entry.id)));
+        let mandate = interruptible(shared.mandate()).await??;
 
         let mut table = Sweep {
             schema_version: SWEEP_SCHEMA_VERSION,
@@ -69,7 +84,7 @@ impl<'a> Campaign<'a> {
             revision: shared.project.checkout.revision.clone(),
             shard: self.shard,
             started_at,
-            pending: entries.iter().map(|entry| entry.id.clone()).collect(),
+            pending: entries.iter().filter(|entry| !entry.is_closed()).map(|entry| entry.id.clone()).collect(),
             notes,
             ..Sweep::default()
         };
@@ -90,11 +105,17 @@ impl<'a> Campaign<'a> {
                 Err(error) => return Err(error.into()),
             };
             progress.stage(&format!("{name}: {}{}", row.status_name(), if row.skipped { " (unchanged)" } else { "" }));
+            table.pending.retain(|id| *id != entry.id);
+            // A closed issue is news only when its bug shows.
+            if entry.is_closed() && !row.status.is_some_and(Status::shows_bug) {
+                shared.output.remove(&entry.id);
+                table.watched += 1;
+            } else {
+                table.reports.push(Row { was_closed: entry.is_closed(), ..row });
+            }
             if let (EntryOrigin::Issue(github, ticket), Some(result)) = (entry.origin, result) {
                 answers.push(Unposted { github, ticket, result });
             }
-            table.pending.remove(0);
-            table.reports.push(row);
             if written.elapsed() > WRITE_EVERY {
                 table.arrange();
                 shared.output.write(&table)?;
@@ -108,7 +129,7 @@ impl<'a> Campaign<'a> {
         }
         table.arrange();
         shared.output.write(&table)?;
-        Ok(Swept { table, output: shared.output, interrupted, memory: Some(shared.memory), answers })
+        Ok(Swept { table, output: shared.output, interrupted, memory: Some(shared.memory), mandate, answers })
     }
 }
 
@@ -126,7 +147,7 @@ impl Swept<'_> {
     fn merged(parts: Vec<Sweep>, output: Output) -> Result<Self, SweepError> {
         let table = Sweep::merge(parts)?;
         output.write(&table)?;
-        Ok(Self { table, output, interrupted: None, memory: None, answers: Vec::new() })
+        Ok(Self { table, output, interrupted: None, memory: None, mandate: None, answers: Vec::new() })
     }
 
     pub fn exit_code(&self, options: &RunOptions) -> u8 {

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use super::SweepError;
 use crate::bundle::{BundleError, Destination, SUMS_FILE};
 use crate::report::sweep::{SWEEP_SCHEMA_VERSION, Shard, Sweep};
+use crate::report::sweep_page;
 
 /// Not in `.reproforge`, which the next single run replaces whole.
 pub const DEFAULT_OUTPUT: &str = ".reproforge-sweep";
@@ -69,6 +70,7 @@ impl Output {
     pub fn write(&self, sweep: &Sweep) -> Result<(), BundleError> {
         let json = serde_json::to_string_pretty(sweep).expect("a sweep is plain data");
         replace_file(&self.file(sweep.shard, "json"), &(json + "\n"))?;
+        replace_file(&self.file(sweep.shard, "html"), &sweep_page(sweep))?;
         replace_file(&self.file(sweep.shard, "md"), &sweep.markdown(true))
     }
 

@@ -8,14 +8,16 @@ use super::backlog::{BacklogEntry, EntryOrigin};
 use super::memory::{self, Memory, Remembered};
 use super::{Backlog, Campaign, Output, SweepError, SweptProject};
 use crate::issue::IssueText;
-use crate::job::converse::Order;
+use crate::job::converse::closing::Mandate;
+use crate::job::converse::{HostedError, Order, is_newest};
 use crate::job::interrupt::interruptible;
+use crate::job::links::{with_links_of_file, with_links_of_issue};
 use crate::job::reproduce;
-use crate::job::run::Start;
+use crate::job::run::{Finished, Start};
 use crate::prepare::{Contents, Home, Settings, admit, project_folder};
+use crate::report::Problem;
 use crate::report::sweep::Row;
-use crate::report::{Problem, Report};
-use crate::request::{ConfigSource, Progress, Request, RunError, RunOptions, Source};
+use crate::request::{ConfigSource, KnownBug, Progress, Request, RunError, RunOptions, Source};
 use crate::sandbox::Cache;
 use crate::verdict::Status;
 
@@ -48,7 +50,8 @@ impl<'a> Shared<'a> {
             SweptProject::Hosted(github, repository) => {
                 progress.stage(&format!("Fetching {}", repository.full_name));
                 let repository = repository.clone();
-                let order = Order { repository, revision: None, config_revision: None, issue: None, stranger };
+                let order =
+                    Order { repository, revision: None, config_revision: None, issue: None, known: None, stranger };
                 order.fetch(github, options).await?
             }
         };
@@ -86,10 +89,10 @@ impl<'a> Shared<'a> {
     /// One report's row, and the result if it may be published. Only a signal is an error.
     pub async fn take(&self, entry: &BacklogEntry<'_>, name: &str) -> Result<(Row, Option<Remembered>), RunError> {
         let text = interruptible(entry.read()).await?;
-        let is_secret = entry.is_secret(text.as_ref().ok());
+        let is_secret = entry.is_secret(text.as_ref().ok().map(|(text, _)| text));
         let (mut row, result) = match text {
             _ if is_secret && self.campaign.in_public => (entry.row(None), None),
-            Ok(text) => self.judge(entry, text, name).await?,
+            Ok((text, known)) => self.judge(entry, text, known, name).await?,
             Err((status, problem)) => (entry.row(None).with_problem(status, &problem), None),
         };
         row.title = self.home.grants.redactor.text(&row.title);
@@ -114,9 +117,10 @@ impl<'a> Shared<'a> {
         &self,
         entry: &BacklogEntry<'_>,
         text: IssueText,
+        known: Option<KnownBug>,
         name: &str,
     ) -> Result<(Row, Option<Remembered>), RunError> {
-        let (row, key) = (entry.row(Some(&text)), Cache::key(&(&self.conditions, &text)));
+        let (row, key) = (entry.row(Some(&text)), Cache::key(&(&self.conditions, &text, entry.is_closed())));
         let may_skip = !self.campaign.rerun && !self.campaign.options.no_cache;
         if let Some(earlier) = self.memory.recall(&entry.id, &key).filter(|_| may_skip) {
             let row = Row { skipped: true, comment_url: earlier.comment_url.clone(), ..row };
@@ -124,8 +128,8 @@ impl<'a> Shared<'a> {
         }
 
         self.progress.stage(name);
-        let report = match AssertUnwindSafe(self.run(text)).catch_unwind().await {
-            Ok(Ok(report)) => report,
+        let Finished { report, known, .. } = match AssertUnwindSafe(self.run(text, known)).catch_unwind().await {
+            Ok(Ok(finished)) => finished,
             Ok(Err(error @ RunError::Interrupted { .. })) => return Err(error),
             Ok(Err(error)) => {
                 let status = if error.exit_code() == 2 { Status::SetupFailure } else { Status::InfrastructureFailure };
@@ -137,17 +141,37 @@ impl<'a> Shared<'a> {
                 return Ok((row.with_problem(Status::InfrastructureFailure, problem), None));
             }
         };
-        let result = Remembered { key, report, comment_url: None, is_labelled: false };
+        let result = Remembered { key, report, known, comment_url: None, is_labelled: false };
         if let Err(error) = self.memory.keep(&entry.id, &result) {
             tracing::warn!("{error}. The next sweep runs this report again.");
         }
         Ok((row.with_result(&result.report), Some(result)))
     }
 
-    async fn run(&self, text: IssueText) -> Result<Report, RunError> {
-        let request = Request { issue: self.request.options.annotate(Some(text))?, ..self.request.clone() };
+    async fn run(&self, text: IssueText, known: Option<KnownBug>) -> Result<Finished, RunError> {
+        let mut request = Request { issue: self.request.options.annotate(Some(text))?, ..self.request.clone() };
+        request.options.known = known;
+        let request = match (&self.campaign.backlog, request.issue.clone()) {
+            (Backlog::Issues { github, repository, .. }, Some(text)) => {
+                let issue = Some(with_links_of_issue(text, &request.options, &github.server, repository).await?);
+                Request { issue, ..request }
+            }
+            _ => with_links_of_file(request).await?,
+        };
         let start = Start::Read(Box::new(self.project.clone()));
-        Ok(reproduce::from(start, request, self.home.clone(), &Within(self.progress)).await?.report)
+        reproduce::from(start, request, self.home.clone(), &Within(self.progress)).await
+    }
+
+    /// The leave to close, if the sweep has it.
+    pub async fn mandate(&self) -> Result<Option<Mandate>, HostedError> {
+        let Campaign { backlog: Backlog::Issues { github, repository, .. }, close: true, project, options, .. } =
+            self.campaign
+        else {
+            return Ok(None);
+        };
+        let was_just_fetched = matches!(project, SweptProject::Hosted(..)) && options.revision.is_none();
+        let revision = self.project.checkout.revision.as_deref();
+        Ok(Some(Mandate { is_newest: was_just_fetched || is_newest(github, repository, revision).await? }))
     }
 }
 

@@ -27,15 +27,24 @@ impl WritesTests for Python {
 fn drafts(request: &TestRequest) -> Option<Vec<TestDraft>> {
     let is_test = |path: &&String| path[folder_of(path).len()..].starts_with("test") && path.ends_with(".py");
     let tests = request.files.paths().iter().filter(|path| is_test(path) || path.ends_with("_test.py"));
-    let folder = tests.map(|path| folder_of(path)).min_by_key(|folder| (!folder.contains("test"), folder.len()));
-    let path = free_path(request.files, |suffix| format!("{}test_reported_bug{suffix}.py", folder.unwrap_or("tests/")));
+    let tests: Vec<&String> = tests.collect();
+    let folder = tests.iter().map(|path| folder_of(path)).min_by_key(|folder| (!folder.contains("test"), folder.len()));
+    let neighbours: Vec<&String> = tests.into_iter().filter(|path| Some(folder_of(path)) == folder).collect();
+    let mostly =
+        |is_so: &dyn Fn(&String) -> bool| 2 * neighbours.iter().filter(|path| is_so(path)).count() > neighbours.len();
+    let (start, end) = if mostly(&|path| !is_test(&path)) { ("", "_test") } else { ("test_", "") };
+    let path =
+        free_path(request.files, |suffix| format!("{}{start}reported_bug{suffix}{end}.py", folder.unwrap_or("tests/")));
+    let has_cases = mostly(&|path| request.files.read(path).is_some_and(|text| text.contains("TestCase)")));
     let draft = |framework, options: &str| {
         let text = format!("# {NOTICE}\n{}", test(&request.code.text, request.check, framework == "pytest")?);
         let command = format!("python3 -m {framework}{options} {}", quote(&path));
         Some(TestDraft { framework, file: TextFile { path: path.clone(), text }, command, folder: String::new() })
     };
     let has_pytest = request.project.tools.iter().any(|tool| tool == "pytest") || request.code.text.contains("pytest");
-    Some([has_pytest.then(|| draft("pytest", " -q")).flatten(), draft("unittest", "")].into_iter().flatten().collect())
+    let mut drafts = [has_pytest.then(|| draft("pytest", " -q")).flatten(), draft("unittest", "")];
+    drafts.rotate_left(usize::from(has_cases && !request.code.text.contains("pytest")));
+    Some(drafts.into_iter().flatten().collect())
 }
 
 fn of_script(script: &str, must_succeed: bool) -> String {

@@ -1,6 +1,7 @@
 //! Writes a reproducer as a test for the project's own framework. A draft proves nothing until it has been run.
 
 mod check;
+mod name;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use super::customs::Echo;
 use super::parts::{Grammar, children, edited, is_print, nodes};
 use super::{Files, Project, Snippet, TextFile};
 pub use check::{OutputCheck, WRONG_RESULT, checks};
+pub use name::BugName;
 
 /// Starts the message of a test whose command did not exit with 0.
 pub const COMMAND_FAILED: &str = "the command failed: ";
@@ -38,7 +40,8 @@ pub struct TestDraft {
 
 /// The part of [`super::Language`] that writes tests.
 pub trait WritesTests {
-    /// Best first. `grammar` is that of the request's code.
+    /// Best first. `grammar` is that of the request's code. A draft is named `reported_bug`, in the language's own case,
+    /// until [`BugName`] names it.
     fn test_drafts(&self, request: &TestRequest, grammar: Grammar) -> Option<Vec<TestDraft>>;
 
     /// Code that runs a shell script from the root and prints its output.

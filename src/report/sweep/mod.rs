@@ -41,6 +41,9 @@ pub struct Sweep {
     pub pending: Vec<String>,
     /// The shards that a merge did not find.
     pub missing_shards: Vec<u32>,
+    /// How many closed issues were run again and did not show their bug. They have no row.
+    #[serde(default)]
+    pub watched: usize,
     pub notes: Vec<String>,
 }
 
@@ -59,6 +62,9 @@ pub struct Row {
     pub fingerprint: Option<String>,
     /// Whether the fingerprint says enough to tell one bug from another. That of a time-out does not.
     pub distinctive: bool,
+    /// The type of that failure and the line of the project at which it arose, such as `KeyError at cart.py:12`.
+    #[serde(default)]
+    pub site: Option<String>,
     /// The first report with the same failure.
     pub duplicate_of: Option<String>,
     pub reproduction_rate: Option<f64>,
@@ -66,6 +72,23 @@ pub struct Row {
     pub fixed_by: Option<String>,
     /// The commit that caused it, if one was looked for and is proven.
     pub first_bad: Option<String>,
+    /// Of either commit.
+    #[serde(default)]
+    pub pull_request: Option<u64>,
+    #[serde(default)]
+    pub first_release: Option<String>,
+    /// Whether the bug shows again after a proven fix.
+    #[serde(default)]
+    pub came_back: bool,
+    /// Whether this sweep closed the issue.
+    #[serde(default)]
+    pub closed: bool,
+    /// Why it did not, although the bug is already fixed.
+    #[serde(default)]
+    pub left_open: Option<String>,
+    /// Whether the issue was closed before the sweep.
+    #[serde(default)]
+    pub was_closed: bool,
     pub fix_status: Option<String>,
     pub questions: Vec<String>,
     pub unanswered: Vec<Unanswered>,
@@ -98,6 +121,10 @@ impl Row {
             reproduction_rate: (!report.attempts.is_empty()).then_some(report.reproduction_rate),
             fixed_by: report.bisect.as_ref().and_then(|bisect| bisect.fixed_by.clone()),
             first_bad: report.bisect.as_ref().and_then(|bisect| bisect.first_bad.clone()),
+            site: seen.and_then(site_of),
+            pull_request: report.bisect.as_ref().and_then(|bisect| bisect.pull_request),
+            first_release: report.bisect.as_ref().and_then(|bisect| Some(bisect.first_release.as_ref()?.name.clone())),
+            came_back: report.came_back_after.is_some(),
             fix_status: report.fix.as_ref().map(|fix| fix.status_name().into()),
             questions: report.questions.clone(),
             unanswered: report.unanswered.clone(),
@@ -125,6 +152,27 @@ impl Row {
         if self.url.is_some() { format!("#{}", self.id) } else { self.id.clone() }
     }
 
+    /// What became of the issue, in a sentence.
+    pub fn standing(&self) -> Option<String> {
+        match &self.left_open {
+            Some(reason) => Some(format!("Left open, since {}.", one_line(reason, MAX_DETAIL))),
+            None if self.closed => Some("Closed as fixed.".into()),
+            None => self.was_closed.then(|| "The issue is closed.".into()),
+        }
+    }
+
+    /// What it would share with another report of its bug. A bug that is gone and one that is here are two, however
+    /// alike they fail.
+    fn signs(&self) -> Vec<String> {
+        let state = format!("{} {:?}", self.status == Some(Status::AlreadyFixed), self.fixed_by);
+        // Reports of one bug are tried at different versions, between which the failing line may have moved.
+        let error = self.site.as_ref().and_then(|site| site.split(" at ").next());
+        let same_commit = self.fixed_by.as_ref().or(self.first_bad.as_ref()).zip(error);
+        let same_commit = same_commit.map(|(commit, error)| format!("{commit} {error}"));
+        let signs = [self.fingerprint.clone(), self.site.clone(), same_commit].into_iter().flatten();
+        signs.filter(|_| self.distinctive).map(|sign| format!("{state} {sign}")).collect()
+    }
+
     pub fn status_name(&self) -> &'static str {
         self.status.map_or("withheld", Status::name)
     }
@@ -142,10 +190,17 @@ fn detail(report: &Report) -> String {
         (Status::InsufficientInformation, _) if !report.questions.is_empty() => report.questions.join(" "),
         _ => report.summary(),
     };
+    let shipping = report.bisect.as_ref().and_then(|bisect| Some(bisect.shipping()?.summary));
     let fix = report.fix.as_ref().map(|fix| format!("Fix check: {}.", fix.status_name()));
     let unanswered = report.unanswered.iter().map(|unanswered| unanswered.problem.message.clone());
-    let parts = [one_line(&main, MAX_DETAIL * 3 / 5)].into_iter().chain(bisect).chain(fix).chain(unanswered);
+    let parts =
+        [one_line(&main, MAX_DETAIL * 3 / 5)].into_iter().chain(bisect).chain(shipping).chain(fix).chain(unanswered);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+fn site_of(seen: &ObservedFailure) -> Option<String> {
+    seen.failure.project_frames().next()?.line?;
+    Some(format!("{} at {}", seen.failure.type_name.as_deref().unwrap_or(seen.failure.kind.name()), seen.location()?))
 }
 
 fn is_distinctive(seen: &ObservedFailure) -> bool {
@@ -175,13 +230,17 @@ impl Sweep {
         let (mut groups, mut group_of) = (Vec::<Vec<String>>::new(), HashMap::new());
         for row in &mut self.reports {
             row.duplicate_of = None;
-            let Some(fingerprint) = row.fingerprint.clone().filter(|_| row.distinctive) else { continue };
-            // A bug that is gone and one that is here are two, however alike they fail.
-            let key = (fingerprint, row.status == Some(Status::AlreadyFixed), row.fixed_by.clone());
-            let at = *group_of.entry(key).or_insert_with(|| {
+            let signs = row.signs();
+            if signs.is_empty() {
+                continue;
+            }
+            let at = signs.iter().find_map(|sign| group_of.get(sign).copied()).unwrap_or_else(|| {
                 groups.push(Vec::new());
                 groups.len() - 1
             });
+            for sign in signs {
+                group_of.entry(sign).or_insert(at);
+            }
             row.duplicate_of = groups[at].first().cloned();
             groups[at].push(row.id.clone());
         }

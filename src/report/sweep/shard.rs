@@ -67,12 +67,13 @@ impl Sweep {
         }
 
         let missing_shards = (1..=count).filter(|index| !latest.contains_key(&(count, *index))).collect();
-        let (reports, pending, notes) = Default::default();
-        let mut all = Self { shard: None, missing_shards, reports, pending, notes, ..first.clone() };
+        let (reports, pending, watched, notes) = Default::default();
+        let mut all = Self { shard: None, missing_shards, reports, pending, watched, notes, ..first.clone() };
         for part in latest.into_values() {
             all.started_at = all.started_at.min(part.started_at);
             all.reports.extend(part.reports);
             all.pending.extend(part.pending);
+            all.watched += part.watched;
             all.notes.extend(part.notes);
         }
         all.pending.sort_by_cached_key(|id| order_of(id));

@@ -5,7 +5,8 @@ use crate::report::history::short;
 use crate::report::markdown::{cell_code, code, text};
 use crate::verdict::Status;
 
-const HEADINGS: [&str; 7] = [
+const HEADINGS: [&str; 8] = [
+    "Came back",
     "Still reproduces",
     "Already fixed",
     "Needs information",
@@ -15,9 +16,10 @@ const HEADINGS: [&str; 7] = [
     "Withheld",
 ];
 
-fn heading(status: Option<Status>) -> &'static str {
-    let [present, fixed, unasked, absent, unclear, failed, withheld] = HEADINGS;
-    match status {
+fn heading(row: &Row) -> &'static str {
+    let [back, present, fixed, unasked, absent, unclear, failed, withheld] = HEADINGS;
+    match row.status {
+        _ if row.came_back || row.was_closed => back,
         Some(Status::Reproduced | Status::Flaky | Status::ProbablyReproduced) => present,
         Some(Status::AlreadyFixed) => fixed,
         Some(Status::InsufficientInformation) => unasked,
@@ -31,7 +33,7 @@ fn heading(status: Option<Status>) -> &'static str {
 impl Sweep {
     /// The rows under their headings, without the headings that have none.
     pub fn sections(&self) -> Vec<(&'static str, Vec<&Row>)> {
-        let rows = |name| self.reports.iter().filter(|row| heading(row.status) == name).collect::<Vec<_>>();
+        let rows = |name| self.reports.iter().filter(|row| heading(row) == name).collect::<Vec<_>>();
         HEADINGS.into_iter().map(|name| (name, rows(name))).filter(|(_, rows)| !rows.is_empty()).collect()
     }
 
@@ -42,7 +44,7 @@ impl Sweep {
 
     /// What was swept, and what the table lacks. Plain sentences.
     pub fn overview(&self) -> Vec<String> {
-        let total = self.reports.len() + self.pending.len();
+        let total = self.reports.iter().filter(|row| !row.was_closed).count() + self.pending.len();
         let plural = if total == 1 { "" } else { "s" };
         let what = match &self.label {
             Some(label) => format!("{total} open issue{plural} with the label {label}"),
@@ -54,6 +56,11 @@ impl Sweep {
         let skipped = self.reports.iter().filter(|row| row.skipped).count();
         if skipped > 0 {
             lines.push(format!("Skipped as unchanged, with the earlier result shown: {skipped}."));
+        }
+        let closed = self.reports.iter().filter(|row| row.closed).count();
+        lines.extend((closed > 0).then(|| format!("Closed as fixed: {closed}.")));
+        if self.watched > 0 {
+            lines.push(format!("Closed issues that were run again, and whose bug did not show: {}.", self.watched));
         }
         if !self.pending.is_empty() {
             lines.push(format!("Not run yet: {}. The same sweep, started again, goes on.", self.pending.len()));
@@ -73,6 +80,7 @@ impl Sweep {
         for (heading, rows) in self.sections() {
             let line = |row: &&Row| {
                 let detail = if row.detail.is_empty() { String::new() } else { cell_code(&row.detail) };
+                let detail = row.standing().map_or(detail.clone(), |words| format!("{detail} {}", text(&words)));
                 let (title, evidence) = (text(&row.title), evidence(row, beside_bundles));
                 format!("\n| {} | {title} | {} | {detail} | {evidence} |", name(row), row.status_name())
             };
@@ -85,9 +93,11 @@ impl Sweep {
         }
         if !self.duplicates.is_empty() {
             let line = |group: &Vec<&Row>| {
-                let fingerprint = group.first().and_then(|row| row.fingerprint.as_deref()).unwrap_or_default();
+                let is_exact = group.windows(2).all(|pair| pair[0].fingerprint == pair[1].fingerprint);
+                let shared =
+                    group.first().and_then(|row| if is_exact { &row.fingerprint } else { &row.site }.as_deref());
                 let names: Vec<String> = group.iter().map(|row| name(row)).collect();
-                format!("- {} share {}", names.join(", "), code(fingerprint))
+                format!("- {} share {}", names.join(", "), code(shared.unwrap_or_default()))
             };
             let lines: Vec<String> = self.duplicate_rows().iter().map(line).collect();
             blocks.push(format!("## Likely duplicates ({})\n\n{}", lines.len(), lines.join("\n")));

@@ -24,6 +24,8 @@ fn fixed(number: u64) -> Row {
         confidence: 0.99,
         sought: Sought::Fix,
         ending: BisectEnding::Found,
+        pull_request: None,
+        first_release: None,
         dependency: None,
         subject: Some("Give an empty cart a total".into()),
         from: None,
@@ -69,6 +71,22 @@ fn only_the_reported_failure_makes_a_duplicate() {
     let all = sweep(None, vec![seen(10), seen(9), other, hang(4), hang(5), fixed(6), fixed(7), seen(8).withheld()]);
     assert_eq!(all.duplicates, [["6", "7"], ["9", "10"]]);
     assert_eq!(all.reports.last().unwrap().duplicate_of.as_deref(), Some("9"));
+}
+
+#[test]
+fn reports_of_one_bug_are_grouped_although_their_messages_or_their_versions_differ() {
+    let failing = |number, message: &str, line, mut report: Report| {
+        let mut failure = samples::report(Status::Reproduced, &[Matched]).failure.unwrap().failure;
+        (failure.message, failure.frames[0].line) = (message.into(), Some(line));
+        *report.reported_version.as_mut().map_or(&mut report.failure, |older| &mut older.failure) =
+            Some(failure.into());
+        issue(number, "It fails").with_result(&report)
+    };
+    let here = |number, message, line| failing(number, message, line, samples::report(Status::Reproduced, &[Matched]));
+    let gone = |number, message, line| failing(number, message, line, samples::fixed());
+    let rows =
+        vec![here(1, "'tea'", 12), here(2, "'milk'", 12), here(3, "'jam'", 40), gone(4, "'a'", 12), gone(5, "'b'", 9)];
+    assert_eq!(sweep(None, rows).duplicates, [["1", "2"], ["4", "5"]]);
 }
 
 #[test]

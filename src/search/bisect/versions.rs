@@ -76,19 +76,19 @@ pub fn releases<'a>(tags: &'a [Tag], name: &str) -> Vec<&'a Tag> {
 /// The same, highest version first. Pre-releases come after all others, since an installer passes them over.
 pub fn newest_first<'a>(tags: &'a [Tag], name: &str) -> Vec<&'a Tag> {
     let mut versions = own(tags, name);
-    versions.sort_by_cached_key(|(_, Version { numbers, suffix, .. })| {
-        let is_final = suffix.first().is_none_or(|word| ["post", "final"].contains(&word.as_str()));
+    versions.sort_by_cached_key(|(tag, Version { numbers, suffix, .. })| {
         let length = numbers.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
         let pieces: Vec<_> = suffix.iter().map(|piece| (piece.parse::<u64>().ok(), piece.clone())).collect();
-        std::cmp::Reverse((is_final, numbers[..length].to_vec(), pieces))
+        std::cmp::Reverse((is_final(&tag.name), numbers[..length].to_vec(), pieces))
     });
     versions.into_iter().map(|(tag, _)| tag).collect()
 }
 
 /// The tag of exactly this version, unless tags of several commits have an equal claim.
 pub fn tag_of<'a>(version: &str, tags: &'a [Tag], name: &str) -> Option<&'a Tag> {
-    let wanted = Version::parse(version)?;
     let versions = own(tags, name);
+    let written = Version::parse(version)?;
+    let wanted = with_lost_dot(&written, &versions).unwrap_or(written);
     // "1.2" is 1.2.0 only while there is no 1.2.1 that it could also mean.
     let is_series = versions.iter().any(|(_, other)| {
         other.numbers.starts_with(&wanted.numbers) && other.suffix == wanted.suffix && !other.equals(&wanted)
@@ -99,6 +99,35 @@ pub fn tag_of<'a>(version: &str, tags: &'a [Tag], name: &str) -> Option<&'a Tag>
     let found: Vec<&Tag> =
         versions.iter().filter(|(_, other)| fits(other) && rank(other) == best).map(|(tag, _)| *tag).collect();
     (found.iter().map(|tag| &tag.commit).collect::<BTreeSet<_>>().len() == 1).then(|| found[0])
+}
+
+/// "0.90" for 0.9.0, where the project has come nowhere near a 0.90 and one release alone has those digits.
+fn with_lost_dot(written: &Version, versions: &[(&Tag, Version)]) -> Option<Version> {
+    let [major, run_together] = written.numbers[..] else { return None };
+    let siblings = || versions.iter().map(|(_, other)| &other.numbers).filter(|numbers| numbers[0] == major);
+    let highest = siblings().filter_map(|numbers| numbers.get(1)).max()?;
+    let spells_it = |numbers: &&Vec<u64>| matches!(numbers[..], [_, minor, patch] if format!("{minor}{patch}") == run_together.to_string());
+    let mut meant = siblings().filter(spells_it).collect::<BTreeSet<_>>().into_iter();
+    let numbers = meant.next().filter(|_| meant.len() == 0 && run_together > highest.saturating_add(1))?.clone();
+    Some(Version { prefix: written.prefix.clone(), numbers, suffix: written.suffix.clone() })
+}
+
+/// Whether `tag` is a lower version than `version`. What is no version is neither lower nor higher.
+pub fn is_below(tag: &str, version: &str) -> bool {
+    let rank = |text: &str| {
+        let Version { mut numbers, suffix, .. } = Version::parse(text)?;
+        numbers.truncate(numbers.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1));
+        let stages = ["dev", "a", "b", "rc", "", "post"];
+        let stage = stages.iter().position(|stage| stage == &suffix.first().map_or("", String::as_str));
+        Some((numbers, stage.unwrap_or(0), suffix.get(1).and_then(|number| number.parse::<u64>().ok())))
+    };
+    rank(tag).zip(rank(version)).is_some_and(|(tag, version)| tag < version)
+}
+
+/// Whether an installer would take this tag's version unasked.
+pub fn is_final(tag: &str) -> bool {
+    let suffix = Version::parse(tag).map(|version| version.suffix).unwrap_or_default();
+    suffix.first().is_none_or(|word| ["post", "final"].contains(&word.as_str()))
 }
 
 /// The start of a commit's id, if the version holds one.
@@ -141,6 +170,8 @@ mod tests {
             ("1.2.0", "v1.2 v1.2.1", "v1.2"),
             ("1.2", "v1.2 v1.2.1", "v1.2"),
             ("1.2", "v1.2.0 v1.3.0", "v1.2.0"),
+            ("0.90", "v0.8.10 v0.9.0 v0.10.0", "v0.9.0"),
+            ("0.810", "v0.8.10 v0.9.0", "v0.8.10"),
         ] {
             assert_eq!(found(version, tags).as_deref(), Some(wanted), "{version} in {tags}");
         }
@@ -160,12 +191,21 @@ mod tests {
             ("1.2.3.dev0", "1.2.3"),
             ("1.2", "1.2.0 1.2.1"),
             ("1.2.x", "1.2.0"),
+            ("1.10", "1.1.0 1.9.0"),
+            ("1.110", "1.1.10 1.11.0"),
             ("1.2.3", "other-1.2.3 v1.0.0"),
             ("1.2.3", "v1.2.3 1.2.3"),
             ("latest", "latest v1.0.0"),
         ] {
             assert_eq!(found(version, tags), None, "{version} in {tags}");
         }
+    }
+
+    #[test]
+    fn a_tag_is_below_a_version_that_may_have_its_later_fixes() {
+        let rising = ["v1.1.9", "1.2.0.dev0", "shop-1.2.0-rc.1", "1.2.0rc2", "1.2", "v1.2.1", "1.10"];
+        assert!(rising.windows(2).all(|pair| is_below(pair[0], pair[1]) && !is_below(pair[1], pair[0])));
+        assert!(!is_below("v1.2.0", "1.2") && !is_below("v1.2.0", "latest"));
     }
 
     #[test]
