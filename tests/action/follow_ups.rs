@@ -65,7 +65,12 @@ fn each_closed_issue_is_checked_and_an_edited_reproducer_is_flagged() {
     assert_eq!((&*ended.outputs["fix-status"], &*ended.outputs["bundle-path"]), ("fixed", ".reproforge/issue-42"));
     assert!(ended.summary.contains("## Fix"), "{ended:#?}");
     let [comment] = scene.repo.comments_by(PULL, BOT).try_into().unwrap();
-    let filters = vec![(r"\d{8}-\d{6}-\w{6}", "RUN"), (r"\b[0-9a-f]{12,40}\b", "COMMIT"), (r"\(http://\S+\)", "(URL)")];
+    let filters = vec![
+        (r"\d{8}-\d{6}-\w{6}", "RUN"),
+        (r"\b[0-9a-f]{12,40}\b", "COMMIT"),
+        (r"\(http://\S+\)", "(URL)"),
+        (r"127.0.0.1:\d+", "SERVER"),
+    ];
     insta::with_settings!({filters => filters}, { insta::assert_snapshot!(comment) });
 }
 
