@@ -102,10 +102,14 @@ fn the_pure_layer_has_no_async_no_io_and_no_clock() {
 fn few_files_outside_its_folder_name_a_language() {
     // A short name is a word of English too, so it counts only as a string, a variant, or a program with its verb.
     let spelling = |name: &str| match name.len() {
-        ..=2 => format!(r#""{name}"|:: ?{name}\b|\b{name} (?:\(\?:)?(?:run|test|build|get|vet)\b"#),
+        ..=2 => format!(r#"(?-i:"{name}")|:: ?{name}\b|\b{name} (?:\(\?:)?(?:run|test|build|get|vet)\b"#),
         _ => format!(r"\b{name}\d?\b"),
     };
-    let names = LANGUAGES.iter().map(|language| language.id().name()).chain(["typescript", "golang"]);
+    let names = LANGUAGES
+        .iter()
+        .map(|language| language.id().name())
+        .filter(|name| *name != "other")
+        .chain(["typescript", "golang"]);
     let named = regex::Regex::new(&format!("(?i){}", names.map(spelling).collect::<Vec<_>>().join("|"))).unwrap();
     let outside = SOURCE.0.iter().filter(|(path, _)| !is_in(path, &["language"]));
     let found: Vec<_> = outside.filter_map(|(path, module)| Some((path, named.find(&module.code)?.as_str()))).collect();

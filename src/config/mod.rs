@@ -9,6 +9,7 @@ mod mirrors;
 mod parse;
 mod provider;
 mod redact;
+mod runner;
 mod serve;
 mod services;
 mod step;
@@ -30,6 +31,7 @@ pub use mirrors::{ALLOWED_HOSTS, MIRROR_CERTIFICATE, Mirrors, certificates_in, o
 pub use parse::{ConfigError, MAX_CONFIG_BYTES};
 pub use provider::Provider;
 pub use redact::Redactor;
+pub use runner::SnippetRunner;
 pub use serve::Serve;
 pub use services::{MAX_SERVICES, Service, WELL_KNOWN, services_in};
 pub use step::{Step, quote};
@@ -61,6 +63,8 @@ pub struct Config {
     /// What is true while the bug is present, for runs with no report.
     pub expect: Option<Expectation>,
     pub serve: Option<Serve>,
+    /// How to run a block of a language that is not built in.
+    pub snippet: Option<SnippetRunner>,
     /// Servers to start beside each attempt, by a name of your own.
     pub services: BTreeMap<String, Service>,
     /// How often to run the reproducer. The default is 3.

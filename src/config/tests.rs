@@ -67,6 +67,7 @@ fn the_starter_is_a_valid_configuration() {
         detected: Some("javascript (npm)".into()),
         image,
         tests,
+        snippet: None,
         services: services_in("services: {db: {image: redis}}"),
     });
     assert_eq!(parsed(&text).tests.unwrap().0, [Step::new("npm run 'test: all'")]);

@@ -78,8 +78,14 @@ impl Author<'_> {
 
         let mut reason = "This code cannot be put into a test.";
         for check in &material.checks {
-            let request =
-                TestRequest { files, project: &project, code: &material.code, repairs, check: check.as_ref() };
+            let request = TestRequest {
+                files,
+                project: &project,
+                code: &material.code,
+                repairs,
+                extras: &self.lab.needs.installs.extras,
+                check: check.as_ref(),
+            };
             for draft in regression::drafts(&request) {
                 let draft = name.give_to(draft, files);
                 let test = self.runnable(&draft);

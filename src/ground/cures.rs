@@ -97,7 +97,7 @@ pub fn wanted_came(evidence: &Evidence) -> Option<Pinned> {
 
 /// The reporter's command, with all that it reads, did its work and did not give the message that they quote.
 pub fn message_went(evidence: &Evidence) -> Option<Pinned> {
-    let is_command = |at: &At| evidence.hypothesis(*at).snippet.is_none() && evidence.statement(*at).uses_project;
+    let is_command = |at: &At| evidence.hypothesis(*at).has_no_driver() && evidence.statement(*at).uses_project;
     let at = evidence.steps().filter(is_command).find(|&at| evidence.statement(at).is_suspect())?;
     let leftovers = evidence.leftovers();
     let is_message =

@@ -149,8 +149,14 @@ pub fn gone(evidence: &Evidence) -> Option<Pinned> {
         .copied()
         .filter(|quote| is_complaint(evidence, quote))
         .min_by_key(|quote| quote.shape == Shape::Named);
+    // A span of a sentence that does not compile says nothing of the block whose lines it borrowed.
+    let is_failed_span = |at: At| {
+        evidence.hypothesis(at).statements.iter().any(|statement| statement.setting == Setting::Prose)
+            && evidence.probes[at.0].steps.iter().all(|step| !step.ran)
+    };
     let offered: Vec<At> = evidence
         .steps()
+        .filter(|&at| !is_failed_span(at))
         .filter(|&at| is_offered(evidence, at) && evidence.statement(at).piece.kind != PieceKind::Definition)
         .collect();
     let in_blocks: Vec<At> = offered.iter().copied().filter(|&at| evidence.statement(at).is_in_block()).collect();

@@ -86,7 +86,7 @@ impl Evidence<'_> {
     /// One statement's effect, as the predicate takes it.
     pub fn observation(&self, at: At, failures: &[Failure]) -> Observation {
         let witness =
-            if self.hypothesis(at).snippet.is_none() { Witness::Shell } else { Witness::Driver { reached_end: false } };
+            if self.hypothesis(at).has_no_driver() { Witness::Shell } else { Witness::Driver { reached_end: false } };
         let effect = self.effect(at);
         let mut seen = Observation::new(witness, Ending::Exited((!failures.is_empty()).into()));
         seen.stdout =
@@ -98,7 +98,12 @@ impl Evidence<'_> {
     pub fn giver_of(&self, at: At, form: &Form) -> Giver {
         let hypothesis = self.hypothesis(at);
         match &form.channel {
-            _ if hypothesis.snippet.is_some() => Giver::Snippet,
+            // What such a snippet prints as it fails has the paths of its machine.
+            _ if hypothesis.snippet.is_some()
+                && (!hypothesis.has_no_driver() || self.effect(at).failures.is_empty()) =>
+            {
+                Giver::Snippet
+            }
             // A file that is rewritten is a result as a whole.
             Channel::File(path) if hypothesis.files.iter().any(|file| file.path == *path) => Giver::Snippet,
             Channel::File(_) => Giver::BuiltFile,

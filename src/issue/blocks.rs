@@ -139,7 +139,8 @@ fn is_unbalanced(code: &str) -> bool {
 fn code_in(source: &str, tag: &str, codebase: &Codebase) -> Option<(&'static dyn Language, Vec<Piece>)> {
     let is_neutral =
         matches!(tag, "" | "text" | "txt" | "plain" | "plaintext" | "console" | "sh" | "bash" | "shell" | "code");
-    let tagged = language_of_tag(tag);
+    let configured = codebase.runner().filter(|(_, runner)| runner.is_named_by(tag));
+    let tagged = configured.map(|(language, _)| language).or(language_of_tag(tag));
     if !source.contains(['(', '=', '.']) && !source.contains("import ") || (tagged.is_none() && !is_neutral) {
         return None;
     }

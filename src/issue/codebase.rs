@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 
 use super::Linked;
 use super::text::{identifiers, is_same_name};
-use crate::config::Serve;
-use crate::language::{self, Files, Language, Project, TableTest, TextFile};
+use crate::config::{Serve, SnippetRunner};
+use crate::language::{self, Files, Language, LanguageId, Project, TableTest, TextFile};
 use crate::verdict::Frame;
 
 /// Of a large project, only this much source is indexed.
@@ -77,6 +77,11 @@ impl<'a> Codebase<'a> {
         self.projects.iter().find_map(|project| project.serve.as_ref())
     }
 
+    /// How the configuration runs a language that is not built in.
+    pub fn runner(&self) -> Option<(&'static dyn Language, &SnippetRunner)> {
+        self.projects.iter().find_map(|project| Some((project.language.get(), project.runner.as_ref()?)))
+    }
+
     pub fn files(&self) -> Option<&dyn Files> {
         self.files
     }
@@ -87,8 +92,12 @@ impl<'a> Codebase<'a> {
 
     /// The project's languages, or all when there is no project.
     pub fn languages(&self) -> impl Iterator<Item = &'static dyn Language> {
-        let is_own = |language: &&dyn Language| self.projects.iter().any(|project| project.language == language.id());
-        language::LANGUAGES.iter().copied().filter(move |language| !self.is_known() || is_own(language))
+        let all = language::LANGUAGES.iter().copied().filter(|_| !self.is_known());
+        self.own_languages().chain(all)
+    }
+
+    pub fn own_languages(&self) -> impl Iterator<Item = &'static dyn Language> {
+        self.projects.iter().map(|project| project.language.get())
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -156,7 +165,7 @@ impl<'a> Codebase<'a> {
     }
 
     fn index(&self) -> &Index {
-        self.index.get_or_init(|| self.files.map(index_of).unwrap_or_default())
+        self.index.get_or_init(|| self.files.map(|files| index_of(files, self.projects)).unwrap_or_default())
     }
 }
 
@@ -172,20 +181,28 @@ fn is_telling(line: &str) -> bool {
 
 /// Whether a file is code, and no test, example or document.
 pub fn is_source(path: &str) -> bool {
+    language::is_product(path).unwrap_or_else(|| LanguageId::of_path(path).is_some() && !is_aside(path))
+}
+
+fn is_aside(path: &str) -> bool {
     let aside = pattern!(
         r"(?:^|/)(?:tests?|docs?|examples?|bench\w*|vendor|node_modules)/|[._]test\.|\.spec\.|test_",
         r"|(?:^|/)tests?\.\w+$"
     );
-    pattern!(r"\.(?:py|[cm]?[jt]sx?|rs|go)$").is_match(path) && !aside.is_match(path)
+    aside.is_match(path)
 }
 
-fn index_of(files: &dyn Files) -> Index {
+fn index_of(files: &dyn Files, projects: &[Project]) -> Index {
     let definition = pattern!(
         r"(?m)^(?:(?:export|default|pub|async|const|abstract) )*(?:def|class|function|fn|func|struct|enum|trait|type|const|var",
         r"|macro_rules!) ([A-Za-z]\w*)|^(?:module\.)?exports\.(\w+)|^([A-Z]\w*|\w\w+) = [A-Z]"
     );
     let (mut index, mut budget) = (Index::default(), MAX_INDEXED_BYTES);
-    for path in files.paths().iter().filter(|path| is_source(path)) {
+    let configured = |path: &str| {
+        let is_its = |runner: &SnippetRunner| path.rsplit('.').next() == Some(&runner.extension);
+        projects.iter().find(|project| project.runner.as_ref().is_some_and(is_its)).map(|project| project.language)
+    };
+    for path in files.paths().iter().filter(|path| is_source(path) || configured(path).is_some() && !is_aside(path)) {
         let Some(text) = files.read(path) else { continue };
         let Some(left) = budget.checked_sub(text.len()) else { break };
         budget = left;
@@ -194,6 +211,12 @@ fn index_of(files: &dyn Files) -> Index {
         index.defined.extend(module.map(String::from));
         let names = definition.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next());
         index.defined.extend(names.map(|name| name.as_str().to_owned()).filter(|name| name != "main"));
+        let own = configured(path)
+            .or(LanguageId::of_path(path))
+            .filter(|id| projects.iter().any(|project| project.language == *id));
+        index.defined.extend(own.iter().flat_map(|id| id.get().definitions(&text)).map(String::from));
+        let stem = path.rsplit('/').next().and_then(|name| name.split('.').next());
+        index.defined.extend(stem.filter(|_| configured(path).is_some()).map(String::from));
         // A package's face may export a name that is bound in a way that no pattern finds.
         let face = if path.contains("__init__") { text.as_str() } else { "" };
         let exports = pattern!(r"(?m)^from \.\S* import (\([^)]*\)|.*)").captures_iter(face);

@@ -13,7 +13,9 @@ pub fn trace_start(text: &str) -> Option<usize> {
         r#"(?m)^(?:\s*Traceback \(most|\s*File ".*", line \d|-{20,}\n.*Traceback|panic: |fatal error: |thread '.*' .*(?:panicked|overflowed)"#,
         r"|error(?:\[E\d+\])?: |(?:Uncaught )?(?:Error|",
         ERROR_TYPE,
-        r")(?: \[\w+\])?: |\S+\.[cm]?[jt]s:\d+$|--- FAIL|=+ (?:test session|FAILURES))"
+        r")(?: \[\w+\])?: |\S+\.[cm]?[jt]s:\d+$|--- FAIL|=+ (?:test session|FAILURES)|",
+        &language::any_of(|one| one.trace_starts),
+        ")"
     );
     start.find(text).map(|found| found.start())
 }
@@ -23,7 +25,8 @@ pub fn in_output(text: &str, codebase: &Codebase) -> Option<ClaimedFailure> {
     if !text.contains(char::is_alphabetic) {
         return None;
     }
-    let parsed = language::read_output(text).failures.into_iter().next().map(|failure| ClaimedFailure {
+    let failures = language::read_output(text).unwrapped(|frames| codebase.locate(frames));
+    let parsed = failures.into_iter().next().map(|failure| ClaimedFailure {
         kind: Some(failure.kind),
         type_name: failure.type_name.filter(|name| name != "panic"),
         message: Some(failure.message),
@@ -155,12 +158,14 @@ fn says(words: &str, symptom: &regex::Regex) -> bool {
     symptom.find(words).is_some_and(|found| is_asserted(&words[..found.start()]))
 }
 
-/// "It panics" or "it segfaults".
+/// "It panics", "it triggers an assertion" or "it segfaults".
 pub fn symptom_in_words(words: &str) -> Option<ClaimedFailure> {
-    match says(words, pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")) {
-        true => Some(ClaimedFailure { kind: Some(FailureKind::Panic), ..ClaimedFailure::default() }),
-        false => crash(words),
-    }
+    let symptoms = [
+        (FailureKind::Panic, pattern!(r"(?i)\bpanic(?:s|ked|king)?(?:[^\w(!]|$)")),
+        (FailureKind::AssertionMismatch, pattern!(r"(?i)\b(?:trigger|trip|hit)\w* (?:an |the )?assert(?:ion)?\b")),
+    ];
+    let kind = symptoms.into_iter().find(|(_, symptom)| says(words, symptom)).map(|(kind, _)| kind);
+    kind.map(|_| ClaimedFailure { kind, ..ClaimedFailure::default() }).or_else(|| crash(words))
 }
 
 pub fn tells_of_hang(words: &str) -> bool {
@@ -217,6 +222,6 @@ pub fn is_raised_by(failure: &ClaimedFailure, source: &str) -> bool {
 }
 
 pub fn has_assertion(code: &str) -> bool {
-    pattern!(r"(?m)^\s*(?:assert\b|(?:self\.)?assert\w+!?\(|expect\(.*\)\.|(?:deep)?[sS]trictEqual\(|require\.\w+\(t|t\.(?:Error|Fatal|is|equal))")
+    pattern!(r"(?m)^\s*(?:assert\b|(?:self\.)?assert\w+!?\(|expect\(.*\)\.|(?:deep)?[sS]trictEqual\(|require\.\w+\(t|t\.(?:Error|Fatal|is|equal)|", &language::any_of(|one| one.assertions), ")")
         .is_match(code)
 }

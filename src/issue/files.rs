@@ -2,7 +2,7 @@
 
 use super::blocks::Classified;
 use super::document::{Block, Document};
-use crate::language::TextFile;
+use crate::language::{LanguageId, TextFile};
 
 /// Any suffix will do, as long as it is not the end of a version or of a sentence's "e.g".
 pub const FILE_NAME: &str =
@@ -11,10 +11,9 @@ pub const MAX_FILES: usize = 20;
 
 /// A word with one of these suffixes is a file even where the report does not give it.
 pub fn has_usual_suffix(word: &str) -> bool {
-    pattern!(
-        r"\.(?:pyi?|[cm]?[jt]sx?|rs|go|json5?|ya?ml|toml|ini|cfg|conf|txt|md|rst|csv|tsv|xml|html?|s?css|sql|env|j2|in|sh)$"
-    )
-    .is_match(word)
+    LanguageId::of_path(word).is_some()
+        || pattern!(r"\.(?:pyi|json5?|ya?ml|toml|ini|cfg|conf|txt|md|rst|csv|tsv|xml|html?|s?css|sql|env|j2|in|sh)$")
+            .is_match(word)
 }
 
 fn name_in_comment(line: &str) -> Option<&str> {

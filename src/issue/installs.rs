@@ -20,6 +20,13 @@ pub fn read(document: &Document, packages: &[String], codebase: &Codebase) -> In
     let mut installs = Installs::default();
     let in_blocks = document.blocks.iter().flat_map(|block| block.text.lines());
     let in_prose = document.lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
+    // Output is often pasted with no fence.
+    let unfenced = document.lines.iter().map(|line| line.raw.as_str());
+    for line in in_blocks.clone().chain(unfenced) {
+        for extra in codebase.own_languages().flat_map(|language| language.notation().extras_in(line)) {
+            add(&mut installs.extras, &extra);
+        }
+    }
     for line in in_blocks.chain(in_prose) {
         // Only where it is typed as a command: error messages advise installing things too.
         let typed = pattern!(

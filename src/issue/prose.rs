@@ -233,7 +233,9 @@ impl Told {
             && !shell::is_preparation(phrase.text)
             && is_run()
         {
-            self.commands.push((blocks_before, spot, Exchange { input: phrase.text.into(), ..Exchange::default() }));
+            let typed = vec![Exchange { input: phrase.text.into(), ..Exchange::default() }];
+            self.commands
+                .extend(shell::adapted(typed, page.codebase).into_iter().map(|one| (blocks_before, spot, one)));
         }
     }
 }

@@ -159,6 +159,11 @@ impl Quote {
 }
 
 impl Hypothesis {
+    /// Whether it is known by its exit code and text alone.
+    pub fn has_no_driver(&self) -> bool {
+        self.snippet.as_ref().is_none_or(|snippet| snippet.runner.is_some())
+    }
+
     /// Its files, by their paths in the workspace.
     pub fn placed_files(&self) -> Vec<TextFile> {
         let place = |file: &TextFile| match self.folder {

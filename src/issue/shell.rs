@@ -3,7 +3,7 @@
 use super::codebase::Codebase;
 use super::installs;
 use super::transcript::Exchange;
-use crate::language::{LANGUAGES, Language, Tool};
+use crate::language::{LANGUAGES, Language, Tool, TypedCommand};
 
 const PROMPT: &str = r"^(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+[^$#%\n]*[$#%] |[\w.-]+:[\w~/.-]+(?: [\w.-]+)?\$ |\[[^\]]+\] ?[$#] |(?:PS )?[A-Z]:\\[^>]*> ?|~\S* > |(?:~\S* ?)?[$%❯➜λ] +|> ?)";
 
@@ -72,6 +72,16 @@ pub fn parse(text: &str, tag: &str, codebase: &Codebase) -> Vec<Exchange> {
         }
     }
     all.iter_mut().for_each(|exchange| exchange.output.truncate(exchange.output.trim_end().len()));
+    adapted(all, codebase)
+}
+
+/// The commands as they run in a project that set-up has built.
+pub fn adapted(mut all: Vec<Exchange>, codebase: &Codebase) -> Vec<Exchange> {
+    let Some(files) = codebase.files() else { return all };
+    let mut typed: Vec<_> =
+        all.iter_mut().map(|one| TypedCommand { input: &mut one.input, output: &mut one.output }).collect();
+    codebase.own_languages().for_each(|language| language.notation().adapt(files, &mut typed));
+    all.retain(|one| !one.input.is_empty());
     all
 }
 
@@ -83,10 +93,20 @@ fn is_known_command(line: &str, codebase: &Codebase) -> bool {
     let is_used = said.get(1).is_none_or(|next| !pattern!(r"^(?:=|:(?:\D|$)|\(|v?\d+\.\d|version$)").is_match(next));
     let is_common =
         [&CHORES[..], &PREPARATIONS[..], &["curl", "http", "bash", "sh"]].concat().contains(&program) && said.len() > 1;
-    let is_own = codebase.is_named(program) && !program.starts_with(char::is_uppercase);
+    let is_own =
+        (codebase.is_named(program) || is_configured(program, codebase)) && !program.starts_with(char::is_uppercase);
+    // A compiler's name also starts the lines of another language's build log.
+    let is_tool = |(language, tool): (&dyn Language, Tool)| {
+        tool != Tool::Builds || codebase.own_languages().any(|own| own.id() == language.id())
+    };
     is_used
         && program != "."
-        && (is_common || is_own || program == "make" || program.starts_with("./") || tool_of(said).is_some())
+        && (is_common || is_own || program == "make" || program.starts_with("./") || tool_of(said).is_some_and(is_tool))
+}
+
+/// Whether the configuration runs the project's code with this program.
+fn is_configured(program: &str, codebase: &Codebase) -> bool {
+    codebase.runner().is_some_and(|(_, runner)| runner.is_started_by(program))
 }
 
 pub fn words(command: &str) -> Vec<String> {
@@ -143,11 +163,15 @@ pub fn runs_project(command: &str, codebase: &Codebase) -> bool {
         (None, _) => false,
         (Some(program), _) if CHORES.contains(&program) => false,
         (Some("make"), _) | (_, Some(Tool::RunsProject)) => true,
+        (_, Some(Tool::Builds)) if codebase.own_languages().any(|one| one.notation().command(said).is_some()) => true,
         (Some("sh" | "bash"), _) => said.get(1).is_some_and(|script| is_own(script)),
         (_, Some(Tool::Launches(at))) => said.get(at).is_some_and(|program| is_own(program)),
         (Some(program), Some(Tool::Script(path))) => path.is_empty() || is_own(&path) || is_own(program),
         (Some(program), _) => {
-            !codebase.is_known() || is_own(program) || (command.contains("<<") && codebase.is_named_in(command))
+            !codebase.is_known()
+                || is_own(program)
+                || is_configured(program, codebase)
+                || (command.contains("<<") && codebase.is_named_in(command))
         }
     };
     parts(command).any(|(_, said)| runs(&said))

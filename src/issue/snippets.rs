@@ -224,8 +224,14 @@ fn hypothesis(
         feed.iter().flat_map(|words| &words[1..]).all(|path| inputs.give(path, user, page.blocks, page.codebase));
     let dialect =
         at.map(|at| page.blocks[at].block.tag.clone()).filter(|tag| language.notation().tags().contains(&tag.as_str()));
-    let snippet =
-        Snippet { language: language.id(), dialect, surroundings: invocation.surroundings, ..Snippet::default() };
+    let runner = page.codebase.runner().filter(|(own, _)| own.id() == language.id()).map(|(_, runner)| runner.clone());
+    let snippet = Snippet {
+        language: language.id(),
+        dialect,
+        runner,
+        surroundings: invocation.surroundings,
+        ..Snippet::default()
+    };
     Hypothesis {
         snippet: Some(snippet.with_arguments(&invocation.arguments)),
         statements,

@@ -11,6 +11,7 @@ use super::parts::Grammar;
 use super::roll::Roll;
 use super::tables::TableForm;
 use super::{Files, LANGUAGES, Project};
+use crate::verdict::Frame;
 
 type Words = &'static [&'static str];
 
@@ -35,6 +36,8 @@ pub struct Conventions {
     pub echo: Option<Echo>,
     pub tables: Option<TableForm>,
 
+    /// Whether a source file is the product, where the names of its folders would mislead, as `com/example` does.
+    pub is_product: Option<fn(&str) -> bool>,
     pub manifests: Words,
     /// Patterns for the names of other files that its build reads.
     pub build_files: Words,
@@ -84,6 +87,11 @@ pub struct Conventions {
     /// Patterns for `grep -E`, for the lines of output that [`Customs::read_roll`] needs.
     pub roll_lines: Words,
 
+    /// Patterns for the first line of one of its traces, where the reader's own do not find it.
+    pub trace_starts: Words,
+    /// Patterns for the start of an assertion, likewise.
+    pub assertions: Words,
+
     /// Patterns for the functions that end the process.
     pub exits: Words,
     /// Patterns for code that catches or silences errors.
@@ -114,6 +122,7 @@ impl Conventions {
         prints: &[],
         echo: None,
         tables: None,
+        is_product: None,
         manifests: &[],
         build_files: &[],
         test_files: &[],
@@ -138,6 +147,8 @@ impl Conventions {
         compiled_runs: &[],
         type_checkers: &[],
         roll_lines: &[],
+        trace_starts: &[],
+        assertions: &[],
         exits: &[],
         catches: &[],
         chances: &[],
@@ -154,9 +165,15 @@ pub fn any_has(list: impl Fn(&Conventions) -> Words, word: &str) -> bool {
     of_all(list).any(|known| known == word)
 }
 
-/// The patterns of every language as one.
+/// What a file's language says of it, if that has a rule. See [`Conventions::is_product`].
+pub fn is_product(path: &str) -> Option<bool> {
+    Some(super::LanguageId::of_path(path)?.get().conventions().is_product?(path))
+}
+
+/// The patterns of every language as one. With none, it matches nothing.
 pub fn any_of(patterns: impl Fn(&Conventions) -> Words) -> String {
-    format!("(?:{})", of_all(patterns).collect::<Vec<_>>().join("|"))
+    let all: Vec<&str> = of_all(patterns).collect();
+    if all.is_empty() { r"(?:\z.)".into() } else { format!("(?:{})", all.join("|")) }
 }
 
 /// The part of [`super::Language`] that has nothing to do with running a snippet.
@@ -179,6 +196,16 @@ pub trait Customs {
 
     /// The repair that gives a snippet these arguments, which are a list of strings.
     fn arguments_repair(&self, _arguments: &Value) -> Option<String> {
+        None
+    }
+
+    /// The names that a source file gives to its users, where a keyword does not stand before each.
+    fn definitions<'a>(&self, _source: &'a str) -> Vec<&'a str> {
+        Vec::new()
+    }
+
+    /// The project's file for one of its frames, where the printed path is not enough to find it.
+    fn source_of(&self, _files: &dyn Files, _frame: &Frame) -> Option<String> {
         None
     }
 

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Language, go, javascript, python, rust};
+use super::{Files, Language, go, javascript, python, rust};
 
 /// In the order in which their projects are listed.
-pub const LANGUAGES: &[&dyn Language] = &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
+pub const LANGUAGES: &[&dyn Language] =
+    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
 
 /// Sorted as its names are, which are part of the bundle's format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
@@ -38,6 +39,18 @@ impl LanguageId {
 
     pub fn named(name: &str) -> Option<Self> {
         LANGUAGES.iter().map(|language| language.id()).find(|id| id.name() == name)
+    }
+
+    /// How many source files are in it.
+    pub fn count_in(self, files: &dyn Files) -> usize {
+        let endings = files.paths().iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
+        endings.filter(|ending| self.get().conventions().endings.contains(ending)).count()
+    }
+
+    /// Whether no other language has more of them.
+    pub fn prevails_in(self, files: &dyn Files) -> bool {
+        let count = self.count_in(files);
+        count > 0 && LANGUAGES.iter().all(|other| other.id().count_in(files) <= count)
     }
 
     /// That of a source file.

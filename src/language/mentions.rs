@@ -6,8 +6,7 @@ use super::LANGUAGES;
 type Patterns = &'static [&'static str];
 
 /// Runtimes of languages that are not built in, which a Dockerfile may still ask for.
-pub const OTHER_RUNTIMES: &[(&str, &str)] =
-    &[("java", "java|(?:open)?jdk"), ("ruby", "ruby"), ("php", "php"), ("dotnet", r"dotnet|\.net")];
+pub const OTHER_RUNTIMES: &[(&str, &str)] = &[("ruby", "ruby"), ("php", "php"), ("dotnet", r"dotnet|\.net")];
 
 pub struct Mentions {
     /// Each runtime's name, and a pattern for how reporters spell it. The first that is found counts.

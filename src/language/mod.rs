@@ -1,5 +1,6 @@
 //! What ReproForge knows about each language: how to find a project, set it up, run a snippet and read a failure.
 
+mod braced;
 mod commands;
 mod conduct;
 mod customs;
@@ -31,14 +32,14 @@ mod version;
 
 pub use commands::{calls_test_runner, checks_types, compiling, only_builds};
 pub use conduct::{EditedFile, MARKED_EXIT};
-pub use customs::{Customs, FixedFile, any_has, any_of, of_all};
+pub use customs::{Customs, FixedFile, any_has, any_of, is_product, of_all};
 pub use files::{Files, MemoryFiles};
 pub use id::{LANGUAGES, LanguageId};
 pub use linked::{Dependent, Playground, split_served};
 pub use mentions::{OTHER_RUNTIMES, is_plausible};
 pub use native::lacking_build_tool;
 pub use nested::package_elsewhere;
-pub use notation::{Notation, Piece, PieceKind, Tool};
+pub use notation::{Notation, Piece, PieceKind, Tool, TypedCommand};
 pub use observe::{CommandOutput, Execution, Printed, observe_shell, read_output};
 pub use origin::{locate_observed, locate_reported};
 pub use portable::{Portable, PortableRequest, quoted};
@@ -59,9 +60,18 @@ pub const REPRODUCER_DIR: &str = "_reproforge";
 /// The variable that names the file in which a driver records what it saw.
 pub const RECORD_VARIABLE: &str = "REPROFORGE_RECORD";
 
-/// The projects at the root of the tree, one for each language found.
+/// The projects at the root of the tree, one for each language found. One that has nearly all the source comes first.
 pub fn detect(files: &dyn Files) -> Vec<Project> {
-    LANGUAGES.iter().filter_map(|language| language.detect(files)).collect()
+    let mut projects: Vec<Project> = LANGUAGES.iter().filter_map(|language| language.detect(files)).collect();
+    let count = |project: &Project| project.language.count_in(files);
+    let (all, most) = (projects.iter().map(count).sum::<usize>(), projects.iter().map(count).max().unwrap_or(0));
+    // Many projects keep a few scripts in another language.
+    let has_manifest =
+        |project: &Project| project.language.get().conventions().manifests.iter().any(|name| files.has(name));
+    projects
+        .retain(|project| project.name.is_some() || has_manifest(project) || 2 * count(project) > most || most == 0);
+    projects.sort_by_cached_key(|project| 5 * count(project) < 4 * all);
+    projects
 }
 
 pub trait Language: Customs + regression::WritesTests + Sync {

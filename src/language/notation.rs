@@ -12,7 +12,7 @@ use regex::Regex;
 
 pub(super) use chunks::Margin;
 pub(super) use names::{Scoping, kind_of_expression};
-pub(super) use split::{Layout, is_worth_opening, whole};
+pub(super) use split::{Describe, Layout, is_worth_opening, whole};
 
 pub trait Notation: Sync {
     /// Its names on a fence, in lower case. The first is the usual suffix of its files.
@@ -56,8 +56,22 @@ pub trait Notation: Sync {
     /// What a command does, if it is one of this language's tools. `words` start at the program.
     fn command(&self, words: &[String]) -> Option<Tool>;
 
+    /// Rewrites the commands of a transcript for a project that set-up has built. One that is emptied is left out.
+    fn adapt(&self, _files: &dyn super::Files, _transcript: &mut [TypedCommand]) {}
+
+    /// What a line of a report asks of the project's build, in the form of [`super::Installs::extras`].
+    fn extras_in(&self, _line: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The command that runs the project's example of this name on a file, if it has one.
     fn example(&self, files: &dyn super::Files, name: &str, input: &str) -> Option<String>;
+}
+
+/// A command of a shell's transcript, and what it printed.
+pub struct TypedCommand<'a> {
+    pub input: &'a mut String,
+    pub output: &'a mut String,
 }
 
 /// A top-level statement with the comments that speak of it.
@@ -110,6 +124,8 @@ pub enum Tool {
     Launches(usize),
     /// It runs the project's tests, scripts or examples.
     RunsProject,
+    /// It compiles, steers a build or starts what that made. This counts only in a project of the tool's language.
+    Builds,
     Other,
 }
 
@@ -129,5 +145,5 @@ pub(super) fn program_name(words: &[String]) -> Option<&str> {
 
 /// Whether code prints by itself, in any of the languages.
 pub(super) fn prints(code: &str) -> bool {
-    pattern!(r"(?i)\b[efp]?print(?:f|ln)?!?\(|\bconsole\.|\bdbg!|stdout|\blog\.").is_match(code)
+    pattern!(r"(?i)\b[efp]?print(?:f|ln)?!?\(|\bconsole\.|\bdbg!|stdout|\blog\.|\bputs\(|\bcout\b").is_match(code)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::customs::any_of;
 use super::{Files, LANGUAGES, locate_observed};
-use crate::verdict::{Ending, Failure, FailureKind, Observation, Obstacle, Witness};
+use crate::verdict::{Ending, Failure, FailureKind, Frame, Observation, Obstacle, Witness};
 
 /// One command's result, without terminal colours.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +33,26 @@ pub struct Printed {
     /// Tests that passed or failed, when a runner's summary is there. Skipped ones do not count.
     pub tests_run: Option<u32>,
     pub obstacle: Option<Obstacle>,
+    /// What led to the first failure, outermost first, where its parser cannot tell whose error that one is.
+    pub causes: Vec<Failure>,
+}
+
+impl Printed {
+    /// Puts a cause in the place of the first failure, if that is only a caller's wrapping of the project's error.
+    /// `locate` gives frames their origin.
+    pub fn unwrapped(mut self, locate: impl Fn(&mut [Frame])) -> Vec<Failure> {
+        let is_projects = |failure: &Failure| {
+            let mut failure = failure.clone();
+            locate(&mut failure.frames);
+            failure.arose_in_project()
+        };
+        if let Some(first) = self.failures.first_mut().filter(|first| !self.causes.is_empty() && !is_projects(first))
+            && let Some(cause) = self.causes.into_iter().find(is_projects)
+        {
+            *first = Failure { test: first.test.take(), ..cause };
+        }
+        self.failures
+    }
 }
 
 impl Execution {
@@ -59,6 +79,9 @@ pub fn read_output(text: &str) -> Printed {
     let text = &*pattern!(r"(?m)^[A-Z]{5,}> ?").replace_all(text, "");
     let mut all = Printed::default();
     for printed in LANGUAGES.iter().map(|language| language.read_output(text)) {
+        if all.failures.is_empty() {
+            all.causes = printed.causes;
+        }
         all.failures.extend(printed.failures);
         all.tests_run = [all.tests_run, printed.tests_run].into_iter().flatten().reduce(u32::saturating_add);
         all.obstacle = all.obstacle.or(printed.obstacle);
@@ -71,6 +94,7 @@ pub fn observe_shell(files: &dyn Files, witness: Witness, execution: &Execution)
     let mut seen = execution.plain_observation(witness);
     let Some(last) = execution.run.last() else { return seen };
     let mut printed = read_output(&format!("{}\n{}", last.stdout, last.stderr));
+    printed.failures = printed.clone().unwrapped(|frames| locate_observed(frames, files));
     // A report that an earlier command wrote says nothing of this one.
     let ran_tests = execution.run.len() == 1 || printed.tests_run.is_some();
     if let Some(report) = super::junit::read(execution.written.values()).filter(|_| ran_tests) {

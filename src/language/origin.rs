@@ -1,7 +1,7 @@
 //! Decides whose code each frame of a trace is in.
 
 use super::customs::{any_has, of_all};
-use super::{Files, REPRODUCER_DIR, WORKSPACE};
+use super::{Files, LANGUAGES, REPRODUCER_DIR, WORKSPACE};
 use crate::verdict::{Frame, Origin};
 
 const BUILD_FOLDERS: [&str; 6] = ["dist", "lib", "build", "out", "esm", "cjs"];
@@ -26,6 +26,7 @@ pub fn locate_observed(frames: &mut [Frame], files: &dyn Files) {
             let built = path.split('/').rev().skip(1).any(|part| BUILD_FOLDERS.contains(&part));
             frame.origin = if built { Origin::Project } else { Origin::Reproducer };
         } else {
+            locate_by_language(frame, files);
             continue;
         }
         frame.file = path;
@@ -35,10 +36,16 @@ pub fn locate_observed(frames: &mut [Frame], files: &dyn Files) {
 /// For a trace from a reporter's machine, where the project is installed under one of its `packages`' names.
 pub fn locate_reported(frames: &mut [Frame], files: &dyn Files, packages: &[String]) {
     for frame in frames {
-        if let Some(path) = reported_path(&frame.file.replace('\\', "/"), files, packages) {
-            frame.file = path;
-            frame.origin = Origin::Project;
+        match reported_path(&frame.file.replace('\\', "/"), files, packages) {
+            Some(path) => (frame.file, frame.origin) = (path, Origin::Project),
+            None => locate_by_language(frame, files),
         }
+    }
+}
+
+fn locate_by_language(frame: &mut Frame, files: &dyn Files) {
+    if let Some(path) = LANGUAGES.iter().find_map(|language| language.source_of(files, frame)) {
+        (frame.file, frame.origin) = (path, Origin::Project);
     }
 }
 

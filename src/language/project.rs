@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::LanguageId;
-use crate::config::{Serve, Step};
+use crate::config::{Serve, SnippetRunner, Step};
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Project {
@@ -24,6 +24,9 @@ pub struct Project {
     /// How its server is started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub serve: Option<Serve>,
+    /// How its code is run, if its language is not built in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<SnippetRunner>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,9 +62,21 @@ pub struct SetupRequest {
     pub configured: bool,
     /// The configuration's `build` replaces the project's own build, but not the steps that bind the checkout.
     pub configured_build: bool,
+    /// The run has a report. Without one, its command may be the build itself, and a build that fails the bug.
+    pub has_report: bool,
     pub installs: Installs,
     pub dating: Dating,
 }
+
+impl SetupRequest {
+    /// Whether a project that does not compile fails its set-up. Where that may be the bug, it is left to the attempts.
+    pub fn must_build(&self) -> bool {
+        self.has_report && !self.installs.extras.iter().any(|extra| extra == BUILD_MAY_FAIL)
+    }
+}
+
+/// Among [`Installs::extras`] when the report shows a compiler's error.
+pub(super) const BUILD_MAY_FAIL: &str = "build-may-fail";
 
 /// Which releases to install where no lock file says. It is empty without a network.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]

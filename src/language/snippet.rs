@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
 use super::LanguageId;
-use crate::config::{Step, quote};
+use crate::config::{SnippetRunner, Step, quote};
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Snippet {
@@ -21,6 +21,9 @@ pub struct Snippet {
     pub repairs: Vec<String>,
     #[serde(default, skip_serializing_if = "Surroundings::is_empty")]
     pub surroundings: Surroundings,
+    /// The configuration's, for a language that is not built in. No driver watches such a run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<SnippetRunner>,
 }
 
 /// What the reporter's command gives to a snippet from outside.

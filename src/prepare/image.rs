@@ -109,7 +109,11 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
             }))
         }
         (.., []) => {
-            let mut titles: Vec<&str> = LANGUAGES.iter().map(|language| language.conventions().title).collect();
+            let mut titles: Vec<&str> = LANGUAGES
+                .iter()
+                .map(|language| language.conventions().title)
+                .filter(|title| !title.is_empty())
+                .collect();
             let last = titles.pop().unwrap_or_default();
             Err(RunError::NoImage(format!("no {} or {last} project is in this folder", titles.join(", "))))
         }
@@ -122,10 +126,7 @@ fn choose<'a>(subject: &Subject, needs: &'a Needs) -> Result<ImagePlan<'a>, RunE
 
 /// The only one, or the one of four source files in five. Many projects keep a few scripts in another.
 fn main_language(files: &dyn Files, languages: &[&'static dyn Language]) -> Option<&'static dyn Language> {
-    let count = |language: &&dyn Language| {
-        let endings = files.paths().iter().filter_map(|path| Some(path.rsplit_once('.')?.1));
-        endings.filter(|ending| language.conventions().endings.contains(ending)).count()
-    };
+    let count = |language: &&dyn Language| language.id().count_in(files);
     let all: usize = languages.iter().map(count).sum();
     languages.iter().find(|one| languages.len() == 1 || (all >= MANY_FILES && 5 * count(one) >= 4 * all)).copied()
 }
@@ -135,7 +136,7 @@ fn reported_version<'a>(ledger: &'a Ledger, language: &dyn Language) -> Option<&
     let runtime = ledger.runtime.as_deref().unwrap_or_default().to_lowercase();
     let is_ours = runtime.is_empty()
         || language.tools().versions.iter().any(|(tool, _)| runtime.contains(tool))
-        || runtime.contains(language.id().name());
+        || language.conventions().mentions.runtimes.iter().any(|(name, _)| ledger.pins().runtime == Some(name));
     ledger.runtime_version.as_deref().filter(|_| is_ours)
 }
 

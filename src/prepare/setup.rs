@@ -191,6 +191,7 @@ pub(super) fn language_setup(
         dating: if online { dating } else { Dating::default() },
         configured: settings.config.setup.is_some(),
         configured_build: settings.config.build.is_some(),
+        has_report: needs.ledger.is_some(),
         installs: needs.installs.clone(),
     };
     let mut all = Setup { only_binds: true, starts_from_any_tree: true, ..Setup::default() };

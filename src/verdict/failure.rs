@@ -94,7 +94,7 @@ impl Failure {
     }
 
     /// Whether the project raised it, or called the library that did.
-    pub(super) fn arose_in_project(&self) -> bool {
+    pub fn arose_in_project(&self) -> bool {
         self.frames.iter().map(|frame| frame.origin).find(|&origin| origin != Origin::Elsewhere)
             == Some(Origin::Project)
     }

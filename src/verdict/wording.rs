@@ -88,6 +88,14 @@ fn steady_message(message: &str) -> String {
         (pattern!(r"assertion failed: `\(left (==|!=) right\)`"), "assertion `left $1 right` failed"),
         (pattern!(r"^(?:panic: )?(?:runtime error: )?| \[recovered[^\]]*\]|\[signal SIG.*"), ""),
         (pattern!(r"\b(?:start|end) (byte index)"), "$1"),
+        (
+            pattern!(
+                r"^(?:String index out of range: -?\d+|Index: -?\d+, Size: \d+|begin -?\d+, end -?\d+, length \d+",
+                r"|(?:Index -?\d+|Range \[.*\)) out of bounds for length \d+)$"
+            ),
+            "index out of bounds",
+        ),
+        (pattern!(r"^class (\S+) cannot be cast to class (\S+).*"), "$1 cannot be cast to $2"),
     ];
     rewritten(&steady_output(message).replace("TEMPORARY", "PATH"), &volatile)
 }

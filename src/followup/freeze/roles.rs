@@ -18,7 +18,7 @@ const EXAMPLE_FOLDERS: [&str; 3] = ["examples", "example", "benches"];
 const REPRODUCER_WORDS: [&str; 6] = ["repro", "repros", "reproduce", "reproducer", "reproduction", "mre"];
 const ENTRY_POINTS: [&str; 7] = ["main", "__main__", "cli", "app", "index", "server", "manage"];
 /// Besides those of the languages that are built in.
-const CODE_ENDINGS: [&str; 8] = ["sh", "c", "h", "cc", "cpp", "rb", "pl", "java"];
+const CODE_ENDINGS: [&str; 1] = ["sh"];
 const PROSE_ENDINGS: [&str; 4] = ["md", "rst", "txt", "adoc"];
 /// How many files are read to learn what the project imports.
 const MAX_IMPORTERS: usize = 2000;
@@ -86,7 +86,8 @@ impl<'a> Roles<'a> {
     pub fn is_scaffolding(&self, path: &str) -> bool {
         let says_so = |part: &str| {
             let mut words = part.split(|letter: char| !letter.is_ascii_alphabetic());
-            EXAMPLE_FOLDERS.contains(&part) || words.any(|word| REPRODUCER_WORDS.contains(&&*word.to_lowercase()))
+            (EXAMPLE_FOLDERS.contains(&part) && language::is_product(path) != Some(true))
+                || words.any(|word| REPRODUCER_WORDS.contains(&&*word.to_lowercase()))
         };
         let is_project = |part: &str| self.projects.iter().any(|project| is_named(project, stem(part)));
         self.is_test(path) || path.split('/').any(|part| says_so(part) && !is_project(part))

@@ -40,6 +40,7 @@ pub fn project(files: &dyn Files) -> Option<Project> {
         tests: has_tests.then(|| format!("go test -v -count=1 {}", patterns(&modules))),
         packages: modules.into_iter().map(|module| module.path).collect(),
         serve: None,
+        runner: None,
     })
 }
 

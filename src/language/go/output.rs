@@ -11,7 +11,8 @@ const MESSAGE_LINES: usize = 12;
 pub fn read(text: &str) -> Printed {
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     let failures = [crashes(&lines), failed_tests(&lines), compiler_errors(&lines)].concat();
-    Printed { failures, tests_run: tests_run(&lines), obstacle: lines.iter().find_map(|line| missing_package(line)) }
+    let obstacle = lines.iter().find_map(|line| missing_package(line));
+    Printed { failures, tests_run: tests_run(&lines), obstacle, ..Printed::default() }
 }
 
 fn frame(file: &str, line: &str, function: Option<String>) -> Frame {

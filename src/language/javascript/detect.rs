@@ -27,6 +27,7 @@ pub fn project(language: LanguageId, files: &dyn Files, checkout: &Packages) -> 
         // npm runs any manager's scripts, and every image has it.
         tests: has_tests.then(|| "npm test".into()),
         serve: checkout.root.script("start").and_then(|_| Serve::detected("PORT={port} npm start", 3000)),
+        runner: None,
     }
 }
 

@@ -70,8 +70,8 @@ impl Scoping {
 
 /// The kind of a statement that is this expression.
 pub fn kind_of_expression(expression: Node) -> PieceKind {
-    const ACTS: [&str; 4] = ["call", "new_expression", "macro_invocation", "await"];
-    let is_operation = ["operator", "binary", "attribute", "member", "subscript", "index", "selector", "field_exp"]
+    const ACTS: [&str; 6] = ["call", "new_expression", "macro_invocation", "await", "method_inv", "object_creation"];
+    let is_operation = ["operator", "binary", "attribute", "member", "subscript", "index", "selector", "field_"]
         .iter()
         .any(|word| expression.kind().contains(word) && !expression.kind().starts_with("unary"));
     let nodes = crate::language::parts::nodes(expression);

@@ -43,6 +43,8 @@ fn bound<'a>(statement: Node, text: &'a str) -> Names<'a> {
         "expression_statement"
         | "lexical_declaration"
         | "variable_declaration"
+        | "local_variable_declaration"
+        | "declaration"
         | "var_declaration"
         | "const_declaration"
         | "type_declaration" => children(statement),
@@ -52,6 +54,7 @@ fn bound<'a>(statement: Node, text: &'a str) -> Names<'a> {
         let field = match node.kind() {
             "assignment" | "short_var_declaration" => "left",
             "let_declaration" => "pattern",
+            "init_declarator" | "pointer_declarator" | "array_declarator" => "declarator",
             "method_definition" | "method_declaration" => return None,
             _ => "name",
         };
@@ -179,7 +182,9 @@ pub fn meaning(grammar: Grammar, cells: &[String], failing: Option<&str>) -> Vec
     let mut kept: Vec<&str> = Vec::new();
     for &statement in above.iter().rev().filter(is_value) {
         let makes_one = !bound(statement, &text).is_disjoint(&used);
-        let is_call = |node: &Node| pattern!("^(?:call|new_expression|assignment)").is_match(node.kind());
+        let is_call = |node: &Node| {
+            pattern!("^(?:call|new_expression|assignment|method_inv|object_creation)").is_match(node.kind())
+        };
         for (node, _) in nodes(statement).into_iter().filter(|(node, _)| is_call(node) && !is_print(source(*node))) {
             // An assignment counts where it changes a part of a value, as `cart["tea"] = 3` does.
             let acts_on_one = match node.child_by_field_name("left") {
@@ -204,12 +209,23 @@ pub fn keeps(meaning: &[String], before: &[String], after: &[String]) -> bool {
 
 /// The statements at the top, with those of `main` in its place.
 fn in_running_order<'a>(root: Node<'a>, text: &str) -> Vec<Node<'a>> {
-    let opened = |statement: Node<'a>| {
-        let is_main = statement.child_by_field_name("name").is_some_and(|name| &text[name.byte_range()] == "main");
-        let Some(body) = statement.child_by_field_name("body").filter(|_| is_main) else { return vec![statement] };
-        statements(children(body).into_iter().find(|child| child.kind() == "statement_list").unwrap_or(body))
-    };
-    statements(root).into_iter().flat_map(opened).collect()
+    let mut all = Vec::new();
+    for statement in statements(root) {
+        let name = statement.child_by_field_name("name").or(statement.child_by_field_name("declarator"));
+        let is_main = name.is_some_and(|name| text[name.byte_range()].split('(').next() == Some("main"));
+        match statement.child_by_field_name("body") {
+            Some(body) if is_main => all.extend(statements(
+                children(body).into_iter().find(|child| child.kind() == "statement_list").unwrap_or(body),
+            )),
+            Some(body)
+                if statement.kind() == "class_declaration" && text[body.byte_range()].contains(" void main(") =>
+            {
+                all.extend(in_running_order(body, text))
+            }
+            _ => all.push(statement),
+        }
+    }
+    all
 }
 
 fn role(statement: Node, text: &str, binds: &Names) -> Role {

@@ -67,7 +67,7 @@ pub fn statements(node: Node) -> Vec<Node> {
 pub fn is_import(statement: Node, text: &str) -> bool {
     let loads = || statement.kind().ends_with("_declaration") && text[statement.byte_range()].contains("= require(");
     statement.kind().contains("import_")
-        || matches!(statement.kind(), "use_declaration" | "extern_crate_declaration")
+        || matches!(statement.kind(), "use_declaration" | "extern_crate_declaration" | "preproc_include")
         || (!statement.kind().starts_with("function") && loads())
 }
 

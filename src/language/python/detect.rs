@@ -36,6 +36,7 @@ pub fn project(files: &dyn Files) -> Option<Project> {
         commands: commands.map(String::as_str).chain(scripts).map(Into::into).collect(),
         tests: runner.map(|runner| test_line(files, runner)),
         serve: super::server::detect(files),
+        runner: None,
     })
 }
 

@@ -19,7 +19,7 @@ pub fn read(text: &str) -> Printed {
     let obstacle =
         failures.iter().find_map(missing_module).or_else(|| lines.iter().find_map(|line| missing_tool(line)));
     let obstacle = obstacle.map(|module| Obstacle::MissingDependency(module.into()));
-    Printed { tests_run: runners::tests_run(&lines), obstacle, failures }
+    Printed { tests_run: runners::tests_run(&lines), obstacle, failures, ..Printed::default() }
 }
 
 pub fn exception(name: &str, message: &str) -> Failure {

@@ -23,6 +23,8 @@ pub struct TestRequest<'a> {
     /// A completed snippet.
     pub code: &'a TextFile,
     pub repairs: &'a [String],
+    /// What the report asks of the project's build.
+    pub extras: &'a [String],
     /// Without one, the test only has to end without a failure.
     pub check: Option<&'a OutputCheck>,
 }

@@ -6,7 +6,14 @@ use crate::verdict::WrongOutput;
 fn written(files: &[(&str, &str)], name: &str, code: &str, check: Option<&OutputCheck>) -> String {
     let files = MemoryFiles::new(files);
     let code = TextFile { path: name.into(), text: code.into() };
-    let drafts = drafts(&TestRequest { files: &files, project: &detect(&files)[0], code: &code, repairs: &[], check });
+    let drafts = drafts(&TestRequest {
+        files: &files,
+        project: &detect(&files)[0],
+        code: &code,
+        repairs: &[],
+        extras: &[],
+        check,
+    });
     drafts.iter().map(|draft| format!("$ {}\n{}\n", draft.command, draft.file.text)).collect()
 }
 

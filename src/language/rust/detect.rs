@@ -17,6 +17,7 @@ pub fn project(language: LanguageId, checkout: &Crates) -> Project {
         commands: checkout.crates.iter().flat_map(|owner| owner.binaries.clone()).collect(),
         tests: Some("cargo test --workspace --no-fail-fast".into()),
         serve: None,
+        runner: None,
     }
 }
 

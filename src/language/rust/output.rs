@@ -15,7 +15,7 @@ pub fn read(text: &str) -> Printed {
     failures.extend(panics(&lines));
     failures.extend(compiler_errors(&lines));
     let obstacle = missing_crate(text, &failures);
-    Printed { failures, tests_run: counts.flatten().reduce(u32::saturating_add), obstacle }
+    Printed { failures, tests_run: counts.flatten().reduce(u32::saturating_add), obstacle, ..Printed::default() }
 }
 
 /// Ends that unwind nothing.

@@ -22,7 +22,7 @@ pub fn read(text: &str) -> Printed {
     }
     failures.extend(lines.iter().filter_map(|line| diagnostic(line)));
     let obstacle = failures.iter().find_map(missing_module);
-    Printed { failures, tests_run, obstacle }
+    Printed { failures, tests_run, obstacle, ..Printed::default() }
 }
 
 /// A line of `tsc`, plain or pretty.
