@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
+use crate::support::{COMPILERS, GO, NODE, PYTHON, Project, RUST, assert_status, output_of};
 
 const OFFLINE: [&str; 2] = ["--setup-network", "none"];
 
@@ -123,5 +123,14 @@ fn rust() {
 fn go() {
     let (call, framework, test_path) = ("pager.Page(", "go test", "page_panics_last_page_isnt_full_test.go");
     Fixture { folder: "go", image: GO, kind: "panic", max_trials: 2, call, framework, test_path }
+        .goes_from_report_to_verified_fix();
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn java() {
+    let (call, framework) = ("Range.parse(", "JUnit 4");
+    let test_path = "src/test/java/com/example/ranges/RangeCannotStartBelowZeroTest.java";
+    Fixture { folder: "java", image: COMPILERS, kind: "exception", max_trials: 2, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }

@@ -18,6 +18,7 @@ mod fixtures;
 mod history;
 mod input;
 mod kit;
+mod languages;
 mod links;
 mod mcp;
 mod memory;

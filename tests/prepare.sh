@@ -8,7 +8,7 @@ if ! docker version >/dev/null 2>&1; then
     exit 1
 fi
 
-tests/images/ensure.sh python node rust go services
+tests/images/ensure.sh python node rust go services compilers
 for prepare in tests/prepare.d/*.sh; do
     "$prepare"
 done

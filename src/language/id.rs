@@ -4,17 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Files, Language, go, javascript, python, rust};
+use super::{Files, Language, go, java, javascript, python, rust};
 
 /// In the order in which their projects are listed.
 pub const LANGUAGES: &[&dyn Language] =
-    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go];
+    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java];
 
 /// Sorted as its names are, which are part of the bundle's format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LanguageId {
     Go,
+    Java,
     /// TypeScript too.
     JavaScript,
     #[default]
@@ -26,6 +27,7 @@ impl LanguageId {
     pub fn get(self) -> &'static dyn Language {
         match self {
             Self::Go => &go::Go,
+            Self::Java => &java::Java,
             Self::JavaScript => &javascript::JavaScript,
             Self::Python => &python::Python,
             Self::Rust => &rust::Rust,
@@ -73,7 +75,7 @@ mod tests {
     #[test]
     fn each_language_has_one_name_and_keeps_it() {
         let ids: Vec<LanguageId> = LANGUAGES.iter().map(|language| language.id()).collect();
-        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go"]"#);
+        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go","java"]"#);
         for id in ids {
             assert_eq!(serde_json::to_value(id).unwrap(), id.name());
             assert_eq!((LanguageId::named(id.name()), id.get().id()), (Some(id), id));

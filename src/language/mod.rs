@@ -7,6 +7,7 @@ mod customs;
 mod files;
 mod go;
 mod id;
+mod java;
 mod javascript;
 mod junit;
 mod linked;

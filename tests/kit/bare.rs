@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{KIT, export};
-use crate::support::{GO, NODE, PYTHON, Project, RUST, assert_status, in_repository, output_of};
+use crate::support::{COMPILERS, GO, NODE, PYTHON, Project, RUST, assert_status, in_repository, output_of};
 
 /// The test images have no git, so they borrow this machine's, with its libraries and its loader.
 fn pack_git(folder: &Path) {
@@ -47,9 +47,10 @@ fn tells_the_bug_from_its_fix(fixture: &str, image: &str, present: i32) {
     project.commit();
 
     pack_git(&project.outside("git"));
+    // Every JVM leaves its `hsperfdata` folder.
     let inside = format!(
         "mkdir /in && tar -xof - -C /in && export PATH=/in/git:$PATH && cd /in/project && \
-         for sha in '' HEAD; do SHA=$sha {KIT}/repro_kit.sh 2>&1; echo \"script exited with $?\"; done; ls -A /tmp"
+         for sha in '' HEAD; do SHA=$sha {KIT}/repro_kit.sh 2>&1; echo \"script exited with $?\"; done; ls -A -I 'hsperfdata_*' /tmp"
     );
     let line = "tar -cf - project git | docker run --rm -i --network none --cap-drop all \"$0\" sh -c \"$1\"";
     let log = output_of(Command::new("sh").args(["-c", line, image, &inside]).current_dir(project.outside("")));
@@ -82,4 +83,5 @@ fixtures! {
     react: "react" in NODE exits with 1,
     rust: "rust" in RUST exits with 101,
     go: "go" in GO exits with 2,
+    java: "java" in COMPILERS exits with 1,
 }

@@ -11,6 +11,8 @@ pub const PYTHON: &str = "reproforge-test/python";
 pub const NODE: &str = "reproforge-test/node";
 pub const RUST: &str = "reproforge-test/rust";
 pub const GO: &str = "reproforge-test/go";
+/// A JDK with Maven, and GCC with CMake.
+pub const COMPILERS: &str = "reproforge-test/compilers";
 
 pub struct Project {
     root: tempfile::TempDir,

@@ -117,7 +117,7 @@ proptest! {
         label in prop::sample::select(&["Runtime: Python ", "Node version: ", "go version go", "rustc ", "Image: ", ""][..]),
         value in r"(other\.example/|python:|v|-|/|:|@sha256:| |\$|\{\}|é|٣|\.|3\.11|1\.22|1\.80|20|[0-9]{1,12}){1,6}",
     ) {
-        let official = pattern!(r"^(?:python|node|rust|golang):\d+(?:\.\d+)?(?:-slim)?$");
+        let official = pattern!(r"^(?:python|node|rust|golang):\d+(?:\.\d+)?(?:-slim)?$|^(?:eclipse-temurin:\d+-jdk|gcc:13|debian:stable-slim)$");
         let read = super::super::ledger(&issue(&format!("{label}{value}\n")), &[]).runtime_version;
         for language in LANGUAGES {
             for reported in [read.as_deref(), Some(value.as_str())] {

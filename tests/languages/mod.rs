@@ -1,0 +1,3 @@
+//! What the fixtures do not show of Java, C and C++, and any other language.
+
+mod java;
