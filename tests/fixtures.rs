@@ -134,3 +134,12 @@ fn java() {
     Fixture { folder: "java", image: COMPILERS, kind: "exception", max_trials: 2, call, framework, test_path }
         .goes_from_report_to_verified_fix();
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn c() {
+    let (call, framework, test_path) =
+        ("quote_text(\"say", "a program of its own", "tests/heap_overflow_text_quotes.c");
+    Fixture { folder: "c", image: COMPILERS, kind: "crash", max_trials: 2, call, framework, test_path }
+        .goes_from_report_to_verified_fix();
+}

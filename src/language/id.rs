@@ -4,16 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Files, Language, go, java, javascript, python, rust};
+use super::{Files, Language, c, go, java, javascript, python, rust};
 
 /// In the order in which their projects are listed.
 pub const LANGUAGES: &[&dyn Language] =
-    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java];
+    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java, &c::C];
 
 /// Sorted as its names are, which are part of the bundle's format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LanguageId {
+    /// C++ too.
+    C,
     Go,
     Java,
     /// TypeScript too.
@@ -26,6 +28,7 @@ pub enum LanguageId {
 impl LanguageId {
     pub fn get(self) -> &'static dyn Language {
         match self {
+            Self::C => &c::C,
             Self::Go => &go::Go,
             Self::Java => &java::Java,
             Self::JavaScript => &javascript::JavaScript,
@@ -75,7 +78,7 @@ mod tests {
     #[test]
     fn each_language_has_one_name_and_keeps_it() {
         let ids: Vec<LanguageId> = LANGUAGES.iter().map(|language| language.id()).collect();
-        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go","java"]"#);
+        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go","java","c"]"#);
         for id in ids {
             assert_eq!(serde_json::to_value(id).unwrap(), id.name());
             assert_eq!((LanguageId::named(id.name()), id.get().id()), (Some(id), id));

@@ -1,6 +1,7 @@
 //! What ReproForge knows about each language: how to find a project, set it up, run a snippet and read a failure.
 
 mod braced;
+mod c;
 mod commands;
 mod conduct;
 mod customs;

@@ -84,4 +84,5 @@ fixtures! {
     rust: "rust" in RUST exits with 101,
     go: "go" in GO exits with 2,
     java: "java" in COMPILERS exits with 1,
+    c: "c" in COMPILERS exits with 1,
 }

@@ -1,0 +1,5 @@
+#include "quote.h"
+
+int main(void) {
+    return !quote_text("a \"b\"");
+}

@@ -1,0 +1,7 @@
+#include <string.h>
+
+#include "quote.h"
+
+int main(void) {
+    return strcmp(quote_text("tea"), "\"tea\"") != 0;
+}
