@@ -11,7 +11,7 @@ use clap::Args;
 use super::{CliError, terminal};
 use crate::config::{FILE_NAME, FILE_NAMES, MAX_SERVICES, Service, Starter, services_in, starter};
 use crate::git::Repo;
-use crate::language::{self, Files};
+use crate::language::{self, Files, UnknownLanguage};
 use crate::prepare::project_folder;
 use crate::request::RunError;
 use crate::workspace::{Tree, check_allowed};
@@ -55,11 +55,21 @@ pub fn detect(path: &Path) -> Result<Starter, CliError> {
     let repo = Repo::of_folder(&folder).map_err(RunError::from)?;
     let tree = Tree::of_folder(&folder, repo.as_ref()).map_err(RunError::from)?;
     let projects = language::detect(&tree);
+    if let Some(UnknownLanguage { title, runner, image, tests }) = language::unknown_language(&tree) {
+        let (detected, services) = (Some(title.to_lowercase()), services(&tree));
+        return Ok(Starter { detected, image: image.map(Into::into), tests, snippet: Some(runner), services });
+    }
     let Some(first) = projects.first() else { return Ok(Starter::default()) };
     let names: Vec<String> =
         projects.iter().map(|project| format!("{} ({})", project.language, project.tools.join(", "))).collect();
     let image = Some(first.language.get().image(&tree, None).name);
-    Ok(Starter { detected: Some(names.join(" and ")), image, tests: first.tests.clone(), services: services(&tree) })
+    Ok(Starter {
+        detected: Some(names.join(" and ")),
+        image,
+        tests: first.tests.clone(),
+        snippet: None,
+        services: services(&tree),
+    })
 }
 
 /// Those of the project's Compose file or workflows, one for each port.

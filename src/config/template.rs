@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Service;
+use super::{Service, SnippetRunner};
 
 /// What was detected of a project.
 #[derive(Debug, Clone, Default)]
@@ -11,6 +11,7 @@ pub struct Starter {
     pub detected: Option<String>,
     pub image: Option<String>,
     pub tests: Option<String>,
+    pub snippet: Option<SnippetRunner>,
     pub services: BTreeMap<String, Service>,
 }
 
@@ -27,6 +28,14 @@ pub fn starter(project: &Starter) -> String {
         true => String::new(),
         false => format!("\n# Started anew beside each attempt, and reached at localhost.\n{listed}"),
     };
+    let snippet = project.snippet.as_ref().map(|SnippetRunner { extension, run }| {
+        format!(
+            "\n# How to run a report's code.\nsnippet:\n  extension: {}\n  run: {}\n",
+            scalar(extension),
+            scalar(run)
+        )
+    });
+    let snippet = snippet.unwrap_or_default();
     format!(
         "\
 # ReproForge's configuration. Every key is optional. Detected: {detected}.
@@ -35,7 +44,7 @@ sandbox:
   {image}
   # Set-up can reach the language's package registries and nothing else. Attempts get no network.
   setup_network: allowlist
-
+{snippet}
 # Replaces the language's own way of installing the project.
 # setup: [./scripts/install.sh]
 

@@ -1,8 +1,10 @@
-//! Gives no verdict on code that would not be the checkout's.
+//! Gives no verdict on code that would not be the checkout's, or that nothing can run.
 
 use regex::Regex;
 
-use crate::language::package_elsewhere;
+use super::plan::Plan;
+use crate::issue::Hypothesis;
+use crate::language::{UnknownLanguage, package_elsewhere, unknown_language};
 use crate::prepare::Subject;
 use crate::report::{Problem, one_line};
 use crate::request::Halt;
@@ -32,6 +34,34 @@ pub fn refuse_unbound_package(subject: &Subject) -> Result<(), Halt> {
     );
     let next_step = format!("Run ReproForge on the folder {folder}, or install it with `setup` in .reproforge.yml.");
     Err(Halt::Status(Status::Inconclusive, Problem::new(message, &next_step)))
+}
+
+/// Code in a language that nothing can run is the maintainer's to provide for, and no fault of the report.
+pub fn refuse_unknown_language(subject: &Subject, plan: &Plan) -> Result<(), Halt> {
+    let Some(reading) = subject.reading.as_ref().filter(|reading| reading.invalid.is_none()) else { return Ok(()) };
+    let is_runnable = |one: &Hypothesis| {
+        one.snippet
+            .as_ref()
+            .is_none_or(|snippet| subject.projects.iter().any(|project| project.language == snippet.language))
+    };
+    let config = &subject.settings.config;
+    let has_way = config.snippet.is_some()
+        || config.sandbox.dockerfile.is_some()
+        || plan.agent.is_some()
+        || plan.reproducer.as_ref().is_some_and(|reproducer| reproducer.is_aimed || config.tests.is_some())
+        || reading.hypotheses.iter().any(is_runnable);
+    let Some(UnknownLanguage { title, runner, image, .. }) =
+        unknown_language(&subject.checkout.tree).filter(|_| !has_way)
+    else {
+        return Ok(());
+    };
+    let message = format!("ReproForge does not know how to run {title}, so the report was not tried.");
+    let image = if image.is_some() { "" } else { ", and name an image that has it under `sandbox.image`" };
+    let next_step = format!(
+        "Add `snippet: {{extension: {}, run: \"{}\"}}` to .reproforge.yml{image}. `reproforge init` writes that.",
+        runner.extension, runner.run
+    );
+    Err(Halt::setup(Problem::new(message, &next_step)))
 }
 
 /// The packages that a report's code imports, and the programs that it starts.

@@ -17,7 +17,7 @@ mod withheld;
 
 pub use attempt::{Attempt, Trial, run_attempts};
 pub use baseline::baseline;
-pub use elsewhere::refuse_unbound_package;
+pub use elsewhere::{refuse_unbound_package, refuse_unknown_language};
 pub use finding::Finding;
 pub use plan::Plan;
 pub use reproducer::{Body, Reproducer, TEST_FOLDER, claim_in_a_test};

@@ -5,7 +5,7 @@ use super::recall::Recall;
 use super::respelling::Respelling;
 use super::run::{Finished, Run, Start};
 use super::steps::{conclude, inquire, open_lab, set_up};
-use crate::investigate::{Plan, refuse_unbound_package};
+use crate::investigate::{Plan, refuse_unbound_package, refuse_unknown_language};
 use crate::prepare::{Home, Lab, Needs, Upgrade, project_folder};
 use crate::record::Account;
 use crate::request::{Halt, Progress, Request, RunError};
@@ -64,6 +64,7 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, lessons: Lesso
     needs.lacked = lessons.lacked.clone();
     needs.installs = given.map_or(needs.installs, |given| given.kept.installs.clone());
     account.plan(&plan);
+    refuse_unknown_language(&subject, &plan)?;
     if plan.is_empty() && plan.yields_to(&subject, &needs).is_none() {
         account.nothing_to_run(&subject);
         return Ok(None);

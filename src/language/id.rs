@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Files, Language, c, go, java, javascript, python, rust};
+use super::{Files, Language, c, go, java, javascript, other, python, rust};
 
 /// In the order in which their projects are listed.
 pub const LANGUAGES: &[&dyn Language] =
-    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java, &c::C];
+    &[&python::Python, &javascript::JavaScript, &rust::Rust, &go::Go, &java::Java, &c::C, &other::Other];
 
 /// Sorted as its names are, which are part of the bundle's format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub enum LanguageId {
     Java,
     /// TypeScript too.
     JavaScript,
+    /// Whichever the configuration's `snippet` runs.
+    Other,
     #[default]
     Python,
     Rust,
@@ -32,6 +34,7 @@ impl LanguageId {
             Self::Go => &go::Go,
             Self::Java => &java::Java,
             Self::JavaScript => &javascript::JavaScript,
+            Self::Other => &other::Other,
             Self::Python => &python::Python,
             Self::Rust => &rust::Rust,
         }
@@ -78,7 +81,7 @@ mod tests {
     #[test]
     fn each_language_has_one_name_and_keeps_it() {
         let ids: Vec<LanguageId> = LANGUAGES.iter().map(|language| language.id()).collect();
-        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go","java","c"]"#);
+        assert_eq!(serde_json::to_string(&ids).unwrap(), r#"["python","javascript","rust","go","java","c","other"]"#);
         for id in ids {
             assert_eq!(serde_json::to_value(id).unwrap(), id.name());
             assert_eq!((LanguageId::named(id.name()), id.get().id()), (Some(id), id));

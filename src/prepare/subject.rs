@@ -26,6 +26,10 @@ impl Subject {
         let Contents { checkout, configured, repo, origin } = contents;
         let mut settings = Settings::new(configured.config, &request.options, request.stranger)?;
         let mut projects = language::detect(&checkout.tree);
+        projects.splice(
+            0..0,
+            settings.config.snippet.iter().map(|runner| language::configured_project(&checkout.tree, runner)),
+        );
         if let Some((project, serve)) = projects.first_mut().zip(settings.config.serve.clone()) {
             project.serve = Some(serve);
         }
