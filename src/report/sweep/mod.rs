@@ -166,9 +166,8 @@ impl Row {
     fn signs(&self) -> Vec<String> {
         let state = format!("{} {:?}", self.status == Some(Status::AlreadyFixed), self.fixed_by);
         // Reports of one bug are tried at different versions, between which the failing line may have moved.
-        let error = self.site.as_ref().and_then(|site| site.split(" at ").next());
-        let same_commit = self.fixed_by.as_ref().or(self.first_bad.as_ref()).zip(error);
-        let same_commit = same_commit.map(|(commit, error)| format!("{commit} {error}"));
+        let error = self.site.as_ref().and_then(|site| site.split(" at ").next()).unwrap_or_default();
+        let same_commit = self.fixed_by.as_ref().or(self.first_bad.as_ref()).map(|commit| format!("{commit} {error}"));
         let signs = [self.fingerprint.clone(), self.site.clone(), same_commit].into_iter().flatten();
         signs.filter(|_| self.distinctive).map(|sign| format!("{state} {sign}")).collect()
     }

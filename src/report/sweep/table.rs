@@ -93,9 +93,14 @@ impl Sweep {
         }
         if !self.duplicates.is_empty() {
             let line = |group: &Vec<&Row>| {
-                let is_exact = group.windows(2).all(|pair| pair[0].fingerprint == pair[1].fingerprint);
-                let shared =
-                    group.first().and_then(|row| if is_exact { &row.fingerprint } else { &row.site }.as_deref());
+                let signs: [fn(&Row) -> Option<&str>; 3] = [
+                    |row| row.fingerprint.as_deref(),
+                    |row| row.site.as_deref(),
+                    |row| row.fixed_by.as_deref().or(row.first_bad.as_deref()).map(short),
+                ];
+                let shared = signs.into_iter().find_map(|sign| {
+                    sign(group.first()?).filter(|&first| group.iter().skip(1).any(|row| sign(row) == Some(first)))
+                });
                 let names: Vec<String> = group.iter().map(|row| name(row)).collect();
                 format!("- {} share {}", names.join(", "), code(shared.unwrap_or_default()))
             };

@@ -87,6 +87,15 @@ fn reports_of_one_bug_are_grouped_although_their_messages_or_their_versions_diff
     let rows =
         vec![here(1, "'tea'", 12), here(2, "'milk'", 12), here(3, "'jam'", 40), gone(4, "'a'", 12), gone(5, "'b'", 9)];
     assert_eq!(sweep(None, rows).duplicates, [["1", "2"], ["4", "5"]]);
+
+    let printing = |number, output| {
+        let mut report = samples::fixed();
+        let wrong = Failure::new(FailureKind::OutputMismatch, None, output);
+        report.reported_version.as_mut().unwrap().failure = Some(wrong.into());
+        issue(number, "It prints a comma").with_result(&report)
+    };
+    let all = sweep(None, vec![printing(1, "[,a]"), gone(2, "'a'", 12), printing(3, "[b,,]")]);
+    assert!(all.markdown(true).ends_with("issues/3) share `c4c4c4c4c4c4`\n") && all.duplicates == [["1", "3"]]);
 }
 
 #[test]
