@@ -124,7 +124,11 @@ pub fn assertion(evidence: &Evidence) -> Option<Complaint> {
     evidence.steps().find_map(|at| {
         let claim = assertion_claim(evidence, at).filter(|_| !evidence.uses_stand_in(at))?;
         let fails = judge(&claim, &evidence.observation(at, &evidence.effect(at).failures)).outcome == Outcome::Matched;
-        fails.then(|| complaint(pin(evidence, &[(at, None)], false, |_| claim), Basis::Assertion))
+        // An assertion that shows no value can fail for another result than the one that the report pastes.
+        let is_mute = evidence.effect(at).failures.iter().all(|failure| failure.message.trim().is_empty());
+        let is_unseen = |quote: &&Quote| quote.shape == Shape::Pasted && quote.error.is_none();
+        (fails && !(is_mute && evidence.leftovers().iter().any(is_unseen)))
+            .then(|| complaint(pin(evidence, &[(at, None)], false, |_| claim), Basis::Assertion))
     })
 }
 

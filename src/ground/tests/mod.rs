@@ -126,3 +126,10 @@ fn an_error_that_stays_is_no_complaint_beside_a_result_that_changed() {
     assert_eq!(ground(&reading, &probes.earlier[0].probes).outlook(), Status::Reproduced);
     assert_eq!(probes.weigh(&reading).outlook(), Status::Inconclusive);
 }
+
+#[test]
+fn an_assertion_that_shows_no_value_does_not_stand_for_a_pasted_result() {
+    let case = named("a failing assertion");
+    let body = format!("{}\n\nIt gives:\n```\n{{'free': 'maybe'}}\n```", case.text.body);
+    assert_eq!(ground(&read(&IssueText { body, ..case.text }), &case.buggy).outlook(), Status::Inconclusive);
+}
