@@ -7,6 +7,7 @@ A case is a folder with issue.md and case.json, which holds `repo`, `buggy` and 
 
 import argparse
 import json
+import os
 import re
 import subprocess
 from collections import Counter
@@ -55,6 +56,8 @@ def main() -> None:
     parser.add_argument("--replay", action="store_true")
     parser.add_argument("options", nargs="*", help="after --, for each run")
     args = parser.parse_args()
+    # The run at the fix must not learn from the one at the bug.
+    os.environ["REPROFORGE_MEMORY"] = "off"
     count: Counter[str] = Counter()
     for path in sorted(args.cases.glob(f"{args.only}/case.json")):
         case = json.loads(path.read_text())
