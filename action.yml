@@ -4,7 +4,7 @@ branding:
   icon: repeat
   color: orange
 
-# The defaults are in the binary. docs/github.md describes each input in full.
+# The defaults are in the binary. docs/action.md has more on each input.
 inputs:
   issue-url:
     description: The issue to run, as a URL, OWNER/REPO#N or a number. Issue and comment events bring their own.

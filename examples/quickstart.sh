@@ -23,7 +23,11 @@ command -v docker >/dev/null ||
 docker version >/dev/null 2>&1 ||
     fail "no Docker engine answers. Start Docker, or point DOCKER_HOST at an engine. 'docker version' shows the cause."
 
-cargo build --locked
+# REPROFORGE names a binary that is built already.
+if [ -z "${REPROFORGE:-}" ]; then
+    cargo build --locked
+    REPROFORGE=${CARGO_TARGET_DIR:-target}/debug/reproforge
+fi
 
 fixture=fixture_repos/python
 image=$(sed -n 's/^  image: //p' "$fixture/.reproforge.yml")
@@ -35,4 +39,4 @@ fi
 
 arguments=(local "$fixture" --issue "$fixture/issue.md" --image "$image")
 echo "\$ reproforge ${arguments[*]}" >&2
-exec cargo run --locked --quiet -- "${arguments[@]}"
+exec "$REPROFORGE" "${arguments[@]}"

@@ -25,6 +25,8 @@ mod job;
 mod kit;
 mod language;
 mod links;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod prepare;
 mod proxy;

@@ -20,6 +20,7 @@ mod input;
 mod kit;
 mod languages;
 mod links;
+mod manual;
 mod mcp;
 mod memory;
 mod minimize;

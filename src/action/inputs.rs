@@ -13,7 +13,7 @@ const SWITCHES: [&str; 5] = ["post-comment", "close-fixed", "status-labels", "re
 const OF_SWEEPS: [&str; 4] = ["reports", "shard", "merge", "rerun"];
 
 #[derive(Debug, thiserror::Error)]
-#[error("An input is wrong: {0}. Mend the step's `with:`; docs/github.md lists the inputs.")]
+#[error("An input is wrong: {0}. Mend the step's `with:`; docs/action.md lists the inputs.")]
 pub struct InputError(String);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -84,6 +84,10 @@ enum Command {
     },
 }
 
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
@@ -122,7 +126,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, CliError> {
         Command::Capabilities(command) => command.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "reproforge", &mut script);
+            clap_complete::generate(shell, &mut self::command(), "reproforge", &mut script);
             terminal::print(&String::from_utf8_lossy(&script));
             Ok(ExitCode::SUCCESS)
         }

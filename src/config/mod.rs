@@ -52,11 +52,11 @@ pub const MAX_TIMEOUT_SECONDS: u64 = 86_400;
 #[schemars(title = ".reproforge.yml")]
 pub struct Config {
     pub sandbox: SandboxConfig,
-    /// Installs the project. Replaces the language's own way.
+    /// Installs the project. Replaces all of the language's own steps, but the checkout stays first on the import path.
     pub setup: Option<Commands>,
     /// Builds the project, after set-up.
     pub build: Option<Commands>,
-    /// The project's tests, run once as a baseline.
+    /// The project's tests. When set, they also run once for each tree, which never stops a run.
     pub tests: Option<Commands>,
     /// The reproducer for runs with no report.
     pub reproduction: Option<Commands>,

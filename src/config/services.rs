@@ -26,12 +26,14 @@ pub const WELL_KNOWN: [(&str, u16); 8] = [
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a mapping of keys such as `image` and `port`")]
 pub struct Service {
+    /// Its image, which needs `sh`.
     pub image: ImageName,
     /// Where it listens.
     pub port: NonZeroU16,
     /// Shell words that take the place of the image's command, behind its entry point.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// Its variables.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
     /// A shell line that succeeds once it is ready. Without one, it is ready when it listens.
