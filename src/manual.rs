@@ -125,7 +125,10 @@ fn the_configuration_keys_are_those_of_the_parser() {
 fn every_command_line_is_one_that_the_binary_takes() {
     for (path, text) in pages() {
         for found in pattern!(r"(?m)^(?:\$ | {4})?(?:\w+=\S+ )*(reproforge .*)").captures_iter(&text) {
-            let words = shlex::split(&found[1]).unwrap().into_iter().take_while(|word| word != ">");
+            let words = shlex::split(&pattern!(r"\$\{\w+:-(.*?)\}").replace_all(&found[1], "$1"))
+                .unwrap()
+                .into_iter()
+                .take_while(|word| word != ">");
             let parsed = crate::cli::command().try_get_matches_from(words);
             assert!(parsed.is_ok(), "{}: {}: {}", path.display(), &found[1], parsed.unwrap_err());
         }

@@ -114,7 +114,12 @@ pub fn refused_port(failure: &Failure, seen: &Observation) -> Option<u16> {
 
 /// Whether the output shows the reported error, as it does when the code catches and prints it.
 pub fn is_printed(claimed: &ClaimedFailure, seen: &Observation) -> bool {
-    let names_type = |name: &String| [&seen.stdout, &seen.stderr].iter().any(|text| text.contains(last_name(name)));
+    // A test that is called `no_panic_on_accents` prints no panic.
+    let holds = |text: &str, name: &str| match name.contains('_') {
+        true => text.contains(name),
+        false => pattern!(r"\w*_\w*").split(text).any(|part| part.contains(name)),
+    };
+    let names_type = |name: &String| [&seen.stdout, &seen.stderr].iter().any(|text| holds(text, last_name(name)));
     let short = claimed.message.as_deref().map(message_words).unwrap_or_default();
     claimed.type_name.as_ref().is_some_and(names_type)
         || prints_message(claimed, seen)

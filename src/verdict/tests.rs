@@ -238,3 +238,10 @@ fn further_matches_do_not_make_a_probable_result_certain() {
     assert_eq!(reconsider(Status::Reproduced, &claim, &mixed), Status::Flaky);
     assert_eq!(reconsider(Status::ProbablyReproduced, &claim, &mixed), Status::Inconclusive);
 }
+
+#[test]
+fn a_type_in_the_name_of_a_test_is_not_a_printed_error() {
+    let claim = claimed("panic", "not a char boundary");
+    assert_eq!(outcome(&claim, &printed("test panic_on_accents ... ok")), Absent);
+    assert_eq!(outcome(&claim, &printed("thread 'main' panicked at src/my_lib.rs")), Different);
+}
