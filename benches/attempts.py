@@ -11,7 +11,7 @@ from harness import local, medians, scratch, within
 
 IMAGE = "reproforge-test/python"
 COMMAND = "python -c pass"
-TARGET = 0.6
+TARGET = 0.3
 HARDENING = (
     "--network none --cap-drop ALL --security-opt no-new-privileges --read-only --memory 2g --memory-swap 2g "
     "--cpu-quota 200000 --pids-limit 256 --tmpfs /tmp:exec --tmpfs /home/sandbox:exec --volume /workspace"

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Bisects 1,000 commits of a Python project with ReproForge and with `git bisect run`, each from nothing, and fails
-# if ReproForge takes over a quarter of the time. Usage: benches/bisect.sh [BINARY [IMAGE]]
+# if ReproForge takes over a tenth of the time. Usage: benches/bisect.sh [BINARY [IMAGE]]
 set -euo pipefail
 
 binary=$(realpath "${1:-target/release/reproforge}")
 image=${2:-reproforge-test/python}
 commits=1000
 first_bad=618
-limit=0.25
+limit=0.1
 
 scratch=$(mktemp -d)
 export REPROFORGE_HOME=$scratch/home
