@@ -30,7 +30,7 @@ fn a_dry_run_shows_the_plan_and_keeps_nothing() {
     assert!(preview["hypotheses"][0].to_string().contains("shop.total([])"), "{preview:#}");
     assert!(preview["hypotheses"][0]["steps"][0].is_string() && preview["quotes"].is_array(), "{preview:#}");
     assert!(preview["image"]["name"].as_str().unwrap().starts_with("python:3.11"), "{preview:#}");
-    assert!(preview["setup"].to_string().contains("pip"), "{preview:#}");
+    assert!(preview["setup"].to_string().contains("bind the Python package"), "{preview:#}");
 
     let ran = offline(&project, "local . --issue ../bug.md --dry-run");
     assert!(ran.code == 0 && ran.stdout.contains("| shop.total([])"), "{}{}", ran.stdout, ran.stderr);

@@ -215,12 +215,12 @@ pub(super) fn language_setup(
     all
 }
 
-/// The languages' and the configuration's commands, in the order in which they would run.
+/// The languages' and the configuration's steps, in the order in which they would run. A script of ours is named, not shown.
 pub fn planned_setup(subject: &Subject, needs: &Needs) -> Vec<String> {
     let (vintage, config) = (Vintage { day: needs.as_of, ..Vintage::default() }, &subject.settings.config);
     let setup = language_setup(&subject.settings, needs, &subject.checkout, &vintage, false);
     let steps = [setup.dependencies, steps_of(&config.setup), setup.build, steps_of(&config.build)].concat();
-    steps.into_iter().map(|step| step.line).collect()
+    steps.iter().map(|step| if step.line.contains('\n') { step.title() } else { &step.line }.into()).collect()
 }
 
 fn steps_of(commands: &Option<Commands>) -> Vec<Step> {
