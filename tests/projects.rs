@@ -115,3 +115,52 @@ fn a_server_is_left_running_and_its_log_or_its_status_is_the_claim() {
     assert_status(&run(&project, crash), "not-reproduced");
     assert_status(&run(&project, status), "not-reproduced");
 }
+
+const RULES: &str = r#"import sys
+
+def rule(name):
+    return {"F3": 3}[name]
+
+def main():
+    rule(sys.argv[1].removeprefix("--rule="))
+    open(sys.argv[2]).read()
+"#;
+
+fn crash_in(function: &str, error: &str) -> String {
+    format!(
+        "Traceback (most recent call last):\n  File \"/venv/bin/folio\", line 8, in <module>\n    sys.exit(start())\n  \
+         File \"/venv/lib/site-packages/folio/__init__.py\", line 4, in {function}\n{error}"
+    )
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_command_whose_input_is_not_given_shows_only_an_error_that_needs_none() {
+    let project = folio(RULES, &[]);
+    let report = |rule: &str, trace: String| format!("# A crash\n\n```\n$ folio --rule={rule} note.txt\n{trace}\n```");
+    let over_option = report("f3", crash_in("rule", "KeyError: 'f3'"));
+    assert_status(&run(&project, &over_option), "reproduced");
+    let over_file = crash_in("main", "FileNotFoundError: [Errno 2] No such file or directory: 'note.txt'");
+    let asked = run(&project, &report("F3", over_file));
+    assert_status(&asked, "insufficient-information");
+    assert!(asked["questions"].to_string().contains("`note.txt`"), "{asked:#}");
+
+    project.write("folio/__init__.py", &RULES.replace("[name]", "[name.upper()]").replace("    open(", "    # open("));
+    assert_status(&run(&project, &over_option), "insufficient-information");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_crash_is_gone_when_the_command_refuses_as_the_report_asks() {
+    let project = folio(RULES, &[]);
+    let trace = crash_in("rule", "KeyError: 'F9'");
+    let report =
+        format!("# A trace\n\n```\n$ folio --rule=F9\n{trace}\n```\nExpected:\n```\nerror: there is no rule F9\n```");
+    assert_status(&run(&project, &report), "reproduced");
+
+    let refusing = |message: &str| RULES.replace("return {\"F3\": 3}[name]", &format!("sys.exit('error: {message}')"));
+    project.write("folio/__init__.py", &refusing("there is no option --rule"));
+    assert_status(&run(&project, &report), "inconclusive");
+    project.write("folio/__init__.py", &refusing("there is no rule F9"));
+    assert_status(&run(&project, &report), "not-reproduced");
+}

@@ -179,7 +179,11 @@ pub fn gone(evidence: &Evidence) -> Option<Pinned> {
         }
         None => {
             let says_so = |at: &&At| {
+                // An assertion that holds the wrong result describes the bug, and passes for as long as that is there.
+                let is_asserted = |text: &str| in_blocks.iter().any(|&at| evidence.statement(at).code().contains(text));
+                let is_unasserted = |one: &&Quote| one.cue == Cue::Wrong && !is_asserted(&one.text);
                 evidence.stance.fails
+                    || evidence.stance.is_about_assertions && leftovers.iter().any(is_unasserted)
                     || evidence.statement(**at).cue == Cue::Wrong
                     || evidence.statement(**at).code().to_lowercase().contains("test")
             };

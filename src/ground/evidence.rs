@@ -201,7 +201,7 @@ impl<'a> Evidence<'a> {
                 || (self.hypothesis(at).file_blocks.contains(&quote.spot)
                     && (has_effect(at) || statement.setting != Setting::Guess))
                 || (self.is_tied(quote, at)
-                    && !statement.uses_project
+                    && self.steps().all(|one| !self.is_tied(quote, one) || !self.statement(one).uses_project)
                     && (same_type || quote.error.is_none() && self.effect(at).ran_clean())
                     && self.hypothesis(at).snippet.is_some())
         };

@@ -6,11 +6,12 @@ use super::claims::{is_message, pin_results};
 use super::doubt::Doubt;
 use super::errors::is_complaint;
 use super::evidence::{Evidence, Raised, Sighting};
+use super::implied::{error_shown_beside, implied_cure, put_right};
 use super::results::rivals;
 use super::{Complaint, Grounding, ground, weigh};
 use crate::issue::{Cue, Post, Quote, Reading, Shape};
-use crate::language::{Form, Probe};
-use crate::verdict::{Basis, Claim, Outcome, are_one_sum, judge};
+use crate::language::Probe;
+use crate::verdict::{Basis, Claim, Failure, Outcome, are_one_sum, judge};
 
 /// All of a run's probes, as `probes.json` keeps them.
 #[derive(Default, Serialize, Deserialize)]
@@ -115,12 +116,18 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
         return Some(Grounding::Unsettled(Doubt::changed(&past.name)));
     }
     if changed.is_empty() {
-        let is_chained = |old: &Raised| !then.effect(old.at).chains.is_empty();
+        let is_still_raised = |old: &Raised| {
+            let claim = Claim::Failure(old.claimed.clone());
+            let is_it = |failure: &Failure| {
+                judge(&claim, &now.observation(old.at, std::slice::from_ref(failure))).outcome == Outcome::Matched
+            };
+            has_run(old.at)
+                && is_complaint(then, &then.quotes[old.quote])
+                && now.errors_of(old.at).any(|(failure, _)| is_it(failure))
+        };
         let is_here = !complaint.sightings.is_empty()
             || now.raised.iter().any(is_left)
-            || then.raised.iter().any(|old| {
-                has_run(old.at) && is_chained(old) && then.effect(old.at).chains == now.effect(old.at).chains
-            })
+            || then.raised.iter().any(is_still_raised)
             || matches!(weigh(&now), Grounding::Seen(_));
         return Some(Grounding::Seen(Complaint { is_here, ..complaint.clone() }));
     }
@@ -136,16 +143,12 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
                 && then.sightings.iter().all(|old| then.quotes[old.quote].spot != quote.spot);
             other.at == one.at && (quote.cue == Cue::Wanted || is_control || is_rival())
         };
-        now.sightings.iter().find(is_right).map(|right| {
+        let quoted = now.sightings.iter().find(is_right).map(|right| {
             [now.quotes[right.quote].text.clone(), result(one).map_or(&right.text, |form| &form.text).clone()]
-        })
+        });
+        quoted.or_else(|| put_right(then, one, result(one)?))
     };
-    // An error that the report shows beside its wrong result, for other input, is what it wants for this input too.
-    let shown_error = |one: &&Sighting| {
-        let name = now.effect(one.at).failures.first()?.type_name.clone()?;
-        let is_shown = |old: &Raised| old.at != one.at && old.claimed.type_name.as_ref() == Some(&name);
-        (complaint.basis == Basis::Mark && then.raised.iter().any(is_shown)).then_some(name)
-    };
+    let shown_error = |one: &&Sighting| error_shown_beside(&now, one.at).filter(|_| complaint.basis == Basis::Mark);
     let wanted_errors = reading.stance.wants_error.clone().or_else(|| changed.iter().map(shown_error).collect());
     let fails_as_wanted = changed.iter().all(|one| wanted_errors.is_some() && !now.effect(one.at).failures.is_empty());
     let cures: Option<Vec<[String; 2]>> = changed.iter().map(cure).collect();
@@ -172,22 +175,6 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
         output.wanted_errors = wanted_errors;
     }
     Some(Grounding::Seen(Complaint { pinned, basis: Basis::History, is_here: false, sightings }))
-}
-
-/// The new result, where the report asks for it without spelling it out: the other of two truth values, or what a
-/// statement gives that it should agree with.
-fn implied_cure(then: &Evidence, now: &Evidence, complaint: &Complaint, old: &Sighting, new: &Form) -> Option<String> {
-    let is_truth = |text: &str| ["true", "false"].contains(&text.trim().to_lowercase().as_str());
-    let truths = complaint.sightings.iter().filter(|one| is_truth(&one.text)).count();
-    let shown = |evidence: &Evidence, at| evidence.effect(at).results.first().map(|form| form.text.clone());
-    let has_come_to_agree = |other: &Sighting| {
-        other.at != old.at && shown(then, other.at) != shown(then, old.at) && shown(now, other.at) == shown(now, old.at)
-    };
-    let is_flipped = truths == 1 && is_truth(&old.text) && is_truth(&new.text);
-    let agrees =
-        now.stance.wants_agreement && then.sightings.iter().filter(|one| one.at.0 == old.at.0).any(has_come_to_agree);
-    ((is_flipped || agrees) && now.effect(old.at).ran_clean() && new.text != then.form(old).text)
-        .then(|| new.text.trim_end().into())
 }
 
 /// Results that stand in a transcript, and that the reporter's own code did not give, are what they wanted to see.

@@ -9,6 +9,7 @@ mod evidence;
 mod fit;
 mod freeze;
 mod history;
+mod implied;
 mod results;
 mod sightings;
 mod stated;
@@ -61,6 +62,8 @@ fn weigh(evidence: &Evidence) -> Grounding {
             errors::gone(evidence)
                 .or_else(|| cures::wanted_came(evidence))
                 .or_else(|| cures::message_went(evidence))
+                .or_else(|| implied::transcript_cured(evidence))
+                .or_else(|| implied::crash_became_refusal(evidence))
                 .map(Grounding::Gone)
         })
         .or_else(|| errors::unnamed(evidence).map(Grounding::Unnamed))

@@ -164,6 +164,11 @@ fn unmarked_basis(
     {
         return Some(if has_contrast { Basis::Mark } else { Basis::Transcript });
     }
+    // A report may show one command twice, with the output of each of two versions.
+    let is_answered = |at: At| {
+        let code = |at: At| (evidence.source(at.0), at.1);
+        evidence.sightings.iter().any(|one| code(one.at) == code(at))
+    };
     // The reporter saw what this code gives, so a quote that no other statement could have given is not the complaint.
     let has_source = |quote: &&Quote| match quote.tie {
         _ if quote.cue == Cue::Wrong
@@ -171,7 +176,7 @@ fn unmarked_basis(
         {
             true
         }
-        Tie::Statement(_) | Tie::Run(_) => !evidence.steps().any(|at| evidence.is_tied(quote, at) && is_sighted(at)),
+        Tie::Statement(_) | Tie::Run(_) => !evidence.steps().any(|at| evidence.is_tied(quote, at) && is_answered(at)),
         Tie::Below(block) if !evidence.steps().any(|at| evidence.statement(at).block == block) => true,
         Tie::Below(_) | Tie::Loose => {
             let is_silent = |at: At| {

@@ -3,8 +3,10 @@
 use super::evidence::{At, Evidence, Raised, Sighting, is_own};
 use super::fit::{self, Closeness, Giver, fit, is_distinctive, without_spaces};
 use crate::issue::{Cue, Quote, Setting, Shape, Tie, is_raised_by};
-use crate::language::{Chain, Channel, Form};
-use crate::verdict::{Claim, ClaimedFailure, Ending, Failure, Observation, Origin, Outcome, Witness, judge};
+use crate::language::{Channel, Form};
+use crate::verdict::{
+    Claim, ClaimedFailure, Ending, Failure, Observation, Origin, Outcome, Witness, judge, takes_the_same_way,
+};
 
 impl Evidence<'_> {
     /// Looks for each result in the prose, where nothing marks it as a quote.
@@ -70,17 +72,44 @@ impl Evidence<'_> {
             // People paste one part of a chained trace. A fix may be what chains it, so only their own code can tell.
             let may_be_part = self.is_witnessed && !self.stance.is_about_handling;
             let chained = effect.chains.iter().find(|chain| may_be_part && is_it(std::slice::from_ref(&chain.cause)));
-            let (claimed, cell) = match (is_it(&effect.failures), latent(), chained) {
-                (true, ..) => (claimed, None),
-                (_, Some(latent), _) => (claimed, Some(latent.cell.clone())),
-                (.., chain) => {
-                    let Chain { error: Failure { type_name, message, frames, .. }, cell, .. } = chain?.clone();
+            let chained = chained.map(|chain| (&chain.error, chain.cell.clone()));
+            // A fix may be what changes the error too.
+            let may_differ = may_be_part && !self.uses_stand_in(at);
+            let reworded = || self.errors_of(at).find(|(failure, _)| may_differ && takes_the_same_way(error, failure));
+            let (claimed, cell) = match (is_it(&effect.failures), latent()) {
+                (true, _) => (claimed, None),
+                (_, Some(latent)) => (claimed, Some(latent.cell.clone())),
+                _ => {
+                    let (failure, cell) = chained.or_else(reworded)?;
+                    let Failure { type_name, message, frames, .. } = failure.clone();
                     (ClaimedFailure { type_name, message: Some(message), frames, ..claimed }, cell)
                 }
             };
             Some(Raised { quote: index, at, claimed, cell })
         };
-        self.steps().filter_map(raised).collect()
+        self.steps().filter(|&at| self.could_show(at, &self.quotes[index])).filter_map(raised).collect()
+    }
+
+    /// What a statement raised, or raises in the cell that comes with it.
+    pub fn errors_of(&self, at: At) -> impl Iterator<Item = (&Failure, Option<String>)> {
+        let effect = self.effect(at);
+        let latent = effect.latent.iter().map(|latent| (&latent.failure, Some(latent.cell.clone())));
+        effect.failures.iter().map(|failure| (failure, None)).chain(latent)
+    }
+
+    /// A command that lacks its input can show only an error of the project's that does not depend on that input.
+    fn could_show(&self, at: At, quote: &Quote) -> bool {
+        let missing = &self.hypothesis(at).missing_files;
+        let is_independent = |error: &ClaimedFailure| {
+            let is_traced = error.frames.iter().any(|frame| frame.origin == Origin::Project);
+            let is_warning = error.type_name.as_ref().is_some_and(|name| name.ends_with("Warning"));
+            let is_on_input = |text: &str| {
+                pattern!(r"(?i)no such file|not ?found|not exist").is_match(text)
+                    || missing.iter().filter_map(|path| path.rsplit('/').next()).any(|name| text.contains(name))
+            };
+            (is_traced || is_warning) && error.message.as_deref().is_some_and(|message| !is_on_input(message))
+        };
+        missing.is_empty() || quote.shape == Shape::Pasted && quote.error.as_ref().is_some_and(is_independent)
     }
 
     /// One statement's effect, as the predicate takes it.
@@ -163,7 +192,8 @@ impl Evidence<'_> {
             });
             fits.min_by_key(|one| std::cmp::Reverse(one.closeness))
         };
-        let mut all: Vec<Sighting> = self.steps().filter_map(sighting).collect();
+        let mut all: Vec<Sighting> =
+            self.steps().filter(|&at| self.could_show(at, quote)).filter_map(sighting).collect();
         let rank = |one: &Sighting| {
             let statement = self.statement(one.at);
             (
@@ -214,7 +244,8 @@ impl Evidence<'_> {
             Some(found).filter(|_| rest.is_empty())
         };
         let is_start = |at: &At| at.1 == 0 || self.statement((at.0, at.1 - 1)).block != self.statement(*at).block;
-        let mut starts: Vec<At> = self.steps().filter(is_start).filter(|_| quoted.len() > 1).collect();
+        let mut starts: Vec<At> =
+            self.steps().filter(is_start).filter(|&at| quoted.len() > 1 && self.could_show(at, quote)).collect();
         starts.sort_by_key(|&at| quote.tie != Tie::Below(self.statement(at).block));
         starts.into_iter().take(8).find_map(from).unwrap_or_default()
     }

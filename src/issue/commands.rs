@@ -3,7 +3,7 @@
 use super::blocks::Content;
 use super::cues::Cue;
 use super::inputs::Inputs;
-use super::reading::{Folder, Hypothesis, Setting, Spot, Statement};
+use super::reading::{Folder, Hypothesis, Quote, Setting, Shape, Spot, Statement};
 use super::scaffold::Scaffold;
 use super::transcript::Exchange;
 use super::{Page, errors, files, inputs, settings, shell, snippets};
@@ -12,7 +12,7 @@ const MAX_COMMANDS: usize = 40;
 const MAX_TRANSCRIPTS: usize = 12;
 
 /// Also gives the files that a command reads and the report lacks. `told` are the commands in sentences.
-pub fn find(page: &Page, told: &[(usize, Spot, Exchange)]) -> (Vec<Hypothesis>, Vec<String>) {
+pub fn find(page: &Page, told: &[(usize, Spot, Exchange)], quotes: &[Quote]) -> (Vec<Hypothesis>, Vec<String>) {
     let typed = page.blocks.iter().enumerate().filter_map(|(at, one)| {
         let Content::Shell(commands) = &one.content else { return None };
         Some((
@@ -55,10 +55,21 @@ pub fn find(page: &Page, told: &[(usize, Spot, Exchange)]) -> (Vec<Hypothesis>, 
         if inputs.missing.is_empty() {
             found.push(with_inputs(page, statements, inputs));
         } else {
-            missing.extend(inputs.missing);
+            missing.extend(inputs.missing.clone());
+            // A crash over an option or a setting comes before any input is read.
+            if quotes.iter().any(|quote| quote.shape == Shape::Pasted && quote.error.is_some()) {
+                found.push(without_input(page, statements, inputs));
+            }
         }
     }
     (found, missing)
+}
+
+fn without_input(page: &Page, statements: Vec<Statement>, inputs: Inputs) -> Hypothesis {
+    let guess = |statement| Statement { setting: Setting::Guess, ..statement };
+    let missing_files = inputs.missing.clone();
+    let lacks = Some(format!("it was run without `{}`, which the report does not give", missing_files.join("`, `")));
+    Hypothesis { lacks, missing_files, ..with_inputs(page, statements.into_iter().map(guess).collect(), inputs) }
 }
 
 pub fn with_inputs(page: &Page, statements: Vec<Statement>, mut inputs: Inputs) -> Hypothesis {
@@ -77,7 +88,8 @@ pub fn with_inputs(page: &Page, statements: Vec<Statement>, mut inputs: Inputs) 
     let left_out = page.blocks.iter().filter(is_offered).find(|one| !file_blocks.contains(&one.block.spot()));
     let lacks = left_out.map(|one| format!("it was run without the block at {}", one.block.place()));
     let folder = folder_for(page, &statements, &inputs);
-    Hypothesis { snippet: None, statements, files: inputs.files, file_blocks, lacks, folder, repairs: inputs.repairs }
+    let Inputs { files, repairs, .. } = inputs;
+    Hypothesis { statements, files, file_blocks, lacks, folder, repairs, ..Hypothesis::default() }
 }
 
 /// Installed commands are run away from the checkout, if it would change what they do.

@@ -118,6 +118,13 @@ pub struct Mentioned<'a> {
     pub good: Option<&'a str>,
 }
 
+/// The commit at which a sentence says that the problem was seen.
+pub fn commit_seen_at(sentence: &str) -> Option<&str> {
+    let is_cure = pattern!(r"(?i)\b(?:fix\w*|work(?:s|ed|ing)|fine|good|before|until|prior)\b");
+    let commit = pattern!(r"(?i)\b(?:at|on|with|using|as of) (?:\w+ ){0,2}commit:? ([0-9a-f]{7,40})\b");
+    Some(commit.captures(sentence).filter(|_| !is_cure.is_match(sentence))?.get(1)?.as_str())
+}
+
 /// The versions that a sentence calls broken and working.
 pub fn in_sentence<'a>(sentence: &'a str, names: &[String]) -> Mentioned<'a> {
     let mut mentioned = Mentioned::default();

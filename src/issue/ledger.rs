@@ -177,6 +177,9 @@ impl Collector<'_> {
                 .filter(|_| !is_labelled)
                 .for_each(|version| self.set("version", version, Firmness::Prose, place));
             mentioned.good.into_iter().for_each(|version| self.set("last_known_good", version, Firmness::Prose, place));
+            facts::commit_seen_at(sentence)
+                .into_iter()
+                .for_each(|commit| self.set("version", commit, Firmness::Implied, place));
             let system = facts::system_in(sentence);
             if system.is_none() && facts::runtime_in(sentence).is_none() {
                 continue;

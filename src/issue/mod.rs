@@ -168,7 +168,7 @@ pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Readin
         (Some(served), Some(project)) if is_linked => (vec![project.around(&page, served)], Vec::new()),
         (Some(served), _) => (vec![served], Vec::new()),
         (None, _) if is_linked => (linked, Vec::new()),
-        (None, _) => commands::find(&page, &told.commands),
+        (None, _) => commands::find(&page, &told.commands, &quotes),
     };
     hypotheses.extend(snippets::find(&page, passages, told.passages, &hypotheses, &mut quotes));
     quotes.sort_by_key(|quote| quote.spot);
@@ -186,7 +186,7 @@ pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Readin
     let stance = Stance::of(&page, &quotes);
     let invalid = stance.why_invalid(&page, &hypotheses, &quotes);
     let mut questions: Vec<String> = text.linked.iter().filter_map(Linked::question).collect();
-    if hypotheses.is_empty() && questions.is_empty() {
+    if hypotheses.iter().all(|one| !one.missing_files.is_empty()) && questions.is_empty() {
         questions = stance::ask_for_code(&page, &missing_files, &quotes);
     }
     let packages = project.as_ref().filter(|_| is_linked).map_or(&[][..], LinkedProject::packages);

@@ -27,6 +27,8 @@ pub struct Hypothesis {
     pub file_blocks: Vec<Spot>,
     /// Why a clean run of it would not show that the bug is absent.
     pub lacks: Option<String>,
+    /// What its commands read, and the report does not give.
+    pub missing_files: Vec<String>,
     /// Without one, its files and lines are in the checkout.
     pub folder: Option<Folder>,
     /// What was added to the reporter's files, in words.

@@ -328,7 +328,10 @@ pub fn reporters_lines(page: &Page, language: &dyn Language, trace: &Quote) -> V
     let own: Vec<&str> = frames.map(|frame| frame.file.as_str()).collect();
     let is_foreign = |path: &str| {
         let path = path.replace('\\', "/");
-        path.contains("-packages/")
+        // An installer wrote the script that starts the project's command.
+        let launcher = pattern!(r"/(?:bin|Scripts)/([\w-]+?)(?:-script\.py|\.exe/__main__\.py)?$").captures(&path);
+        launcher.is_some_and(|name| page.codebase.commands().any(|command| command == &name[1]))
+            || path.contains("-packages/")
             || path.to_lowercase().contains("/lib/")
             || page.codebase.has(&path)
             || own.iter().any(|file| path.ends_with(file))

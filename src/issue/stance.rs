@@ -18,6 +18,8 @@ pub struct Stance {
     pub wants_error: Option<Vec<String>>,
     /// Its assertions describe the bug, and would fail once it is fixed.
     pub assertions_pass: bool,
+    /// Its prose speaks of its assertions.
+    pub is_about_assertions: bool,
     /// Spaces may be the very thing that is wrong.
     pub is_about_spacing: bool,
     /// Its title complains of what is not there, which no part of an output can show.
@@ -80,6 +82,7 @@ impl Stance {
             assertions_pass: says(pattern!(
                 r"(?i)\b(?:this|test|assert\w*) (?:currently |still )?(?:passes|succeeds|holds)"
             )) && !says(pattern!(r"(?i)\bfail")),
+            is_about_assertions: says(pattern!(r"(?i)\bassert")),
             is_about_spacing: says(pattern!(r"(?i)space|spacing|indent|align|padding|newline")),
             is_about_omission: pattern!(r"(?i)\b(?:not|missing|ignor|omit|drop|lost|los(?:es|ing)|skip|negative)|n't")
                 .is_match(title)

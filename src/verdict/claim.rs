@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FailureKind, Frame, Origin};
+use super::wording::last_name;
+use super::{Failure, FailureKind, Frame, Origin};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", tag = "claim")]
@@ -42,6 +43,9 @@ pub struct ClaimedFailure {
     /// It is a crash of the project, which runs tests. The reporter's tests may fail with or without it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tests_may_fail: bool,
+    /// The reporter wants the command to refuse its input with this message, in place of the trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wanted_refusal: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
@@ -157,6 +161,18 @@ impl ClaimedFailure {
 }
 
 impl WrongOutput {
+    /// Whether it is an error that the reporter wants in place of the result.
+    pub fn asks_for(&self, failure: &Failure) -> bool {
+        let name = failure.type_name.as_deref().map(last_name);
+        let is_asked =
+            |types: &Vec<String>| types.is_empty() || types.iter().any(|wanted| Some(last_name(wanted)) == name);
+        // An operator that the project no longer offers for these values is refused by the interpreter.
+        let is_refusal = failure.message.starts_with("unsupported operand");
+        failure.kind == FailureKind::Exception
+            && (failure.arose_in_project() || is_refusal)
+            && self.wanted_errors.as_ref().is_some_and(is_asked)
+    }
+
     fn describe(&self) -> String {
         let labelled = |label: &str, text: &Option<String>| {
             let text = text.as_deref()?.trim_end();

@@ -51,6 +51,14 @@ pub(super) fn has_gone(claimed: &WrongOutput, seen: &Observation) -> bool {
         && !actual.lines().filter(|line| !is_gap(line)).any(|line| holds_part(&output, gist(line)))
 }
 
+/// Whether a command chose to end with this message, and nothing else went wrong.
+pub(super) fn refuses_with(message: &str, seen: &Observation) -> bool {
+    seen.obstacle.is_none()
+        && !seen.ending.is_success()
+        && seen.failures.iter().all(|failure| failure.kind == FailureKind::NonZeroExit)
+        && [&seen.stdout, &seen.stderr].iter().any(|text| messages_in(text).iter().any(|one| one == message))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -30,7 +30,7 @@ pub use judgement::{Judgement, Outcome};
 pub use messages::{gist, is_diagnostic, messages_in};
 pub use observation::{Ending, Observation, Obstacle, Tampering, Witness};
 pub use predicate::{judge, judge_held};
-pub use same_failure::{is_the_sandboxes, refused_port};
+pub use same_failure::{is_the_sandboxes, refused_port, takes_the_same_way};
 pub use same_output::{holds_part, is_gap, is_mistyped, lines as steady_lines, same_value};
 pub use scrutiny::Scrutiny;
 pub use statistics::{rate_interval, rate_ruled_out};

@@ -1,7 +1,6 @@
 //! The one predicate.
 
 use super::same_output::{self, Shown};
-use super::wording::last_name;
 use super::{
     Claim, ClaimedFailure, Expectation, Failure, FailureKind, Held, Judgement, Observation, Obstacle, Origin, Outcome,
     Tampering, Witness, WrongOutput, messages, same_failure,
@@ -63,6 +62,10 @@ fn judge_failure(claimed: &ClaimedFailure, seen: &Observation) -> Judgement {
             ..absent(seen)
         };
     }
+    if claimed.wanted_refusal.as_ref().is_some_and(|message| messages::refuses_with(message, seen)) {
+        let rule = "The command refuses its input with the message that the reporter asked for, and no trace.".into();
+        return Judgement { rule, ..absent(seen) };
+    }
     if let Some(judgement) = obstructed(seen).or(nearest_miss) {
         return judgement;
     }
@@ -94,19 +97,9 @@ fn judge_output(claimed: &WrongOutput, seen: &Observation) -> Judgement {
     if let Some(judgement) = obstructed(seen) {
         return judgement;
     }
-    let is_wanted = |failure: &&Failure| {
-        let name = failure.type_name.as_deref().map(last_name);
-        let is_asked =
-            |types: &Vec<String>| types.is_empty() || types.iter().any(|wanted| Some(last_name(wanted)) == name);
-        // An operator that the project no longer offers for these values is refused by the interpreter.
-        let is_refusal = failure.message.starts_with("unsupported operand");
-        failure.kind == FailureKind::Exception
-            && (failure.arose_in_project() || is_refusal)
-            && claimed.wanted_errors.as_ref().is_some_and(is_asked)
-    };
     let has_reached = claimed.cell.is_some_and(|cell| seen.echoes.contains_key(&cell));
     if has_reached
-        && seen.failures.first().filter(is_wanted).is_some()
+        && seen.failures.first().is_some_and(|failure| claimed.asks_for(failure))
         && same_output::compare(claimed, seen) != Shown::Actual
     {
         return Judgement { rule: "It fails with the error that the reporter asked for.".into(), ..absent(seen) };

@@ -5,6 +5,8 @@ use super::{ClaimedFailure, Failure, FailureKind, Frame, Observation, Obstacle, 
 
 /// Fewer words than this say too little to be found inside a longer text.
 const TELLING_WORDS: usize = 3;
+/// Fewer of the project's frames than this are shared by failures that have nothing else in common.
+const TELLING_FRAMES: usize = 3;
 
 /// The rule by which it is the reported failure, or the reason why it is not.
 pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) -> Result<String, &'static str> {
@@ -73,6 +75,18 @@ pub fn compare(claimed: &ClaimedFailure, failure: &Failure, seen: &Observation) 
         (None, None) => "It fails in the reported way",
     };
     Ok(format!("{what}{}.", if in_project { ", and its stack is in the project's code" } else { "" }))
+}
+
+/// Whether it comes by the reported way through the project, and from the same function of a library. Which error that
+/// function raises, and in what words, depends on the library's version and build.
+pub fn takes_the_same_way(claimed: &ClaimedFailure, failure: &Failure) -> bool {
+    fn way(frames: &[Frame]) -> Option<Vec<&str>> {
+        let library = frames.first().filter(|frame| frame.origin == Origin::Elsewhere)?;
+        let own = frames.iter().filter(|frame| frame.origin == Origin::Project).take(TELLING_FRAMES);
+        let names: Vec<&str> = [library].into_iter().chain(own).map(function_of).collect::<Option<_>>()?;
+        (names.len() > TELLING_FRAMES).then_some(names)
+    }
+    failure.arose_in_project() && way(&claimed.frames).is_some_and(|reported| Some(reported) == way(&failure.frames))
 }
 
 /// Whether the error, or one that led to it, would not come outside the sandbox.

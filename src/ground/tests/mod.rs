@@ -133,3 +133,15 @@ fn an_assertion_that_shows_no_value_does_not_stand_for_a_pasted_result() {
     let body = format!("{}\n\nIt gives:\n```\n{{'free': 'maybe'}}\n```", case.text.body);
     assert_eq!(ground(&read(&IssueText { body, ..case.text }), &case.buggy).outlook(), Status::Inconclusive);
 }
+
+#[test]
+fn an_assertion_that_the_report_says_gives_a_wrong_result_shows_absence_by_passing() {
+    let case = named("a failing assertion");
+    let code = case.text.body.split("```").nth(1).unwrap();
+    let outlook = |words: &str| {
+        let body = format!("# Free things\n```{code}```\n{words}");
+        ground(&read(&IssueText { body, ..IssueText::default() }), &case.fixed).outlook()
+    };
+    assert_eq!(outlook("The assertion gets `Verdict(0)` instead."), Status::NotReproduced);
+    assert_ne!(outlook("My application gets `Verdict(0)` instead."), Status::NotReproduced);
+}

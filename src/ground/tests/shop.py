@@ -55,3 +55,19 @@ def checkout(cart: dict) -> int:
 
 def lucky(draw: float) -> str:
     return "Ticket(%.6f, %s)" % (draw, "open" if IS_FIXED else None)
+
+
+def load(text: str) -> object:
+    return _read(text.strip("\n"))
+
+
+def _read(text: str) -> object:
+    return _decode(text.lstrip() or ("null" if IS_FIXED else ""))
+
+
+def _decode(text: str) -> object:
+    return __import__("json").loads(text)
+
+
+def label(name: str) -> str:
+    return "Shelf %s" % (name + " (new)" if IS_FIXED else name.replace("_", "\\_"))

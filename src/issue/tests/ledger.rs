@@ -25,6 +25,9 @@ fn facts_are_read_from_every_layout() {
         ("Runtime: Python\nVersion: 0.4.2", "-|Python|-|0.4.2|-"),
         ("# Totals are off since v2\nIt worked in 1.4.", "-|-|-|2|1.4"),
         ("After upgrading from 1.9.2 to 2.0.0 it fails.", "-|-|-|2.0.0|1.9.2"),
+        ("It panics at commit 75f088c97.", "-|-|-|75f088c97|-"),
+        ("It panics at commit 75f088c97.\nI use shop 2.1.0.", "-|-|-|2.1.0|-"),
+        ("It worked at commit 75f088c97.", "-|-|-|-|-"),
         ("The total of 1.5 and 2.5 fails with 4.1.", "-|-|-|-|-"),
         (
             "- OS: [e.g. Ubuntu 20.04]\n- Version [e.g. 22]\n<!-- Runtime: Python 3.8 -->\n### Version\n_No response_",
