@@ -107,3 +107,19 @@ fn a_misspelt_module_is_mended_and_a_resumed_run_does_not_bisect_again() {
     let half_right = REPORT.replace("import market\nmarket.price", "import market\nfrom makret import price\nprice");
     assert_status(&run(&project, &half_right, &[]), "reproduced");
 }
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_remembered_reproducer_is_tried_only_where_the_report_no_longer_shows_the_bug() {
+    let project = market(BAD);
+    let was_tried = || project.path().join(".reproforge/logs/remembered-1").exists();
+    commit_on(&project, "2026-01-01", BAD, "first");
+    assert_status(&run(&project, REPORT, &[]), "reproduced");
+    commit_on(&project, "2026-01-02", &format!("{BAD}# Prices are in cents.\n"), "second");
+    assert_status(&run(&project, REPORT, &[]), "reproduced");
+    assert!(!was_tried());
+
+    commit_on(&project, "2026-01-03", GOOD, "third");
+    assert_status(&run(&project, REPORT, &[]), "already-fixed");
+    assert!(was_tried());
+}

@@ -1,6 +1,6 @@
 //! Finds out what a report complains of: probes its code, here and if need be at the reporter's time, and grounds the results.
 
-use super::probing::probe_all;
+use super::probing::{keeps_probes, probe_all};
 use super::reproducer::Reproducer;
 use crate::ground::{Doubt, Grounding, Past, Probes, ground, what_ran, with_history, witnessed_basis};
 use crate::issue::Reading;
@@ -8,7 +8,7 @@ use crate::prepare::{Bench, Versions};
 use crate::report::grounding::{GroundingFacts, ProbedStatement};
 use crate::report::history::short;
 use crate::request::{Halt, RunError};
-use crate::verdict::Basis;
+use crate::verdict::{Basis, Claim};
 
 pub struct Settled {
     /// What gets the attempts, or why nothing does.
@@ -47,6 +47,14 @@ pub async fn settle(bench: &Bench<'_>, reading: &Reading) -> Result<Settled, Hal
     };
     facts.repairs.clone_from(&pinned.repairs);
     Ok(Settled { reproducer: Ok(Reproducer::of_report(pinned)), facts, was_seen })
+}
+
+/// Whether the report's code shows this very claim here. It is not asked where [`settle`] would have to probe again.
+pub async fn probes_show(bench: &Bench<'_>, claim: &Claim) -> Result<bool, Halt> {
+    let reading = bench.lab.subject.reading.as_ref().filter(|reading| keeps_probes(bench) && !reading.stance.hangs);
+    let Some(reading) = reading else { return Ok(false) };
+    let grounding = ground(reading, &probe_all(bench, reading).await?);
+    Ok(matches!(grounding, Grounding::Seen(complaint) if complaint.pinned.claim == *claim))
 }
 
 async fn probe_the_past(

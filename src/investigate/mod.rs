@@ -17,6 +17,7 @@ mod withheld;
 
 pub use attempt::{Attempt, Trial, run_attempts};
 pub use baseline::baseline;
+pub use complaint::probes_show;
 pub use elsewhere::{refuse_unbound_package, refuse_unknown_language};
 pub use finding::Finding;
 pub use plan::Plan;

@@ -33,6 +33,11 @@ pub async fn probe_all(bench: &Bench<'_>, reading: &Reading) -> Result<Vec<Probe
     probes.buffered(bench.lab.settings.jobs.min(2)).try_collect().await
 }
 
+/// A fixed seed asks for one particular run.
+pub fn keeps_probes(bench: &Bench<'_>) -> bool {
+    !bench.lab.settings.no_cache && bench.lab.settings.seed.is_none()
+}
+
 async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) -> Result<Probe, Halt> {
     let (settings, cache) = (bench.lab.settings, &bench.lab.sandbox.engine.cache);
     let hang_after = reading.stance.hangs.then(|| HANG_LIMIT.min(settings.timeout() / 2).max(Duration::from_secs(1)));
@@ -65,8 +70,7 @@ async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) ->
         &bench.job.environment,
         &settings.config.services,
     ));
-    // A fixed seed asks for one particular run.
-    let is_kept = !settings.no_cache && settings.seed.is_none();
+    let is_kept = keeps_probes(bench);
     if let Some(probe) = cache.result(&key).filter(|_| is_kept) {
         return Ok(probe);
     }
