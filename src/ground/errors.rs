@@ -5,7 +5,7 @@ use super::evidence::{At, Evidence, Raised};
 use super::freeze::{Pinned, pin};
 use crate::issue::{Cue, Quote, Setting, Shape, Statement, Tie, has_assertion, is_raised_by};
 use crate::language::{Latent, PieceKind};
-use crate::verdict::{Basis, Claim, ClaimedFailure, FailureKind, Outcome, judge};
+use crate::verdict::{Basis, Claim, ClaimedFailure, FailureKind};
 
 fn complaint(pinned: Pinned, basis: Basis) -> Complaint {
     Complaint { pinned, basis, is_here: true, sightings: Vec::new() }
@@ -95,10 +95,9 @@ pub fn seen(evidence: &Evidence) -> Option<Complaint> {
 
 pub fn hang(evidence: &Evidence) -> Option<Complaint> {
     let hangs = |&at: &At| {
-        let seen = evidence.observation(at, &evidence.effect(at).failures);
         is_offered(evidence, at)
             && evidence.statement(at).piece.kind != PieceKind::Import
-            && judge(&Claim::Hang, &seen).outcome == Outcome::Matched
+            && evidence.shows(&Claim::Hang, at, &evidence.effect(at).failures)
     };
     let at = evidence.steps().filter(|_| evidence.stance.hangs).find(hangs)?;
     Some(complaint(pin(evidence, &[(at, None)], false, |_| Claim::Hang), Basis::Hang))
@@ -123,7 +122,7 @@ fn assertion_claim(evidence: &Evidence, at: At) -> Option<Claim> {
 pub fn assertion(evidence: &Evidence) -> Option<Complaint> {
     evidence.steps().find_map(|at| {
         let claim = assertion_claim(evidence, at).filter(|_| !evidence.uses_stand_in(at))?;
-        let fails = judge(&claim, &evidence.observation(at, &evidence.effect(at).failures)).outcome == Outcome::Matched;
+        let fails = evidence.shows(&claim, at, &evidence.effect(at).failures);
         // An assertion that shows no value can fail for another result than the one that the report pastes.
         let is_mute = evidence.effect(at).failures.iter().all(|failure| failure.message.trim().is_empty());
         let is_unseen = |quote: &&Quote| quote.shape == Shape::Pasted && quote.error.is_none();
@@ -178,12 +177,13 @@ pub fn gone(evidence: &Evidence) -> Option<Pinned> {
             Claim::Failure(ClaimedFailure { may_surface_in_reproducer: may_surface, ..error })
         }
         None => {
+            // An assertion that holds the wrong result describes the bug, and passes for as long as that is there.
+            let is_asserted = |text: &str| in_blocks.iter().any(|&at| evidence.statement(at).code().contains(text));
+            let is_unasserted = |one: &&Quote| one.cue == Cue::Wrong && !is_asserted(&one.text);
+            let tells_of_failure =
+                evidence.stance.fails || evidence.stance.is_about_assertions && leftovers.iter().any(is_unasserted);
             let says_so = |at: &&At| {
-                // An assertion that holds the wrong result describes the bug, and passes for as long as that is there.
-                let is_asserted = |text: &str| in_blocks.iter().any(|&at| evidence.statement(at).code().contains(text));
-                let is_unasserted = |one: &&Quote| one.cue == Cue::Wrong && !is_asserted(&one.text);
-                evidence.stance.fails
-                    || evidence.stance.is_about_assertions && leftovers.iter().any(is_unasserted)
+                tells_of_failure
                     || evidence.statement(**at).cue == Cue::Wrong
                     || evidence.statement(**at).code().to_lowercase().contains("test")
             };
@@ -240,11 +240,10 @@ pub fn gone(evidence: &Evidence) -> Option<Pinned> {
 /// The report names no error and shows no result that is left over, and its code fails in the project.
 pub fn unnamed(evidence: &Evidence) -> Option<Pinned> {
     let fails = |&at: &At| {
-        let (statement, seen) = (evidence.statement(at), evidence.observation(at, &evidence.effect(at).failures));
         is_offered(evidence, at)
-            && statement.is_in_block()
+            && evidence.statement(at).is_in_block()
             && !evidence.uses_stand_in(at)
-            && judge(&Claim::Unstated, &seen).outcome == Outcome::Matched
+            && evidence.shows(&Claim::Unstated, at, &evidence.effect(at).failures)
     };
     let is_open = evidence.stance.wants_error.is_none()
         && evidence.leftovers().is_empty()

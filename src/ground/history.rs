@@ -11,7 +11,7 @@ use super::results::rivals;
 use super::{Complaint, Grounding, ground, weigh};
 use crate::issue::{Cue, Post, Quote, Reading, Shape};
 use crate::language::Probe;
-use crate::verdict::{Basis, Claim, Failure, Outcome, are_one_sum, judge};
+use crate::verdict::{Basis, Claim, Outcome, are_one_sum, judge};
 
 /// All of a run's probes, as `probes.json` keeps them.
 #[derive(Default, Serialize, Deserialize)]
@@ -118,12 +118,9 @@ pub fn with_history(reading: &Reading, here: &[Probe], pasts: &[Past]) -> Option
     if changed.is_empty() {
         let is_still_raised = |old: &Raised| {
             let claim = Claim::Failure(old.claimed.clone());
-            let is_it = |failure: &Failure| {
-                judge(&claim, &now.observation(old.at, std::slice::from_ref(failure))).outcome == Outcome::Matched
-            };
             has_run(old.at)
                 && is_complaint(then, &then.quotes[old.quote])
-                && now.errors_of(old.at).any(|(failure, _)| is_it(failure))
+                && now.errors_of(old.at).any(|(failure, _)| now.shows(&claim, old.at, std::slice::from_ref(failure)))
         };
         let is_here = !complaint.sightings.is_empty()
             || now.raised.iter().any(is_left)

@@ -7,7 +7,7 @@ use super::fit::are_alike;
 use super::freeze::{Pinned, pin};
 use crate::issue::{Cue, Quote, Shape, Tie};
 use crate::language::Form;
-use crate::verdict::{Claim, ClaimedFailure, Origin, Outcome, WrongOutput, holds_part, judge, messages_in, same_value};
+use crate::verdict::{Claim, ClaimedFailure, Outcome, WrongOutput, holds_part, judge, messages_in, same_value};
 
 /// On each side of a line that was put right. A short line alone could stand anywhere on a page.
 const LINES_AROUND: usize = 2;
@@ -113,7 +113,7 @@ pub fn transcript_cured(evidence: &Evidence) -> Option<Pinned> {
 /// The command that crashed now ends in order, with a message that the report gives as the one that it wants.
 pub fn crash_became_refusal(evidence: &Evidence) -> Option<Pinned> {
     let [quote] = evidence.leftovers()[..] else { return None };
-    let is_traced = |error: &&ClaimedFailure| error.frames.iter().any(|frame| frame.origin == Origin::Project);
+    let is_traced = |error: &&ClaimedFailure| error.project_frames().next().is_some();
     let error = quote.error.as_ref().filter(is_traced).filter(|_| is_complaint(evidence, quote))?;
     let is_wanted = |message: &String| {
         message.split_whitespace().count() >= TELLING_WORDS

@@ -166,8 +166,8 @@ fn unmarked_basis(
     }
     // A report may show one command twice, with the output of each of two versions.
     let is_answered = |at: At| {
-        let code = |at: At| (evidence.source(at.0), at.1);
-        evidence.sightings.iter().any(|one| code(one.at) == code(at))
+        let source = evidence.source(at.0);
+        evidence.sightings.iter().any(|one| one.at.1 == at.1 && evidence.source(one.at.0) == source)
     };
     // The reporter saw what this code gives, so a quote that no other statement could have given is not the complaint.
     let has_source = |quote: &&Quote| match quote.tie {

@@ -5,7 +5,7 @@ use super::fit::{self, Closeness, Giver, fit, is_distinctive, without_spaces};
 use crate::issue::{Cue, Quote, Setting, Shape, Tie, is_raised_by};
 use crate::language::{Channel, Form};
 use crate::verdict::{
-    Claim, ClaimedFailure, Ending, Failure, Observation, Origin, Outcome, Witness, judge, takes_the_same_way,
+    Claim, ClaimedFailure, Ending, Failure, Observation, Outcome, Witness, judge, takes_the_same_way,
 };
 
 impl Evidence<'_> {
@@ -51,9 +51,8 @@ impl Evidence<'_> {
             // With only a type to go by, an error in a line that we completed may be our own doing.
             let is_ours = error.message.is_none() && (self.uses_stand_in(at) || !statement.is_in_block());
             // A trace shows that the error comes from the project, or this code follows the error only to explain it.
-            let is_traced = |other: &ClaimedFailure| {
-                other.type_name == error.type_name && other.frames.iter().any(|frame| frame.origin == Origin::Project)
-            };
+            let is_traced =
+                |other: &ClaimedFailure| other.type_name == error.type_name && other.project_frames().next().is_some();
             let is_afterthought = matches!(self.quotes[index].tie, Tie::Below(block) if block < statement.block)
                 && self.may_be_output(at);
             let is_elsewhere = is_afterthought || self.quotes.iter().flat_map(|quote| &quote.error).any(is_traced);
@@ -65,9 +64,7 @@ impl Evidence<'_> {
             let is_crash = effect.failures.iter().all(|failure| failure.test.is_none());
             let tests_may_fail = is_command && is_crash && self.stance.is_on_test_runner;
             let claimed = ClaimedFailure { may_surface_in_reproducer: may_surface, tests_may_fail, ..error.clone() };
-            let is_it = |failures: &[Failure]| {
-                judge(&Claim::Failure(claimed.clone()), &self.observation(at, failures)).outcome == Outcome::Matched
-            };
+            let is_it = |failures: &[Failure]| self.shows(&Claim::Failure(claimed.clone()), at, failures);
             let latent = || effect.latent.iter().find(|latent| is_it(std::slice::from_ref(&latent.failure)));
             // People paste one part of a chained trace. A fix may be what chains it, so only their own code can tell.
             let may_be_part = self.is_witnessed && !self.stance.is_about_handling;
@@ -101,7 +98,7 @@ impl Evidence<'_> {
     fn could_show(&self, at: At, quote: &Quote) -> bool {
         let missing = &self.hypothesis(at).missing_files;
         let is_independent = |error: &ClaimedFailure| {
-            let is_traced = error.frames.iter().any(|frame| frame.origin == Origin::Project);
+            let is_traced = error.project_frames().next().is_some();
             let is_warning = error.type_name.as_ref().is_some_and(|name| name.ends_with("Warning"));
             let is_on_input = |text: &str| {
                 pattern!(r"(?i)no such file|not ?found|not exist").is_match(text)
@@ -110,6 +107,11 @@ impl Evidence<'_> {
             (is_traced || is_warning) && error.message.as_deref().is_some_and(|message| !is_on_input(message))
         };
         missing.is_empty() || quote.shape == Shape::Pasted && quote.error.as_ref().is_some_and(is_independent)
+    }
+
+    /// Whether a statement, had it ended with these failures, would show the claim.
+    pub fn shows(&self, claim: &Claim, at: At, failures: &[Failure]) -> bool {
+        judge(claim, &self.observation(at, failures)).outcome == Outcome::Matched
     }
 
     /// One statement's effect, as the predicate takes it.

@@ -49,7 +49,7 @@ pub async fn settle(bench: &Bench<'_>, reading: &Reading) -> Result<Settled, Hal
     Ok(Settled { reproducer: Ok(Reproducer::of_report(pinned)), facts, was_seen })
 }
 
-/// Whether the report's code shows this very claim here. It is not asked where [`settle`] would have to probe again.
+/// Whether the report's code shows this very claim here. It is not asked where no probe is kept for [`settle`].
 pub async fn probes_show(bench: &Bench<'_>, claim: &Claim) -> Result<bool, Halt> {
     let reading = bench.lab.subject.reading.as_ref().filter(|reading| keeps_probes(bench) && !reading.stance.hangs);
     let Some(reading) = reading else { return Ok(false) };

@@ -320,11 +320,7 @@ fn from_trace(page: &Page, quotes: &[Quote]) -> Option<Hypothesis> {
 }
 
 pub fn reporters_lines(page: &Page, language: &dyn Language, trace: &Quote) -> Vec<String> {
-    let frames = trace
-        .error
-        .iter()
-        .flat_map(|error| &error.frames)
-        .filter(|frame| frame.origin == crate::verdict::Origin::Project);
+    let frames = trace.error.iter().flat_map(|error| error.project_frames());
     let own: Vec<&str> = frames.map(|frame| frame.file.as_str()).collect();
     let is_foreign = |path: &str| {
         let path = path.replace('\\', "/");

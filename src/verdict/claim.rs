@@ -134,7 +134,7 @@ impl ClaimedFailure {
         self.type_name.iter().chain(&self.message).any(|text| sign.is_match(text))
     }
 
-    pub(super) fn project_frames(&self) -> impl Iterator<Item = &Frame> {
+    pub fn project_frames(&self) -> impl Iterator<Item = &Frame> {
         self.frames.iter().filter(|frame| frame.origin == Origin::Project)
     }
 

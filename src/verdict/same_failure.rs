@@ -231,7 +231,7 @@ fn passes_through(failure: &Failure, place: &Frame) -> bool {
 
 /// Code is moved and renamed between versions, so one function or file in common is enough beside the same message.
 fn shares_a_place(claimed: &ClaimedFailure, failure: &Failure) -> bool {
-    claimed.frames.iter().filter(|frame| frame.origin == Origin::Project).any(|reported| {
+    claimed.project_frames().any(|reported| {
         failure.project_frames().any(|frame| {
             file_stem(frame) == file_stem(reported)
                 || function_of(frame).is_some_and(|name| function_of(reported) == Some(name))
