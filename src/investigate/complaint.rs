@@ -1,9 +1,10 @@
 //! Finds out what a report complains of: probes its code, here and if need be at the reporter's time, and grounds the results.
 
-use super::probing::{keeps_probes, probe_all};
+use super::probing::probe_all;
 use super::reproducer::Reproducer;
 use crate::ground::{Doubt, Grounding, Past, Probes, ground, what_ran, with_history, witnessed_basis};
 use crate::issue::Reading;
+use crate::language::Probe;
 use crate::prepare::{Bench, Versions};
 use crate::report::grounding::{GroundingFacts, ProbedStatement};
 use crate::report::history::short;
@@ -18,10 +19,26 @@ pub struct Settled {
     pub was_seen: bool,
 }
 
-pub async fn settle(bench: &Bench<'_>, reading: &Reading) -> Result<Settled, Halt> {
-    bench.lab.progress.stage("Probing the report's code");
-    let mut probes = Probes { here: probe_all(bench, reading).await?, earlier: Vec::new() };
-    let first = ground(reading, &probes.here);
+/// What the report's code showed on the tree under test.
+pub struct Probed {
+    probes: Vec<Probe>,
+    grounding: Grounding,
+}
+
+impl Probed {
+    pub(super) async fn of(bench: &Bench<'_>, reading: &Reading) -> Result<Self, Halt> {
+        bench.lab.progress.stage("Probing the report's code");
+        let probes = probe_all(bench, reading).await?;
+        Ok(Self { grounding: ground(reading, &probes), probes })
+    }
+
+    pub fn shows(&self, claim: &Claim) -> bool {
+        matches!(&self.grounding, Grounding::Seen(complaint) if complaint.pinned.claim == *claim)
+    }
+}
+
+pub async fn settle(bench: &Bench<'_>, reading: &Reading, probed: Probed) -> Result<Settled, Halt> {
+    let (mut probes, first) = (Probes { here: probed.probes, earlier: Vec::new() }, probed.grounding);
     if first.wants_history() {
         // Whatever else goes wrong in the past, what was seen here stands.
         let is_in_doubt = matches!(first, Grounding::Unsettled(_));
@@ -47,14 +64,6 @@ pub async fn settle(bench: &Bench<'_>, reading: &Reading) -> Result<Settled, Hal
     };
     facts.repairs.clone_from(&pinned.repairs);
     Ok(Settled { reproducer: Ok(Reproducer::of_report(pinned)), facts, was_seen })
-}
-
-/// Whether the report's code shows this very claim here. It is not asked where no probe is kept for [`settle`].
-pub async fn probes_show(bench: &Bench<'_>, claim: &Claim) -> Result<bool, Halt> {
-    let reading = bench.lab.subject.reading.as_ref().filter(|reading| keeps_probes(bench) && !reading.stance.hangs);
-    let Some(reading) = reading else { return Ok(false) };
-    let grounding = ground(reading, &probe_all(bench, reading).await?);
-    Ok(matches!(grounding, Grounding::Seen(complaint) if complaint.pinned.claim == *claim))
 }
 
 async fn probe_the_past(

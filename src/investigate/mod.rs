@@ -17,7 +17,6 @@ mod withheld;
 
 pub use attempt::{Attempt, Trial, run_attempts};
 pub use baseline::baseline;
-pub use complaint::probes_show;
 pub use elsewhere::{refuse_unbound_package, refuse_unknown_language};
 pub use finding::Finding;
 pub use plan::Plan;
@@ -64,8 +63,8 @@ pub async fn investigate(bench: &Bench<'_>, plan: Plan, baseline: Option<&Baseli
             }
         }
         let (mut reproducer, mut was_seen) = (plan.reproducer, false);
-        if let Some(reading) = bench.lab.subject.reading.as_ref().filter(|_| plan.probes) {
-            let settled = Box::pin(complaint::settle(bench, reading)).await?;
+        if let Some((reading, probed)) = bench.lab.subject.reading.as_ref().zip(plan.probed) {
+            let settled = Box::pin(complaint::settle(bench, reading, probed)).await?;
             (inquiry.grounding, was_seen) = (Some(settled.facts), settled.was_seen);
             // When a guess at the report's input shows nothing, the project's tests are still to be tried.
             match settled.reproducer {

@@ -1,6 +1,7 @@
 //! Decides what to run, and in which languages.
 
 use super::agent::{Investigation, Summons, summon};
+use super::complaint::Probed;
 use super::entrypoint::{entrypoint, may_replace};
 use super::likely_tests::{Likely, likely_tests};
 use super::reproducer::Reproducer;
@@ -8,9 +9,9 @@ use crate::config::{Commands, Config, Grants, Step};
 use crate::ground::stated_claim;
 use crate::issue::{Hypothesis, Reading, Setting};
 use crate::language::{Language, Project};
-use crate::prepare::{Bake, Lab, Needs, Subject};
+use crate::prepare::{Bake, Bench, Lab, Needs, Subject};
 use crate::report::{Problem, ReproducerOrigin};
-use crate::request::RunError;
+use crate::request::{Halt, RunError};
 use crate::verdict::{Claim, ClaimedFailure};
 
 /// For each command of the project's tests, tried on a report that they were not written for.
@@ -22,6 +23,8 @@ pub struct Plan {
     pub reproducer: Option<Reproducer>,
     /// The report has code, and a probe of it is to find the reproducer.
     pub probes: bool,
+    /// What that showed, once [`Plan::probe`] has run.
+    pub probed: Option<Probed>,
     /// The languages to set up. More than one means that nothing chose among those of a mixed project.
     pub languages: Vec<&'static dyn Language>,
     /// It is asked before the reproducer is tried.
@@ -55,6 +58,11 @@ impl Plan {
     fn with_agent(self, subject: &Subject, unsolved: Option<&Reading>, grants: &Grants) -> Result<Self, RunError> {
         let Summons { investigation, notes, problem } = summon(&subject.request, &subject.settings, unsolved, grants)?;
         Ok(Self { agent: investigation, notes, agents_problem: problem, ..self })
+    }
+
+    pub async fn probe(self, bench: &Bench<'_>) -> Result<Self, Halt> {
+        let Some(reading) = bench.lab.subject.reading.as_ref().filter(|_| self.probes) else { return Ok(self) };
+        Ok(Self { probed: Some(Probed::of(bench, reading).await?), ..self })
     }
 
     pub fn is_empty(&self) -> bool {

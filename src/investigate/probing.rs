@@ -10,7 +10,7 @@ use crate::issue::{Folder, Hypothesis, Reading, Setting};
 use crate::language::{
     self, Cell, Channel, Effect, Execution, Form, Language, Probe, ProbeRequest, Program, Snippet, observe_shell,
 };
-use crate::prepare::Bench;
+use crate::prepare::{Bench, Lab};
 use crate::report::ReproducerOrigin;
 use crate::request::Halt;
 use crate::sandbox::{Cache, SandboxError};
@@ -33,13 +33,8 @@ pub async fn probe_all(bench: &Bench<'_>, reading: &Reading) -> Result<Vec<Probe
     probes.buffered(bench.lab.settings.jobs.min(2)).try_collect().await
 }
 
-/// A fixed seed asks for one particular run.
-pub fn keeps_probes(bench: &Bench<'_>) -> bool {
-    !bench.lab.settings.no_cache && bench.lab.settings.seed.is_none()
-}
-
 async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) -> Result<Probe, Halt> {
-    let (settings, cache) = (bench.lab.settings, &bench.lab.sandbox.engine.cache);
+    let (settings, cache) = (bench.lab.settings, &bench.lab.sandbox.engine().cache);
     let hang_after = reading.stance.hangs.then(|| HANG_LIMIT.min(settings.timeout() / 2).max(Duration::from_secs(1)));
     let limit = |setting| match hang_after {
         Some(limit) => limit,
@@ -70,7 +65,8 @@ async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) ->
         &bench.job.environment,
         &settings.config.services,
     ));
-    let is_kept = keeps_probes(bench);
+    // A fixed seed asks for one particular run.
+    let is_kept = !settings.no_cache && settings.seed.is_none();
     if let Some(probe) = cache.result(&key).filter(|_| is_kept) {
         return Ok(probe);
     }
@@ -89,6 +85,11 @@ async fn probe(bench: &Bench<'_>, reading: &Reading, hypothesis: &Hypothesis) ->
 
 async fn run(bench: &Bench<'_>, hypothesis: &Hypothesis, mut program: Program) -> Result<Execution, Halt> {
     program.files.extend(hypothesis.placed_files());
+    let Lab { subject, settings, .. } = bench.lab;
+    if bench.checkout.key == subject.checkout.key {
+        // The attempts are likely to follow.
+        bench.expect(1 + settings.attempts);
+    }
     let executed = bench.run(&program, Secrets::default()).await?;
     bench.file(PHASE, &executed)?;
     Ok(executed.execution)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::bundle::Opened;
-use crate::investigate::{Body, Plan, Reproducer, Trial, probes_show};
+use crate::investigate::{Body, Plan, Reproducer, Trial};
 use crate::issue::IssueText;
 use crate::kit::{RECIPE_FILE, Recipe};
 use crate::prepare::{Bench, Home, Subject};
@@ -104,13 +104,15 @@ impl Recalled {
     /// Takes the place of the report's code if it finds the bug gone: only the run that saw the bug knew for certain
     /// what the report complains of. While the bug is there, or has changed, the report is read as ever.
     pub async fn in_place_of(self, plan: Plan, bench: &Bench<'_>) -> Result<Plan, Halt> {
-        if self.kept.is_given || plan.probes && probes_show(bench, &self.reproducer.claim).await? {
+        if self.kept.is_given || plan.probed.as_ref().is_some_and(|probed| probed.shows(&self.reproducer.claim)) {
             return Ok(plan);
         }
         bench.lab.progress.stage("Trying the reproducer of an earlier run");
         let program = self.reproducer.program(&bench.checkout.tree, bench.lab.settings.timeout());
         Ok(match Trial::run(bench, &self.reproducer, &program).await?.record(bench, "remembered")?.judgement.outcome {
-            Outcome::Absent => Plan { reproducer: Some(self.reproducer), probes: false, agent: None, ..plan },
+            Outcome::Absent => {
+                Plan { reproducer: Some(self.reproducer), probes: false, probed: None, agent: None, ..plan }
+            }
             _ => plan,
         })
     }

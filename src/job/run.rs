@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use tokio::task::JoinHandle;
+
 use super::interrupt::release;
 use super::recall::Recall;
 use crate::bundle::{BundleError, Destination, Scratch};
@@ -62,6 +64,8 @@ pub struct Run<'a> {
     pub recall: Option<Recall>,
     destination: Option<Destination>,
     stored: Option<StoredRequest>,
+    /// Stores the files for `resume`, while the run goes on.
+    packing: Option<JoinHandle<Result<PathBuf, Halt>>>,
     /// Holds the files of a stored workspace.
     unpacked: Option<Scratch>,
 }
@@ -96,6 +100,7 @@ impl<'a> Run<'a> {
             recall: None,
             destination: None,
             stored: None,
+            packing: None,
             unpacked: None,
         })
     }
@@ -145,7 +150,8 @@ impl<'a> Run<'a> {
         let (Site { home, draft, .. }, config) = (&self.site, contents.configured.text.clone());
         let subject = Subject::new(request, contents, &home.grants)?;
         self.account.subject(&subject, draft)?;
-        subject.checkout.pack(&home.archive)?;
+        let (checkout, archive) = (subject.checkout.clone(), home.archive.clone());
+        self.packing = Some(tokio::task::spawn_blocking(move || checkout.pack(&archive)));
         let Request { source, issue, options, stranger, .. } = subject.request.clone();
         let Checkout { key: workspace, revision, dirty, describe, .. } = subject.checkout.clone();
         let options = StoredOptions { given: options, replay: replay.cloned().map(Box::new) };
@@ -156,13 +162,17 @@ impl<'a> Run<'a> {
 
     /// Clears the engine. The outer error is a signal.
     pub async fn wind_up(&mut self, ended: Result<Result<(), Halt>, RunError>) -> Result<(), RunError> {
+        let packed = match self.packing.take() {
+            Some(packing) => packing.await.expect("packing does not panic").map(drop),
+            None => Ok(()),
+        };
         self.unpacked = None;
         if let Some(engine) = self.site.used_engine() {
             release(engine, ended.is_err()).await?;
             let missing = Some(engine.missing_limits().join(", ")).filter(|names| !names.is_empty());
             self.account.notes(missing.map(|names| format!("The engine did not enforce these limits: {names}.")));
         }
-        self.account.ending(ended?, &self.site.draft)
+        self.account.ending(ended?.and(packed), &self.site.draft)
     }
 
     pub fn seal(self) -> Result<Finished, RunError> {

@@ -27,7 +27,14 @@ pub async fn open_lab<'a>(
     Ok(Some(Lab::open(site, subject, needs, image?).await?))
 }
 
-pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<(Bench<'a>, Environment), Halt> {
+/// A set-up, and the plan with its probes.
+pub struct Ready<'a> {
+    pub bench: Bench<'a>,
+    pub environment: Environment,
+    pub plan: Plan,
+}
+
+pub async fn set_up<'a>(lab: &'a Lab<'a>, plan: Plan, account: &mut Account) -> Result<Ready<'a>, Halt> {
     lab.recorder.draft.put_json("environment.json", &Environment::bare(lab))?;
     let (bench, note) = Box::pin(tested_bench(lab)).await?;
     account.setup(bench.facts);
@@ -35,10 +42,15 @@ pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<(Benc
     if let Some(image) = &bench.vintage.image {
         account.image(Provenance::of_later(image, lab.recorder.draft)?);
     }
-    let environment = Environment::of(&bench).await?;
-    lab.recorder.draft.put_json("environment.json", &environment)?;
-    environment.check(&lab.settings.config.runtime_versions).map_err(Halt::setup)?;
-    Ok((bench, environment))
+    let (environment, plan) = tokio::try_join!(environment(&bench), async { Ok(Box::pin(plan.probe(&bench)).await) })?;
+    Ok(Ready { plan: plan?, bench, environment })
+}
+
+async fn environment(bench: &Bench<'_>) -> Result<Environment, Halt> {
+    let environment = Environment::of(bench).await?;
+    bench.lab.recorder.draft.put_json("environment.json", &environment)?;
+    environment.check(&bench.lab.settings.config.runtime_versions).map_err(Halt::setup)?;
+    Ok(environment)
 }
 
 pub async fn inquire(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Partly<Inquiry>, Halt> {

@@ -115,6 +115,8 @@ pub struct Setup {
     /// `build` needs nothing that level one left in the workspace, and goes by no file's time. So it can start from the
     /// files of another tree, with those that differ replaced.
     pub starts_from_any_tree: bool,
+    /// What `build` makes follows from its steps' text alone, so it serves any tree that has the same steps.
+    pub reads_no_file: bool,
     /// Whether `dependencies` goes by [`Dating::day`].
     pub takes_date: bool,
     /// Each loads a part of the project, and fails where that does not get on with the dependencies.

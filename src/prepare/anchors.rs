@@ -73,7 +73,7 @@ impl<'a> Anchors<'a> {
         }
         let files = checkout.tree.marks();
         let key = Cache::key(&(&self.key, &checkout.key));
-        let _turn = self.lab.sandbox.engine.cache.take_turn(&key).await.map_err(SandboxError::from)?;
+        let _turn = self.lab.sandbox.engine().cache.take_turn(&key).await.map_err(SandboxError::from)?;
         let anchors = self.known();
         let nearest = self.nearest(anchors.iter(), &files).await?;
         let is_near = nearest.as_ref().is_some_and(|nearest| nearest.delta.sent_bytes <= NEAR_BYTES);
@@ -89,11 +89,11 @@ impl<'a> Anchors<'a> {
 
     /// Newest first.
     fn known(&self) -> Vec<Anchor> {
-        self.lab.sandbox.engine.cache.result(&self.key).unwrap_or_default()
+        self.lab.sandbox.engine().cache.result(&self.key).unwrap_or_default()
     }
 
     fn keep(&self, anchor: Anchor, layer: &Layer) -> std::io::Result<()> {
-        let (cache, mut anchors) = (&self.lab.sandbox.engine.cache, self.known());
+        let (cache, mut anchors) = (&self.lab.sandbox.engine().cache, self.known());
         cache.keep_layer(&anchor.key, layer)?;
         anchors.retain(|other| other.key != anchor.key);
         anchors.insert(0, anchor);
@@ -111,7 +111,7 @@ impl<'a> Anchors<'a> {
         ways.retain(|(_, delta)| delta.sent.len() < files.len());
         ways.sort_by_key(|(_, delta)| delta.sent_bytes);
         for (anchor, delta) in ways {
-            if let Some(layer) = cached_layer(&self.lab.sandbox.engine, &anchor.key).await? {
+            if let Some(layer) = cached_layer(self.lab.sandbox.engine(), &anchor.key).await? {
                 return Ok(Some(Approach { layer, delta, stacked: anchor.stacked }));
             }
         }

@@ -21,6 +21,8 @@ pub struct Bench<'a> {
     pub job: Job,
     pub facts: SetupFacts,
     pub vintage: Vintage,
+    /// The key of its build, if that could serve other trees.
+    pub(super) sharable_build: Option<String>,
 }
 
 /// What a program did. Nothing of it is in the bundle until [`Bench::file`] puts it there.
@@ -42,6 +44,19 @@ impl Bench<'_> {
     /// The one that it was set up on.
     pub fn image(&self) -> &Image {
         self.vintage.image.as_ref().map_or(&self.lab.image, |(image, _)| image)
+    }
+
+    /// Lets later benches stand on this one's layer, until the lab's footings are withdrawn. Their attempts cannot tell
+    /// a file that they wrote from one that differs from this tree.
+    pub fn offer_as_footing(&self) {
+        if let Some(build) = &self.sharable_build {
+            self.lab.footings.offer(build, &self.layer, &self.checkout.tree);
+        }
+    }
+
+    /// Says that so many programs are about to run, here or on a bench that has the same footing.
+    pub fn expect(&self, programs: usize) {
+        self.lab.sandbox.expect(&self.layer, &Job { collect: true, ..self.job.clone() }, programs);
     }
 
     /// Writes the program's files, and runs its steps until one fails. Only the maintainer's own get `secrets`.
@@ -68,7 +83,7 @@ impl Bench<'_> {
     /// A job's results, from the cache if it has run on this bench before, and whether it had.
     pub async fn run_once(&self, job: &Job) -> Result<(Vec<StepResult>, bool), Halt> {
         let Lab { sandbox, settings, .. } = self.lab;
-        let cache = &sandbox.engine.cache;
+        let cache = &sandbox.engine().cache;
         let walls = (job.limits, job.network, &job.gate, job.writable_root);
         let key = Cache::key(&(&self.layer, &job.steps, walls, &settings.config.services));
         if let Some(steps) = cache.result(&key).filter(|_| job.secrets.is_empty()) {

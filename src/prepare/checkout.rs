@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::home::Home;
@@ -86,6 +87,9 @@ impl Checkout {
 
     /// Stores the files in the archive, or marks them as used if they are there.
     pub fn pack(&self, archive: &Archive) -> Result<PathBuf, Halt> {
+        // A second caller waits for the archive that is under way.
+        static PACKING: Mutex<()> = Mutex::new(());
+        let _turn = PACKING.lock().unwrap_or_else(PoisonError::into_inner);
         let path = archive.workspace(&self.key);
         if File::open(&path).and_then(|file| file.set_modified(SystemTime::now())).is_err() {
             self.tree.pack(&path, archive.scratch()?.path())?;

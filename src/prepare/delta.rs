@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::config::{Step, quote};
+use crate::git::{FileMode, FileVersion};
 
 /// Its paths go into one shell line, of which Linux takes 128 KiB.
 const MAX_LINE_BYTES: usize = 64 << 10;
@@ -33,6 +34,25 @@ impl Delta {
             && paths().map(|path| word(path).len() + 1).sum::<usize>() <= MAX_LINE_BYTES;
         let sent_bytes = sent.iter().map(|path| to[path].1).sum();
         (can_be_named && !changes_kind).then_some(Self { sent, sent_bytes, gone })
+    }
+
+    /// All of it as shell code, with the content of each `sent` file. `None` if one is a link or no text.
+    ///
+    /// A changed file is not compiled, since what is compiled of it knows that it is stale.
+    pub fn script(&self, files: Vec<FileVersion>, precompile: Option<&str>) -> Option<String> {
+        let removal = Self { gone: self.gone.clone(), ..Self::default() }.steps(precompile.unwrap_or(":"));
+        let mut lines: Vec<String> = removal.into_iter().map(|step| format!("({})", step.line)).collect();
+        // What was there may be a link, or have another mode.
+        let sent: Vec<String> = self.sent.iter().map(|path| word(path)).collect();
+        lines.extend((!sent.is_empty()).then(|| format!("rm -f {}", sent.join(" "))));
+        let folders: BTreeSet<&str> = self.sent.iter().filter_map(|path| folders_of(path).next()).collect();
+        lines.extend(folders.into_iter().map(word).map(|folder| format!("[ -d {folder} ] || mkdir -p {folder}")));
+        for (path, FileVersion { mode, content }) in self.sent.iter().zip(files) {
+            let text = String::from_utf8(content).ok().filter(|text| !text.contains('\0') && mode != FileMode::Link)?;
+            lines.push(format!("printf %s {} >{}", quote(&text), word(path)));
+            lines.extend((mode == FileMode::Executable).then(|| format!("chmod +x {}", word(path))));
+        }
+        Some(lines.join("\n"))
     }
 
     /// What follows the upload. `precompile` is the language's command, which also removes what a file has left.

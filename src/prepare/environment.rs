@@ -57,7 +57,7 @@ pub struct Confinement {
 impl Environment {
     /// What is known before set-up.
     pub fn bare(lab: &Lab) -> Self {
-        let (engine, settings) = (&lab.sandbox.engine, lab.settings);
+        let (engine, settings) = (lab.sandbox.engine(), lab.settings);
         let workspace = if lab.sandbox.has_overlay() { "overlay" } else { "copy" };
         let seeds = fixed_seeds(lab);
         Environment {

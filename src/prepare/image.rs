@@ -20,7 +20,7 @@ use crate::language::{Files, ImageChoice, LANGUAGES, Language};
 use crate::report::preview::PlannedImage;
 use crate::report::{DockerfileFacts, ImageFacts};
 use crate::request::{Halt, Partly, Progress, RunError};
-use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, Sandbox, SandboxError, cached_layer, keep_image};
+use crate::sandbox::{BuildFile, Cache, Engine, Image, Job, NamedBy, SandboxError, cached_layer, keep_image};
 
 /// Fewer say nothing of what a project is mainly written in.
 const MANY_FILES: usize = 20;
@@ -76,7 +76,7 @@ pub fn planned_image(subject: &Subject, needs: &Needs) -> Option<PlannedImage> {
 
 /// The official image of an earlier day and why it is that one, unless the lab's was named, is the same, or must do.
 pub(super) async fn image_of_day(lab: &Lab<'_>, checkout: &Checkout, day: Date) -> Option<(Image, String)> {
-    let Lab { subject, needs, sandbox: Sandbox { engine, .. }, .. } = lab;
+    let (Lab { subject, needs, .. }, engine) = (lab, lab.sandbox.engine());
     let ImagePlan::Official(_) = choose(subject, needs).ok()? else { return None };
     let language = main_language(&subject.checkout.tree, lab.languages)?;
     let reported = needs.ledger.as_ref().and_then(|ledger| reported_version(ledger, language));

@@ -1,5 +1,6 @@
 //! All that stays the same for every tree and attempt of one run.
 
+use super::footings::Footings;
 use super::home::Home;
 use super::needs::Needs;
 use super::recorder::Recorder;
@@ -21,6 +22,7 @@ pub struct Lab<'a> {
     pub sandbox: Sandbox,
     pub home: &'a Home,
     pub vintages: Vintages,
+    pub footings: Footings,
     pub recorder: Recorder<'a>,
     pub progress: &'a dyn Progress,
 }
@@ -44,6 +46,7 @@ impl<'a> Lab<'a> {
             image,
             home: &site.home,
             vintages: Vintages::default(),
+            footings: Footings::default(),
             recorder: Recorder::new(&site.draft),
             progress: site.progress,
         })

@@ -11,6 +11,7 @@ mod delta;
 mod diagnosis;
 mod environment;
 mod failed_setups;
+mod footings;
 mod gates;
 mod granted;
 mod home;

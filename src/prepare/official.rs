@@ -58,9 +58,9 @@ impl Lab<'_> {
     pub async fn upgrade(&self) -> Option<Result<Upgrade, String>> {
         let (Self { subject, needs, sandbox, .. }, full) = (self, self.full_image()?);
         let lacked = self.recorder.lacked_tool().map(Into::into);
-        let lacked: String = lacked.or_else(|| lacked_before(&sandbox.engine, subject, needs))?;
+        let lacked: String = lacked.or_else(|| lacked_before(sandbox.engine(), subject, needs))?;
         self.progress.stage(&format!("Image {full}, since {} lacks {lacked}", self.image.name));
-        Some(match sandbox.engine.image(full, NamedBy::Operator, &|text| self.progress.detail(text)).await {
+        Some(match sandbox.engine().image(full, NamedBy::Operator, &|text| self.progress.detail(text)).await {
             Ok(_) => Ok(Upgrade { lacked }),
             Err(error) => Err(format!("A command lacked {lacked}, which the full image has. {error}")),
         })
@@ -80,7 +80,7 @@ impl Lab<'_> {
     /// Later runs on this repository start on the full image.
     pub fn remember(&self, upgrade: &Upgrade) -> Result<(), SandboxError> {
         if !self.settings.no_cache {
-            self.sandbox.engine.cache.keep_result(&memory_key(self.subject, self.needs), &upgrade.lacked)?;
+            self.sandbox.engine().cache.keep_result(&memory_key(self.subject, self.needs), &upgrade.lacked)?;
         }
         Ok(())
     }

@@ -88,12 +88,29 @@ impl Lab<'_> {
             build_job.network = Network::None;
         }
         let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, &checkout.describe));
+        let as_of = vintage.day.filter(|_| setup.takes_date);
+        let is_sharable = setup.reads_no_file && !writes_root;
+        let build = is_sharable.then(|| Cache::key(&(&shared, &layer, &setup.precompile, &build_job.steps)));
+        let amended =
+            build.as_ref().map(|build| self.footings.for_tree(build, &checkout.tree, setup.precompile.as_deref()));
+        if let Some(layer) = amended.transpose()?.flatten() {
+            let facts = SetupFacts { dependencies, checkout: Level::Cached, as_of };
+            return Ok(Bench {
+                lab: self,
+                checkout,
+                layer,
+                job,
+                facts,
+                vintage: vintage.clone(),
+                sharable_build: None,
+            });
+        }
         let anchors = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
         let anchors = anchors.and_then(|precompile| Anchors::of(self, image, precompile));
         let level = Storey { name: "build", key, base: &layer, job: build_job, opening, anchors };
         let (layer, own_code) = self.level(level, &checkout).await?;
-        let facts = SetupFacts { dependencies, checkout: own_code, as_of: vintage.day.filter(|_| setup.takes_date) };
-        Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone() })
+        let facts = SetupFacts { dependencies, checkout: own_code, as_of };
+        Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone(), sharable_build: build })
     }
 
     /// From this machine's cache, else from the Action's, else by installing them.
@@ -104,7 +121,7 @@ impl Lab<'_> {
         mut job: Job,
         checkout: &Checkout,
     ) -> Result<(Layer, Level), Halt> {
-        let (engine, options) = (&self.sandbox.engine, &self.subject.request.options);
+        let (engine, options) = (self.sandbox.engine(), &self.subject.request.options);
         let fills = options.fills_cache;
         let shelf = Shelf::of(self, &key, &job);
         let is_here = !fills && cached_layer(engine, &key).await?.is_some();
@@ -139,7 +156,7 @@ impl Lab<'_> {
 
     async fn level(&self, level: Storey<'_>, checkout: &Checkout) -> Result<(Layer, Level), Halt> {
         let Storey { name, ref key, base, mut job, opening, anchors } = level;
-        let (engine, use_cache) = (&self.sandbox.engine, !self.settings.no_cache && job.secrets.is_empty());
+        let (engine, use_cache) = (self.sandbox.engine(), !self.settings.no_cache && job.secrets.is_empty());
         let _turn = engine.cache.take_turn(key).await.map_err(SandboxError::from)?;
         if use_cache && let Some(layer) = cached_layer(engine, key).await? {
             return Ok((layer, Level::Cached));
@@ -194,13 +211,14 @@ pub(super) fn language_setup(
         has_report: needs.ledger.is_some(),
         installs: needs.installs.clone(),
     };
-    let mut all = Setup { only_binds: true, starts_from_any_tree: true, ..Setup::default() };
+    let mut all = Setup { only_binds: true, starts_from_any_tree: true, reads_no_file: true, ..Setup::default() };
     for &language in &needs.languages {
         let setup = language.setup(&checkout.tree, &request);
         all.prelude += &format!("{}\n", setup.prelude);
         all.uses_cache |= setup.uses_cache;
         all.precompile = all.precompile.or(setup.precompile);
         all.starts_from_any_tree &= setup.starts_from_any_tree;
+        all.reads_no_file &= setup.reads_no_file;
         if !request.configured {
             let guarded = |step: Step| if guards { only_where_installed(language, step) } else { step };
             all.dependencies.extend(setup.dependencies.into_iter().map(guarded));

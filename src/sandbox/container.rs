@@ -4,14 +4,17 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use bollard::errors::Error;
-use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, Mount, ResourcesUlimits};
+use bollard::models::{
+    ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, Mount, MountType, MountVolumeOptions,
+    ResourcesUlimits,
+};
 use bollard::query_parameters::{
     CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions, WaitContainerOptionsBuilder,
 };
 use futures_util::StreamExt;
 use tokio::time::timeout;
 
-use super::engine::unique_name;
+use super::engine::{Volume, unique_name};
 use super::policy::check_warnings;
 use super::script::HOME;
 use super::{Engine, Job, SandboxError};
@@ -71,6 +74,17 @@ pub(super) fn network_mode(network: Network) -> &'static str {
         // Closed until a gateway admits the container.
         Network::None | Network::Allowlist => "none",
         Network::Bridge => "bridge",
+    }
+}
+
+pub(super) fn volume_mount(volume: &Volume, target: &str, read_only: bool) -> Mount {
+    Mount {
+        typ: Some(MountType::VOLUME),
+        source: Some(volume.name.clone()),
+        target: Some(target.into()),
+        read_only: Some(read_only),
+        volume_options: Some(MountVolumeOptions { no_copy: Some(true), ..Default::default() }),
+        ..Default::default()
     }
 }
 

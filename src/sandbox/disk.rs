@@ -9,12 +9,11 @@ use bollard::models::Mount;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
-use super::container::hardened;
+use super::container::{hardened, volume_mount};
 use super::engine::{Volume, failed_to};
-use super::layer::volume_mount;
-use super::script::HOME;
-use super::session::{OnStep, converse};
-use super::{Engine, Job, Limits, Ran, SandboxError};
+use super::script::{HOME, Workspace};
+use super::session::{OnStep, Waiting, converse};
+use super::{Engine, Job, Layer, Limits, Ran, SandboxError};
 use crate::config::Step;
 use crate::language::{CACHE, WORKSPACE};
 use crate::verdict::Ending;
@@ -31,10 +30,11 @@ const DISK_FULL: i32 = 71;
 /// The volumes that one container writes to.
 pub(super) struct Written<'a> {
     pub engine: &'a Engine,
-    pub image: &'a str,
+    /// What it starts from.
+    pub layer: &'a Layer,
     pub volumes: Vec<&'a Volume>,
-    /// What they are filled with before its commands begin.
-    pub copied_bytes: u64,
+    /// Without one, they are filled with copies before its commands begin.
+    pub overlay: bool,
 }
 
 /// What the steps that make a layer have left.
@@ -66,9 +66,11 @@ impl Written<'_> {
     }
 
     /// Runs the job's container, and stops it if it writes too much.
-    pub async fn converse(&self, id: &str, job: &Job, overlay: bool, on_step: OnStep<'_>) -> Result<Ran, SandboxError> {
+    pub async fn converse(&self, container: Waiting, job: &Job, on_step: OnStep<'_>) -> Result<Ran, SandboxError> {
         let mut watcher = Watcher::default();
-        let ran = converse(self.engine, id, job, overlay, on_step, self.overflow(job.limits, &mut watcher)).await;
+        let workspace = Workspace { overlay: self.overlay, amendment: &self.layer.amendment };
+        let ran =
+            converse(self.engine, container, job, workspace, on_step, self.overflow(job.limits, &mut watcher)).await;
         watcher.dismiss(self.engine).await;
         let ran = ran?;
         self.rule_out_full_disk(&ran).await?;
@@ -79,7 +81,8 @@ impl Written<'_> {
     async fn overflow(&self, limits: Limits, watcher: &mut Watcher) -> Result<(), SandboxError> {
         let unwatched = (limits.disk_mb / MB_PER_SECOND).clamp(1, MAX_UNWATCHED_SECONDS);
         tokio::time::sleep(Duration::from_secs(unwatched)).await;
-        let most_kib = (limits.disk_mb << 10) + (self.copied_bytes >> 10);
+        let copied_bytes: u64 = self.layer.volumes().filter(|_| !self.overlay).map(|volume| volume.bytes).sum();
+        let most_kib = (limits.disk_mb << 10) + (copied_bytes >> 10);
         let used =
             format!(r#"set -- $(du -sk {VIEWS} 2>/dev/null); [ "${{1:-0}}" -le {most_kib} ] || exit {OVER_LIMIT}"#);
         let line = format!("while {used}; {}; sleep 1; do :; done", self.free_space_check());
@@ -113,11 +116,13 @@ impl Written<'_> {
     ) -> Result<Option<Ending>, SandboxError> {
         let limits = Limits { timeout_seconds, memory_mb: 256, cpus: 0.5, pids: 16, ..Limits::default() };
         let job = Job { steps: vec![Step::new(line)], limits, ..Job::default() };
-        let (engine, body) = (self.engine.clone(), hardened(self.image, &job, self.views(), true));
+        let (engine, body) = (self.engine.clone(), hardened(&self.layer.image, &job, self.views(), true));
         let created = async move { engine.new_container(body).await.map_err(Arc::new) };
         let id = watcher.0.insert(created.boxed().shared()).clone().await;
         let id = id.map_err(|error| SandboxError::Start(error.to_string()))?;
-        let ran = converse(self.engine, &id, &job, true, &|_| {}, std::future::pending()).await?;
+        let (container, workspace) =
+            (Waiting::start(self.engine, id).await?, Workspace { overlay: true, amendment: "" });
+        let ran = converse(self.engine, container, &job, workspace, &|_| {}, std::future::pending()).await?;
         match ran.steps.first().map(|step| step.ending) {
             Some(Ending::Exited(DISK_FULL)) => Err(self.disk_full()),
             ending => Ok(ending),

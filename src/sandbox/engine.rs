@@ -126,7 +126,7 @@ pub struct Engine {
     pub(super) lacked: Arc<[OnceLock<()>; 4]>,
     /// Where this process runs, its id, and a name for this connection.
     pub(super) owner: String,
-    /// Shared while something is being created, so that a sweep sees all of it.
+    /// Shared while something is being created or removed, so that a sweep sees all of it.
     pub(super) creating: Arc<RwLock<()>>,
 }
 
@@ -203,6 +203,15 @@ impl Engine {
         task.await
             .map_err(|error| SandboxError::Request { action, cause: error.to_string() })?
             .map_err(failed_to(action))
+    }
+
+    /// Clears something away while the run goes on. A sweep waits for it.
+    pub(super) async fn meanwhile(&self, clearing: impl Future<Output = ()> + Send + 'static) {
+        let held = self.creating.clone().read_owned().await;
+        tokio::spawn(async move {
+            let _held = held;
+            clearing.await;
+        });
     }
 
     pub(super) async fn new_volume(&self) -> Result<Volume, SandboxError> {

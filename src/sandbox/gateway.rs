@@ -228,12 +228,16 @@ impl WayOut {
         }
     }
 
-    /// Call it once the job's container is gone. Returns the proxy's decisions.
-    pub async fn close(self, engine: &Engine) -> Vec<Decision> {
-        let Some(gateway) = self.0 else { return Vec::new() };
+    /// What the proxy has decided so far.
+    pub fn take_decisions(&mut self) -> Vec<Decision> {
+        self.0.as_mut().map(|gateway| std::mem::take(&mut gateway.decisions)).unwrap_or_default()
+    }
+
+    /// Call it once the job's container is gone.
+    pub async fn close(self, engine: &Engine) {
+        let Some(gateway) = self.0 else { return };
         futures_util::future::join_all(gateway.containers.iter().map(|id| engine.remove_container(id))).await;
         remove_network(engine, &gateway.network).await;
-        gateway.decisions
     }
 }
 

@@ -156,7 +156,8 @@ impl Engine {
             ..Default::default()
         };
         let built = passage.watch(self.follow_build(workspace, options, logins, job, on_progress)).await;
-        let traffic = passage.close(self).await;
+        let traffic = passage.take_decisions();
+        passage.close(self).await;
         Ok((built?, traffic))
     }
 

@@ -1,5 +1,6 @@
 //! Runs commands in locked-down containers, through bollard. No folder of this machine is ever mounted.
 
+mod berth;
 mod cache;
 mod capture;
 mod changes;
@@ -17,10 +18,12 @@ mod policy;
 mod proxy_image;
 mod pull;
 mod reference;
+mod runs;
 mod script;
 mod services;
 mod session;
 mod space;
+mod spares;
 mod sweep;
 mod tap;
 #[cfg(test)]
@@ -35,8 +38,9 @@ pub use escapes::known_escapes;
 pub use gate::{Gate, Traffic};
 pub use image::{BuildFile, Image, ImageDefaults};
 pub use job::{Job, Limits, Ran, StepResult};
-pub use layer::{Growth, Layer, Sandbox, cached_layer, keep_image};
+pub use layer::{Layer, cached_layer, keep_image};
 pub use pull::{NamedBy, PullFault};
+pub use runs::{Growth, Sandbox};
 pub use services::Companion;
 pub use space::Space;
 pub use sweep::Cleared;

@@ -35,11 +35,20 @@ rf_end() { printf '%s%03d' "$rf_marker" "$1"; printf '%s%03d' "$rf_marker" "$1" 
 /// The code in the marker of a step that did not run.
 pub(super) const SKIPPED: i32 = 999;
 
+/// How a container comes by its files.
+#[derive(Clone, Copy)]
+pub(super) struct Workspace<'a> {
+    /// Without one, it copies them.
+    pub overlay: bool,
+    /// That of its layer.
+    pub amendment: &'a str,
+}
+
 /// Its sections are the preparation, each step and, with `collect`, the record, the listing and the changed files.
-pub(super) fn script(job: &Job, marker: &str, overlay: bool) -> String {
+pub(super) fn script(job: &Job, marker: &str, workspace: Workspace) -> String {
     let mut text = format!("{OPENING}rf_marker={marker}\nrf_prelude={}\n", quote(&job.prelude));
     let mut line = |line: String| writeln!(text, "{line}").unwrap_or_default();
-    line(format!("(set -e\n{}); rf_code=$?; rf_end $rf_code", preparation(job, overlay)));
+    line(format!("(set -e\n{}); rf_code=$?; rf_end $rf_code", preparation(job, workspace)));
     let variables = job.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let exports: String =
         variables.chain(job.secrets.exposed()).map(|(name, value)| format!(" {name}={}", quote(value))).collect();
@@ -49,19 +58,20 @@ pub(super) fn script(job: &Job, marker: &str, overlay: bool) -> String {
         line(if job.keep_going { run } else { format!("if [ $rf_code = 0 ]; then {run}; else rf_end {SKIPPED}; fi") });
     }
     if job.collect {
-        line(collection(overlay));
+        line(collection(workspace.overlay));
     }
     line("exit 0\n}".into());
     text
 }
 
-fn preparation(job: &Job, overlay: bool) -> String {
+fn preparation(job: &Job, Workspace { overlay, amendment }: Workspace) -> String {
     let mut lines = vec![":".to_owned()];
     if !overlay {
         for folder in [WORKSPACE, CACHE] {
             lines.push(format!("if [ -d {ORIGINALS}{folder} ]; then cp -a {ORIGINALS}{folder}/. {folder}; fi"));
         }
     }
+    lines.push(amendment.into());
     for file in &job.files {
         let path = format!("{WORKSPACE}/{}", file.name());
         let folder = quote(path.rsplit_once('/').map_or(WORKSPACE, |(folder, _)| folder));

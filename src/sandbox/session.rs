@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout_at};
 use super::capture::{Clipped, Splitter};
 use super::changes::MAX_TOTAL_BYTES;
 use super::engine::{cause, failed_to, unique_name};
-use super::script::{SKIPPED, script};
+use super::script::{SKIPPED, Workspace, script};
 use super::{Changes, Engine, Job, Ran, SandboxError, StepResult};
 use crate::config::Step;
 use crate::verdict::Ending;
@@ -40,26 +40,38 @@ struct Transcript {
     overflowed: bool,
 }
 
-/// Starts a created container and returns once it has stopped. It is killed when `overflow` ends.
+/// A container that has started, and has been sent nothing yet.
+pub(super) struct Waiting {
+    pub id: String,
+    streams: AttachContainerResults,
+}
+
+impl Waiting {
+    pub async fn start(engine: &Engine, id: String) -> Result<Self, SandboxError> {
+        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
+        let streams =
+            engine.docker.attach_container(&id, Some(options)).await.map_err(failed_to("attach to a container"))?;
+        engine.docker.start_container(&id, None).await.map_err(|error| match error {
+            Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
+            other => failed_to("start a container")(other),
+        })?;
+        Ok(Self { id, streams })
+    }
+}
+
+/// Sends a job, and returns once its container has stopped. That is killed when `overflow` ends.
 pub(super) async fn converse(
     engine: &Engine,
-    id: &str,
+    container: Waiting,
     job: &Job,
-    overlay: bool,
+    workspace: Workspace<'_>,
     on_step: OnStep<'_>,
     overflow: impl Future<Output = Result<(), SandboxError>>,
 ) -> Result<Ran, SandboxError> {
-    let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
-    let AttachContainerResults { mut output, mut input } =
-        engine.docker.attach_container(id, Some(options)).await.map_err(failed_to("attach to a container"))?;
-    engine.docker.start_container(id, None).await.map_err(|error| match error {
-        Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
-        other => failed_to("start a container")(other),
-    })?;
-
+    let Waiting { ref id, streams: AttachContainerResults { mut output, mut input } } = container;
     let marker = format!("reproforge{}", unique_name());
     let lost = |error: std::io::Error| SandboxError::Lost(error.to_string());
-    input.write_all(script(job, &marker, overlay).as_bytes()).await.map_err(lost)?;
+    input.write_all(script(job, &marker, workspace).as_bytes()).await.map_err(lost)?;
     input.flush().await.map_err(lost)?;
 
     let mut heard = Transcript::new(job, &marker);

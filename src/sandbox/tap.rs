@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Layer;
-
 pub trait Listener: Send {
     fn hear(&mut self, bytes: &[u8]);
 
@@ -32,14 +30,5 @@ impl Tap {
 impl fmt::Debug for Tap {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Tap")
-    }
-}
-
-impl Layer {
-    /// The same workspace and cache on another image, without what set-up installed into the first.
-    pub fn on_image(&self, id: &str) -> Self {
-        let mut layer = self.clone();
-        layer.image = id.into();
-        layer
     }
 }

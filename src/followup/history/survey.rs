@@ -9,7 +9,7 @@ use crate::git::blob_id;
 use crate::investigate::{Attempt, Finding, run_attempts};
 use crate::prepare::{Bench, Versions};
 use crate::report::history::{Bisect, ReportedVersion, TriedCommit, Waypoint, short};
-use crate::report::{ObservedFailure, Problem, one_line};
+use crate::report::{ObservedFailure, Problem, ReproducerOrigin, one_line};
 use crate::request::Halt;
 use crate::search::bisect::{Tally, confirmation};
 use crate::verdict::{Judgement, Outcome, Status, reconsider};
@@ -118,6 +118,7 @@ impl<'a> CommitSurvey<'a> {
             budget: budget()?,
         };
         case.finding.attempts.iter().for_each(|attempt| survey.count(&tested, &attempt.judgement));
+        survey.offer(case.bench);
         Ok(Some(survey))
     }
 
@@ -157,6 +158,8 @@ impl<'a> CommitSurvey<'a> {
             let phase = format!("commit-{}", short(commit));
             let (mut reproducer, older) = (self.frozen.reproducer.clone(), &self.visit(commit).older_files);
             reproducer.inputs.retain(|input| !older.contains(&input.path));
+            // The next commit is likely to have the same footing.
+            bench.expect(count + usize::from(bench.layer.is_amended()));
             for attempt in run_attempts(&bench, &reproducer, count, &phase).await? {
                 self.count(commit, &attempt.judgement);
             }
@@ -226,13 +229,23 @@ impl<'a> CommitSurvey<'a> {
         let kept: Vec<String> = self.frozen.paths.iter().filter(|path| !older.contains(path)).cloned().collect();
         self.visit(commit).older_files = older;
         let problem = match self.case.lab.bench_at(self.versions.repo, commit, &kept).await? {
-            Ok(bench) => return Ok(Some(bench)),
+            Ok(bench) => {
+                self.offer(&bench);
+                return Ok(Some(bench));
+            }
             Err(problem) => problem,
         };
         let visit = self.visit(commit);
         visit.tally.add(Outcome::Different);
         visit.reason = Some(problem.message);
         Ok(None)
+    }
+
+    /// An agent's reproducer is held to every file that it writes.
+    fn offer(&self, bench: &Bench) {
+        if self.frozen.reproducer.origin != ReproducerOrigin::Agent {
+            bench.offer_as_footing();
+        }
     }
 
     fn count(&mut self, commit: &str, judgement: &Judgement) {
@@ -267,6 +280,7 @@ impl<'a> CommitSurvey<'a> {
     }
 
     pub fn end(mut self) -> History {
+        self.case.lab.footings.withdraw();
         self.reconsider();
         let reconsidered = Some(Reconsidered { status: self.status, late_attempts: self.late_attempts });
         History { reconsidered, ..self.found }

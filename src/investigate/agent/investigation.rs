@@ -116,7 +116,7 @@ async fn rounds(
     let layer = match &agent.image {
         None => bench.layer.clone(),
         Some(name) => {
-            match bench.lab.sandbox.engine.image(&name.0, by, &|text| bench.lab.progress.detail(text)).await {
+            match bench.lab.sandbox.engine().image(&name.0, by, &|text| bench.lab.progress.detail(text)).await {
                 Ok(image) => bench.layer.on_image(&image.id),
                 Err(error) => return Ok(Err(of_sandbox(error))),
             }

@@ -60,7 +60,11 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
     }
     setup.only_binds = !manifest.native && manifest.computed.is_empty();
     setup.starts_from_any_tree = !manifest.native;
-    setup.build.push(bind(&manifest, files, request));
+    let written_version = written_version(&manifest, files);
+    setup.reads_no_file = setup.only_binds
+        && (manifest.version.is_some() || written_version.is_some())
+        && (manifest.version_files.is_empty() && manifest.scripts.is_empty() && manifest.renamed.is_empty());
+    setup.build.push(bind(&manifest, written_version, request));
     setup
 }
 
@@ -173,19 +177,28 @@ fn locked(files: &dyn Files) -> Vec<String> {
     single.filter_map(|(name, versions)| Some(format!("{name}=={}", versions.first()?))).collect()
 }
 
-fn bind(manifest: &Manifest, files: &dyn Files, request: &SetupRequest) -> Step {
-    let modules = manifest.modules(files);
-    let packages = manifest.packages(files);
-    let version_holders = packages.iter().take(3).flat_map(|package| {
+/// The one that a module states, where the manifest has none.
+fn written_version(manifest: &Manifest, files: &dyn Files) -> Option<String> {
+    if manifest.version.is_some() || manifest.version_from_git {
+        return None;
+    }
+    let (modules, packages) = (manifest.modules(files), manifest.packages(files));
+    let holders = packages.iter().take(3).flat_map(|package| {
         ["", ".__about__", "._version", ".version", ".__version__"].map(|module| format!("{package}{module}"))
     });
+    let stated = pattern!(r#"(?mi)^_*version_*\s*(?::\s*\w+\s*)?=.*?["'](\d[\w.+!-]*)["']"#);
+    holders
+        .filter_map(|module| files.read(modules.get(&module)?))
+        .find_map(|text| Some(stated.captures(&text)?[1].into()))
+}
+
+fn bind(manifest: &Manifest, written_version: Option<String>, request: &SetupRequest) -> Step {
     let job = json!({
         "online": request.online,
         "folder": bindings(),
         "name": manifest.name,
         "version": manifest.version,
-        "version_from_git": manifest.version_from_git,
-        "version_holders": version_holders.filter_map(|module| modules.get(&module)).collect::<Vec<_>>(),
+        "written_version": written_version,
         "version_files": manifest.version_files,
         "roots": manifest.roots,
         "renamed": manifest.renamed,

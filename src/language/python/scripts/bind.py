@@ -41,15 +41,6 @@ def described_version() -> Optional[str]:
     return "%s.dev%s+%s" % (re.sub(r"\d+$", lambda last: str(int(last.group()) + 1), tag), distance, commit)
 
 
-def written_version() -> Optional[str]:
-    for path in [] if JOB["version_from_git"] else JOB["version_holders"]:
-        text = Path(path).read_text(encoding="utf-8", errors="replace")
-        found = re.search(r"""(?mi)^_*version_*\s*(?::\s*\w+\s*)?=.*?["'](\d[\w.+!-]*)["']""", text)
-        if found:
-            return found.group(1)
-    return None
-
-
 def take_computed(arguments: Dict[str, Any]) -> None:
     JOB["name"] = JOB["name"] or arguments.get("name")
     JOB["version"] = JOB["version"] or arguments.get("version")
@@ -128,7 +119,7 @@ for package, source in JOB["renamed"].items():
     (SITE / package).symlink_to(Path(source).resolve())
 if JOB["run_setup_py"]:
     take_computed(setup_arguments())  # noqa: F821
-VERSION = str(JOB["version"] or written_version() or described_version() or "0.0.0")
+VERSION = str(JOB["version"] or JOB["written_version"] or described_version() or "0.0.0")
 write_version_files(VERSION)
 write_commands()
 if JOB["name"]:
