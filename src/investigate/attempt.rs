@@ -126,6 +126,8 @@ pub async fn run_attempts(
     phase: &str,
 ) -> Result<Vec<Attempt>, Halt> {
     let program = reproducer.program(&bench.checkout.tree, bench.lab.settings.timeout());
+    // A search goes on to a commit that is likely to have the same footing.
+    bench.expect(count + usize::from(bench.layer.is_amended()));
     let trial = || Trial::run(bench, reproducer, &program);
     let (mut attempts, mut in_doubt) = (Vec::new(), Vec::new());
     let mut trials = stream::iter(0..count).map(|_| trial()).buffer_unordered(bench.lab.settings.jobs);

@@ -99,6 +99,11 @@ pub trait Language: Customs + regression::WritesTests + Sync {
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup;
 
+    /// Whether its set-up needs `REPROFORGE_DESCRIBE`, for which git may have to read the whole history.
+    fn is_versioned_by_tags(&self, _files: &dyn Files) -> bool {
+        false
+    }
+
     /// The set-up of a kit's script.
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable;
 

@@ -93,12 +93,13 @@ pub struct Dating {
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Setup {
     /// Shell code that runs before all commands, at set-up and in attempts, to export variables. It must be quick.
-    /// `REPROFORGE_DESCRIBE` holds what `git describe --tags --long` says of the checkout, when that is known.
+    /// `REPROFORGE_DESCRIBE` holds what `git describe --tags --long` says of a checkout that is versioned by tags.
     pub prelude: String,
     /// Whether commands need [`super::CACHE`].
     pub uses_cache: bool,
     /// Level one runs with the whole checkout in place, but its result serves every tree with the same `manifests`.
     /// It keeps the root file system, the cache and the `kept` folders, which must hold no code of the checkout.
+    /// `REPROFORGE_CACHE_IS_COPIED` is set where each container will have to copy all that the cache holds.
     pub dependencies: Vec<Step>,
     /// The paths of the files that decide what `dependencies` installs.
     pub manifests: Vec<String>,

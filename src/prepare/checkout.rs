@@ -9,7 +9,7 @@ use super::home::Home;
 use crate::bundle::Archive;
 use crate::config::{self, Config, MAX_CONFIG_BYTES};
 use crate::git::{GitError, Repo};
-use crate::language::Files;
+use crate::language::{Files, LANGUAGES};
 use crate::report::Problem;
 use crate::request::{ConfigSource, Halt, Request, RunError, read_text};
 use crate::workspace::{Tree, check_allowed, config_of_folder};
@@ -46,7 +46,13 @@ impl Checkout {
     pub fn of_commit(repo: &Repo, revision: &str) -> Result<Self, Halt> {
         let commit = repo.resolve(revision)?;
         let tree = Tree::of_commit(repo, &commit)?;
-        Ok(Self { key: tree.key(), tree, describe: repo.describe(&commit), revision: Some(commit), dirty: false })
+        Ok(Self {
+            key: tree.key(),
+            describe: describe(repo, &commit, &tree),
+            tree,
+            revision: Some(commit),
+            dirty: false,
+        })
     }
 
     /// Another commit to compare this checkout with. It may not lack a submodule that this one has.
@@ -79,7 +85,7 @@ impl Checkout {
             let dirty = scope.spawn(is_dirty);
             let tree = Tree::of_known_folder(folder, repo, hashes)?;
             let revision = repo.and_then(|repo| repo.resolve("HEAD").ok());
-            let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| repo.describe(commit));
+            let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| describe(repo, commit, &tree));
             let key = tree.key();
             Ok(Self { key, tree, revision, dirty: dirty.join().expect("git does not panic")?, describe })
         })
@@ -96,6 +102,10 @@ impl Checkout {
         }
         Ok(path)
     }
+}
+
+fn describe(repo: &Repo, commit: &str, tree: &Tree) -> Option<String> {
+    LANGUAGES.iter().any(|language| language.is_versioned_by_tags(tree)).then(|| repo.describe(commit))?
 }
 
 impl Configured {

@@ -9,7 +9,7 @@ use crate::git::{FileMode, FileVersion};
 /// Its paths go into one shell line, of which Linux takes 128 KiB.
 const MAX_LINE_BYTES: usize = 64 << 10;
 
-/// For each path, what changes with its mode and content, and its size.
+/// For each path, its mode and, after a space, the id of its content, and its size.
 pub type Marks = BTreeMap<String, (String, u64)>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Delta {
     pub sent: Vec<String>,
     pub sent_bytes: u64,
     gone: Vec<String>,
+    /// Those of `sent` that had another mode, such as a link's.
+    retyped: Vec<String>,
 }
 
 impl Delta {
@@ -33,7 +35,10 @@ impl Delta {
         let can_be_named = paths().all(|path| !path.contains(char::REPLACEMENT_CHARACTER))
             && paths().map(|path| word(path).len() + 1).sum::<usize>() <= MAX_LINE_BYTES;
         let sent_bytes = sent.iter().map(|path| to[path].1).sum();
-        (can_be_named && !changes_kind).then_some(Self { sent, sent_bytes, gone })
+        let mode = |files: &Marks, path: &String| Some(files.get(path)?.0.split_once(' ')?.0.to_owned());
+        let is_retyped = |path: &&String| from.contains_key(*path) && mode(from, path) != mode(to, path);
+        let retyped = sent.iter().filter(is_retyped).cloned().collect();
+        (can_be_named && !changes_kind).then_some(Self { sent, sent_bytes, gone, retyped })
     }
 
     /// All of it as shell code, with the content of each `sent` file. `None` if one is a link or no text.
@@ -42,9 +47,7 @@ impl Delta {
     pub fn script(&self, files: Vec<FileVersion>, precompile: Option<&str>) -> Option<String> {
         let removal = Self { gone: self.gone.clone(), ..Self::default() }.steps(precompile.unwrap_or(":"));
         let mut lines: Vec<String> = removal.into_iter().map(|step| format!("({})", step.line)).collect();
-        // What was there may be a link, or have another mode.
-        let sent: Vec<String> = self.sent.iter().map(|path| word(path)).collect();
-        lines.extend((!sent.is_empty()).then(|| format!("rm -f {}", sent.join(" "))));
+        lines.extend(self.retyped.iter().map(|path| format!("rm {}", word(path))));
         let folders: BTreeSet<&str> = self.sent.iter().filter_map(|path| folders_of(path).next()).collect();
         lines.extend(folders.into_iter().map(word).map(|folder| format!("[ -d {folder} ] || mkdir -p {folder}")));
         for (path, FileVersion { mode, content }) in self.sent.iter().zip(files) {

@@ -74,6 +74,9 @@ impl Lab<'_> {
         if !setup.dependencies.is_empty() {
             let mut job = setup_job([setup.dependencies, vec![drop_checkout(&setup.kept)]].concat(), true);
             job.gate = settings.gates.for_dependencies(self.languages);
+            if !self.sandbox.has_overlay() {
+                job.environment.push(("REPROFORGE_CACHE_IS_COPIED".into(), "1".into()));
+            }
             let key = Cache::key(&(&shared, &layer, &job.steps, checkout.tree.key_of(&setup.manifests)));
             (layer, dependencies) = Box::pin(self.dependencies(key, &layer, job, &checkout)).await?;
         }

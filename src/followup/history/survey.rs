@@ -158,8 +158,6 @@ impl<'a> CommitSurvey<'a> {
             let phase = format!("commit-{}", short(commit));
             let (mut reproducer, older) = (self.frozen.reproducer.clone(), &self.visit(commit).older_files);
             reproducer.inputs.retain(|input| !older.contains(&input.path));
-            // The next commit is likely to have the same footing.
-            bench.expect(count + usize::from(bench.layer.is_amended()));
             for attempt in run_attempts(&bench, &reproducer, count, &phase).await? {
                 self.count(commit, &attempt.judgement);
             }

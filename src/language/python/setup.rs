@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::manifest::{Manifest, toml};
 use super::{detect, requirement};
 use crate::config::{Step, quote};
-use crate::language::{Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
+use crate::language::{CACHE, Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
 
 const SETUP_PY: &str = include_str!("scripts/setup_py.py");
 const INSTALL: &str = concat!(
@@ -51,9 +51,15 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
             "reported": request.dating.reported.iter().filter_map(pin).collect::<Vec<_>>(),
             "forced": request.dating.forced.iter().find_map(|(name, version)| pin((name, version))),
             "day": request.dating.day,
+            "environment": environment(),
             "groups": computed.then(|| groups(&request.installs.extras).collect::<Vec<_>>()),
         });
         setup.dependencies.push(script(INSTALL, &job).purpose("install the Python dependencies"));
+        if request.online {
+            // The user base is for the image's own commands, which name the image's Python.
+            let enter = format!("[ ! -d {0} ] || export PATH=\"{0}/bin:$PATH\" PYTHONUSERBASE={0}", environment());
+            (setup.uses_cache, setup.prelude) = (true, format!("{enter}\n{}", setup.prelude));
+        }
         (setup.takes_date, setup.imports) = (request.online, imports(&manifest, files));
         let decides = |path: &&String| computed && (*path == "setup.py" || is_requirements_file(path));
         setup.manifests = files.paths().iter().filter(decides).cloned().collect();
@@ -71,6 +77,11 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
 /// Holds the checkout's metadata and commands. Patches leave it out, and tools that walk the tree skip hidden folders.
 fn bindings() -> String {
     format!("{WORKSPACE}/{REPRODUCER_DIR}/.python")
+}
+
+/// The virtual environment that uv installs into, where the image allows.
+fn environment() -> String {
+    format!("{CACHE}/python")
 }
 
 fn prelude(manifest: &Manifest) -> String {
@@ -177,6 +188,13 @@ fn locked(files: &dyn Files) -> Vec<String> {
     single.filter_map(|(name, versions)| Some(format!("{name}=={}", versions.first()?))).collect()
 }
 
+pub fn is_versioned_by_tags(files: &dyn Files) -> bool {
+    let manifest = Manifest::read(files);
+    let has_version = manifest.name.is_some() || !manifest.computed.is_empty() || !manifest.version_files.is_empty();
+    manifest.version_from_git
+        || (has_version && manifest.version.is_none() && written_version(&manifest, files).is_none())
+}
+
 /// The one that a module states, where the manifest has none.
 fn written_version(manifest: &Manifest, files: &dyn Files) -> Option<String> {
     if manifest.version.is_some() || manifest.version_from_git {
@@ -184,7 +202,8 @@ fn written_version(manifest: &Manifest, files: &dyn Files) -> Option<String> {
     }
     let (modules, packages) = (manifest.modules(files), manifest.packages(files));
     let holders = packages.iter().take(3).flat_map(|package| {
-        ["", ".__about__", "._version", ".version", ".__version__"].map(|module| format!("{package}{module}"))
+        ["", ".__about__", "._version", ".version", ".__version__", ".release"]
+            .map(|module| format!("{package}{module}"))
     });
     let stated = pattern!(r#"(?mi)^_*version_*\s*(?::\s*\w+\s*)?=.*?["'](\d[\w.+!-]*)["']"#);
     holders

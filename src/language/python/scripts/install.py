@@ -1,6 +1,7 @@
 """Installs a project's dependencies, never the project. Offline, it takes what the image offers and goes on."""
 
 # ruff: noqa: F821
+import glob
 import importlib.util
 import json
 import os
@@ -12,6 +13,10 @@ from typing import Any, List, Optional
 JOB = json.loads(sys.argv[1])
 # How often what an installer objects to is left out, before all the reporter's versions are.
 MOST_ROUNDS = 8
+# With what they import, these are most of the standard library that projects and their tests load.
+MUCH_USED = """argparse asyncio configparser csv dataclasses datetime decimal difflib doctest fractions gzip http.cookiejar
+importlib.metadata importlib.resources json logging.handlers multiprocessing.pool pathlib pdb pickle pkgutil platform pprint
+runpy statistics subprocess sysconfig tarfile tempfile typing unittest.mock urllib.request uuid xml.etree.ElementTree zipfile"""
 
 
 def normal(name: str) -> str:
@@ -93,6 +98,8 @@ def install_best(requirements: List[str]) -> bool:
 def install_online() -> bool:
     if not importlib.util.find_spec("pip") and subprocess.call([sys.executable, "-I", "-m", "ensurepip"]):
         sys.exit("This image has no pip. Choose one that has, such as python:3.12-slim.")
+    if find_uv(True):
+        make_environment(JOB["environment"])
     if JOB["groups"] and not importlib.util.find_spec("setuptools"):
         # setup.py needs it. The path files of what was just installed are read only at a start.
         if not install(["setuptools"], [], JOB["day"]):
@@ -100,6 +107,8 @@ def install_online() -> bool:
         import site
 
         site.main()
+        for folder in glob.glob(JOB["environment"] + "/lib/*/site-packages"):
+            site.addsitedir(folder)
         importlib.invalidate_caches()
     return install_best(wanted()) and (not JOB["forced"] or install([JOB["forced"]], [], None))
 
@@ -156,6 +165,14 @@ def install_offline() -> None:
             print("%s could not be installed. Going on without it." % one)
 
 
+def keep_bytecode_of_standard_library() -> None:
+    """The official images have none, so every attempt would compile what it imports."""
+    if not os.path.exists(importlib.util.find_spec("difflib").cached or "/"):
+        load = "import sys\nfor name in sys.argv[1:]:\n try: __import__(name)\n except ImportError: pass"
+        subprocess.call([sys.executable, "-I", "-c", load, *MUCH_USED.split()])
+
+
+keep_bytecode_of_standard_library()
 if not JOB["online"]:
     install_offline()
 elif not install_online():

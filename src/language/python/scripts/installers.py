@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import zipfile
 from typing import Dict, List, NamedTuple, Optional
@@ -31,7 +32,6 @@ def run_installer(command: List[str], without: str = "") -> Tried:
     paths = environment.get("PYTHONPATH", "").split(":")
     environment["PYTHONPATH"] = ":".join(path for path in paths if not (path + "/").startswith(os.getcwd() + "/"))
     versions = "SETUPTOOLS_SCM_PRETEND_VERSION PDM_BUILD_SCM_VERSION POETRY_DYNAMIC_VERSIONING_BYPASS"
-    # The official images have no bytecode for the standard library, and keep what pip's own imports now write.
     for name in ("%s PYTHONDONTWRITEBYTECODE %s" % (versions, without)).split():
         environment.pop(name, None)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -62,8 +62,25 @@ def last_day(package: str, day: str) -> str:
     return max(day, OLDEST_BUILD_TOOLS) if package in BUILD_TOOLS else day
 
 
+def target() -> str:
+    """The Python that is installed for."""
+    return shutil.which("python3", path=JOB["environment"] + "/bin") or sys.executable  # noqa: F821
+
+
+def make_environment(folder: str) -> None:
+    """What goes into the image must be committed, which takes longer than uv does. But uv would pass over the packages
+    and settings that an image brings, so such an image is installed into."""
+    own = sysconfig.get_path("purelib")
+    brought = {os.path.basename(path).split("-")[0].lower() for path in glob.glob(own + "/*-info")}
+    is_bare = brought <= {"pip", "setuptools", "wheel", "packaging"} and not os.path.exists(sys.prefix + "/pip.conf")
+    if is_bare and sys.prefix == sys.base_prefix and not {"PYTHONUSERBASE", "REPROFORGE_CACHE_IS_COPIED"} & set(os.environ):
+        made = subprocess.call([sys.executable, "-I", "-B", "-m", "venv", "--system-site-packages", "--without-pip", folder])
+        if made != 0:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def pip(*arguments: str, day: Optional[str] = None) -> Tried:
-    command = [sys.executable, "-m", "pip", "install", "--no-cache-dir", *arguments]
+    command = [target(), "-m", "pip", "install", "--no-cache-dir", *arguments]
     if not day:
         return run_installer(command)
     index = serve_dated(pip_settings().get("index-url", PYPI), lambda name: last_day(name, day))  # noqa: F821
@@ -116,7 +133,7 @@ def find_uv(online: bool) -> Optional[str]:
 def uv(program: str, *arguments: str, day: Optional[str] = None) -> Tried:
     settings = {name: value for name, value in pip_settings().items() if not day or name != "find-links"}
     options = ["--no-config", "--no-cache", "--no-python-downloads", "--link-mode=copy", "--compile-bytecode"]
-    options += ["--break-system-packages", "--python", sys.executable]
+    options += ["--break-system-packages", "--python", target()]
     options += ["%s=%s" % (UV_OPTIONS[name], value) for name in UV_OPTIONS for value in settings.get(name, "").split()]
     if not day and not uses_index() and "--no-index" not in arguments:
         options.append("--no-index")
