@@ -89,6 +89,34 @@ fn the_cause_is_found_on_a_merged_branch_by_stepping_back_through_releases() {
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn near_commits_share_a_set_up_and_each_sees_only_its_own_files() {
+    let project = Project::new(&[("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\n")]);
+    // Enough to have bytecode, which must neither be run stale nor keep a package that is gone.
+    project.write("data.txt", &"x".repeat(100_000));
+    project.write("shop/__init__.py", BAD);
+    let commit = |number: u8| {
+        project.write("shop/number.py", &format!("VALUE = {number}\n"));
+        project.commit()
+    };
+    let mut commits = vec![commit(0), commit(1)];
+    project.write("shop/new/__init__.py", "");
+    commits.extend([commit(2), commit(3)]);
+    let line = "python -c 'import importlib.util, shop, shop.number; print(shop.number.VALUE); \
+                importlib.util.find_spec(\"shop.new\") and shop.price(1)'";
+    let report = project.local(PYTHON, &["--revision", "HEAD", "--bisect", "--good", &commits[0], "--command", line]);
+    assert_eq!(report["bisect"]["first_bad"], commits[2], "{report:#}");
+    for (number, commit) in commits.iter().enumerate().take(3) {
+        let attempts = project.commands(&format!("commit-{}", &commit[..12]));
+        let last = format!(".reproforge/logs/commit-{}-{}/1.stdout.log", &commit[..12], attempts.len());
+        assert_eq!(project.read(&last), format!("{number}\n"));
+    }
+    assert!(project.path().join(".reproforge/logs/build-1").exists());
+    assert!(!project.path().join(".reproforge/logs/build-2").exists());
+    assert!(!project.read(".reproforge/SHA256SUMS").contains(".patch"), "no attempt changed a file");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn commits_that_do_not_build_or_fail_elsewhere_give_a_range() {
     let moved = "def price(item):\n    return look_up(item)\ndef look_up(item):\n    return {}[item]\n";
     let (project, commits) = shop(&[(GOOD, ""), (BROKEN, ""), (moved, ""), (BAD, "")]);

@@ -145,6 +145,21 @@ fn a_dockerfile_is_built_with_no_network_and_its_failure_is_a_set_up_failure() {
     assert!(project.read(".reproforge/build.log").contains("\nthe pin is gone"));
 }
 
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn a_standard_library_without_bytecode_gets_some_with_the_dependencies() {
+    let strip = "find \"$(python -c 'import os; print(os.path.dirname(os.__file__))')\" -name '*.pyc' -delete";
+    let project = Project::new(&[
+        ("Dockerfile", &format!("FROM {PYTHON}\nRUN {strip}\n")),
+        (".reproforge.yml", "sandbox: {dockerfile: Dockerfile}"),
+        ("requirements.txt", "pytest"),
+        ("shop.py", ""),
+    ]);
+    let line = "python -c 'import os, inspect; assert os.path.exists(inspect.__cached__)'";
+    let report = project.run(&["local", ".", "--json", "--attempts", "1", "--command", line]).json();
+    assert_status(&report, "not-reproduced");
+}
+
 /// A package index in a container of the test's own, on the engine's default network.
 struct Index(String);
 

@@ -4,7 +4,7 @@ use super::interrupt::interruptible;
 use super::recall::Recall;
 use super::respelling::Respelling;
 use super::run::{Finished, Run, Start};
-use super::steps::{Ready, conclude, inquire, open_lab, set_up};
+use super::steps::{conclude, inquire, open_lab, set_up, with_environment};
 use crate::investigate::{Plan, refuse_unbound_package, refuse_unknown_language};
 use crate::prepare::{Home, Lab, Needs, Upgrade, project_folder};
 use crate::record::Account;
@@ -78,21 +78,29 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, lessons: Lesso
         return Ok(None);
     }
 
-    let prepared = set_up(&lab, plan, account).await;
-    if let Err(Halt::Status(Status::SetupFailure, _)) = prepared
+    // An agent's rounds cost money, and are not run twice.
+    let has_agent = plan.agent.is_some();
+    let inquired = async {
+        let bench = set_up(&lab, account).await?;
+        let inquiry = async {
+            let plan = plan.probe(&bench).await?;
+            let plan = match recalled {
+                Some(recalled) => Box::pin(recalled.in_place_of(plan, &bench)).await?,
+                None => plan,
+            };
+            inquire(&bench, plan, account).await
+        };
+        let (environment, inquiry) = with_environment(&bench, inquiry).await?;
+        Ok((bench, environment, inquiry))
+    };
+    let inquired = inquired.await;
+    if let Err(Halt::Status(Status::SetupFailure, _)) = inquired
         && let Some(upgrade) = upgrade_of(&lab, account).await
     {
         lab.remember(&upgrade)?;
         return Ok(Some(Lessons { lacked: Some(upgrade.lacked), ..lessons }));
     }
-    let Ready { bench, environment, plan } = prepared?;
-    // An agent's rounds cost money, and are not run twice.
-    let has_agent = plan.agent.is_some();
-    let plan = match recalled {
-        Some(recalled) => Box::pin(recalled.in_place_of(plan, &bench)).await?,
-        None => plan,
-    };
-    let (inquiry, ended) = inquire(&bench, plan, account).await?;
+    let (bench, environment, (inquiry, ended)) = inquired?;
     if let Some(respelling) = Respelling::of(&subject, &inquiry).filter(|_| lessons.respelling.is_none() && !has_agent)
     {
         return Ok(Some(Lessons { respelling: Some(respelling), ..lessons }));

@@ -5,7 +5,6 @@ use super::replay::terms;
 use super::run::{Earlier, Run};
 use super::steps::{open_lab, set_up};
 use crate::config::{MAX_TIMEOUT_SECONDS, quote};
-use crate::investigate::Plan;
 use crate::language::{Program, REPRODUCER_DIR, TextFile, WORKSPACE};
 use crate::prepare::{Home, Needs, Subject};
 use crate::report::Problem;
@@ -62,7 +61,7 @@ async fn steps(
     let lacks_facts =
         || Problem::new("The Dockerfile needs facts that the report lacks.", "Run it again with --image.");
     let lab = open_lab(site, &subject, &needs, account).await?.ok_or_else(|| Halt::setup(lacks_facts()))?;
-    let bench = set_up(&lab, Plan::default(), account).await?.bench;
+    let bench = set_up(&lab, account).await?;
 
     let reproducer = recorded.map(|recorded| terms::reproducer(recorded, &subject.request.options));
     let program = reproducer.map(|reproducer| reproducer.program(&bench.checkout.tree, lab.settings.timeout()));

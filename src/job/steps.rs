@@ -27,14 +27,7 @@ pub async fn open_lab<'a>(
     Ok(Some(Lab::open(site, subject, needs, image?).await?))
 }
 
-/// A set-up, and the plan with its probes.
-pub struct Ready<'a> {
-    pub bench: Bench<'a>,
-    pub environment: Environment,
-    pub plan: Plan,
-}
-
-pub async fn set_up<'a>(lab: &'a Lab<'a>, plan: Plan, account: &mut Account) -> Result<Ready<'a>, Halt> {
+pub async fn set_up<'a>(lab: &'a Lab<'a>, account: &mut Account) -> Result<Bench<'a>, Halt> {
     lab.recorder.draft.put_json("environment.json", &Environment::bare(lab))?;
     let (bench, note) = Box::pin(tested_bench(lab)).await?;
     account.setup(bench.facts);
@@ -42,15 +35,27 @@ pub async fn set_up<'a>(lab: &'a Lab<'a>, plan: Plan, account: &mut Account) -> 
     if let Some(image) = &bench.vintage.image {
         account.image(Provenance::of_later(image, lab.recorder.draft)?);
     }
-    let (environment, plan) = tokio::try_join!(environment(&bench), async { Ok(Box::pin(plan.probe(&bench)).await) })?;
-    Ok(Ready { plan: plan?, bench, environment })
+    Ok(bench)
 }
 
-async fn environment(bench: &Bench<'_>) -> Result<Environment, Halt> {
-    let environment = Environment::of(bench).await?;
-    bench.lab.recorder.draft.put_json("environment.json", &environment)?;
-    environment.check(&bench.lab.settings.config.runtime_versions).map_err(Halt::setup)?;
-    Ok(environment)
+/// Lists what the bench has while `work` goes on, or first where the listing could refuse the bench or crowd the work.
+pub async fn with_environment<T>(
+    bench: &Bench<'_>,
+    work: impl Future<Output = Result<T, Halt>>,
+) -> Result<(Environment, T), Halt> {
+    let Lab { settings, recorder, .. } = bench.lab;
+    let listing = async {
+        let environment = Environment::of(bench).await?;
+        recorder.draft.put_json("environment.json", &environment)?;
+        environment.check(&settings.config.runtime_versions).map_err(Halt::setup)?;
+        Ok::<_, Halt>(environment)
+    };
+    let work = Box::pin(work);
+    if settings.jobs == 1 || !settings.config.runtime_versions.is_empty() {
+        return Ok((listing.await?, work.await?));
+    }
+    let (environment, done) = tokio::join!(listing, work);
+    Ok((environment?, done?))
 }
 
 pub async fn inquire(bench: &Bench<'_>, plan: Plan, account: &mut Account) -> Result<Partly<Inquiry>, Halt> {

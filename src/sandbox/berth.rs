@@ -22,7 +22,7 @@ use crate::language::{CACHE, WORKSPACE};
 #[derive(Clone)]
 pub(super) struct Harbour {
     pub engine: Engine,
-    /// Holds our `/etc/hosts`.
+    /// Holds our `/etc/hosts`. With overlays, only the job that writes it goes without.
     pub hosts: Option<Volume>,
     pub overlay: bool,
 }
@@ -62,8 +62,9 @@ impl Harbour {
     pub async fn berth(&self, layer: &Layer, job: &Job, purpose: Purpose<'_>) -> Result<Berth, SandboxError> {
         let engine = &self.engine;
         let passage = passage(engine, job).await?;
-        let cache = async { if job.uses_cache { self.fork(&layer.cache, CACHE).await } else { Ok(Fork::default()) } };
-        let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE), cache)?;
+        let cache =
+            async { if job.uses_cache { self.fork(&layer.cache, CACHE, purpose).await } else { Ok(Fork::default()) } };
+        let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, purpose), cache)?;
         // A committed image would keep the mount point in place of its own hosts file.
         let hosts = self.hosts.as_ref().filter(|_| job.network == Network::None && !job.writable_root);
         let hosts = hosts.map(|volume| Mount {
@@ -87,7 +88,8 @@ impl Harbour {
             mounts.extend(self.written(layer, &fittings).views());
         }
         mounts.extend(hosts.clone());
-        let body = fittings.services.admit(passage.admit(hardened(&layer.image, job, mounts, hosts.is_some())));
+        let needs_no_network = hosts.is_some() || (self.overlay && self.hosts.is_none());
+        let body = fittings.services.admit(passage.admit(hardened(&layer.image, job, mounts, needs_no_network)));
         let id = match purpose {
             Purpose::Grow(Some(archive)) => new_container_holding(engine, body, archive).await?,
             _ => engine.new_container(body).await?,
@@ -104,7 +106,7 @@ impl Harbour {
         }
     }
 
-    async fn fork(&self, stack: &[Volume], target: &str) -> Result<Fork, SandboxError> {
+    async fn fork(&self, stack: &[Volume], target: &str, purpose: Purpose<'_>) -> Result<Fork, SandboxError> {
         if !self.overlay || stack.is_empty() {
             let copy = self.engine.new_volume().await?;
             let original = stack.first().map(|volume| volume_mount(volume, &format!("{ORIGINALS}{target}"), true));
@@ -113,7 +115,10 @@ impl Harbour {
         }
         let (upper, work) = tokio::try_join!(self.engine.new_volume(), self.engine.new_volume())?;
         let lower = stack.iter().map(|volume| volume.mountpoint.as_str()).collect::<Vec<_>>().join(":");
-        let folders = format!("lowerdir={lower},upperdir={},workdir={}", upper.mountpoint, work.mountpoint);
+        // Otherwise each unmount waits until all that anybody wrote to the engine's disk is stored.
+        let is_volatile = matches!(purpose, Purpose::Run) && knows_volatile(&self.engine.kernel);
+        let volatile = if is_volatile { ",volatile" } else { "" };
+        let folders = format!("lowerdir={lower},upperdir={},workdir={}{volatile}", upper.mountpoint, work.mountpoint);
         let options = [("type", "overlay"), ("device", "overlay"), ("o", &folders)];
         let options = Some(HashMap::from(options.map(|(name, value)| (name.into(), value.into()))));
         // With no name, this volume goes when its container does.
@@ -128,6 +133,11 @@ impl Harbour {
     }
 }
 
+fn knows_volatile(kernel: &str) -> bool {
+    let mut numbers = kernel.split(['.', '-']).map(|part| part.parse::<u32>().ok());
+    (numbers.next().flatten(), numbers.next().flatten()) >= (Some(5), Some(10))
+}
+
 impl Fittings {
     /// Removes them and their container. With `is_kept`, what it wrote is part of a layer and stays.
     pub async fn remove(self, engine: &Engine, container: &str, is_kept: bool) {
@@ -135,5 +145,17 @@ impl Fittings {
         let forks = [&self.workspace, &self.cache];
         let spent = forks.map(|fork| [fork.work.as_ref(), fork.stack.first().filter(|_| !is_kept)]);
         join_all(spent.into_iter().flatten().flatten().map(|volume| engine.remove_volume(&volume.name))).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_kernel_that_knows_the_option_is_given_it() {
+        let kernels =
+            ["5.10.0-8-amd64", "6.1.0", "5.15.167.4-microsoft-standard-WSL2", "5.4.0-150-generic", "4.18.0", ""];
+        assert_eq!(kernels.map(knows_volatile), [true, true, true, false, false, false]);
     }
 }

@@ -1,6 +1,6 @@
 //! Runs that share an engine and a cache.
 
-use std::process::Child;
+use std::process::{Child, Stdio};
 
 use super::traces::{Started, assert_bundles_whole, attempt, docker, entries, leftovers, running, wait_until};
 use crate::support::{PYTHON, Project, Ran, assert_status};
@@ -24,6 +24,20 @@ fn eight_runs_on_one_cold_cache_set_up_once() {
     assert_eq!(made.collect::<Vec<_>>(), vec![project.read(".reproforge/logs/attempt-1/1.stdout.log"); 8]);
     assert_bundles_whole(&project, &project.outside("home"));
     assert_eq!(leftovers(&project, &pids), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn containers_that_were_started_for_attempts_which_never_came_are_removed() {
+    let project = Project::new(&[("pyproject.toml", "[project]\nname = 'shop'\n"), ("shop.py", "def price(): ...\n")]);
+    project.write("../issue.md", "# A price\n\n```python\nimport shop\nshop.price(never_given)\n```\n");
+    let mut command = project.command();
+    command.args(["local", ".", "--json", "--image", PYTHON, "--issue", "../issue.md"]);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let pid = child.id();
+    let report = Ran::from(child.wait_with_output().unwrap()).json();
+    assert!(!project.commands("probe").is_empty() && project.commands("attempt").is_empty(), "{report:#}");
+    assert_eq!(leftovers(&project, &[pid]), [""; 0]);
 }
 
 /// A container and a volume that are named as ours are, and belong to no run of this home.

@@ -10,7 +10,7 @@ use crate::support::{NODE, PYTHON, Project, Ran, assert_status, output_of};
 
 const PYPROJECT: (&str, &str) =
     ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['jolt', 'calm']\n");
-const WITH_UV: (&str, &str) = ("REPROFORGE_PYPI_MIRROR", "https://mirror.test/simple");
+pub const WITH_UV: (&str, &str) = ("REPROFORGE_PYPI_MIRROR", "https://mirror.test/simple");
 
 fn days_ago(days: i64) -> String {
     (jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date() - days.days()).to_string()

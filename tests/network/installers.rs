@@ -1,5 +1,6 @@
 //! Set-up through the proxy.
 
+use super::dated::WITH_UV;
 use super::outside::{Outside, decisions};
 use crate::support::{GO, NODE, PYTHON, Project, RUST, Ran, assert_status};
 
@@ -25,6 +26,32 @@ fn pip_installs_with_no_setting_and_a_warm_run_starts_no_proxy() {
     assert_status(&report, "infrastructure-failure");
     assert!(report["problem"]["next_step"].as_str().unwrap().contains("REPROFORGE_PROXY_IMAGE"), "{report:#}");
     assert_eq!(project.read(".reproforge/commands.jsonl"), "");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
+fn uv_installs_beside_a_bare_image_and_into_one_that_brings_packages() {
+    let (outside, project) = (Outside::public(), Project::new(&[PYPROJECT, ("shop.py", "import tiny\n")]));
+    let line = "python -I -c 'import tiny; print(tiny.__file__)' && \
+                \"$(readlink -f \"$(command -v python3)\")\" -c 'import shop' && pip show -q tiny";
+    let is_beside = |image: &[&str], variables: &[(&str, &str)]| {
+        let arguments = [image, &["--setup-network", "allowlist", "--attempts", "1", "--command", line]].concat();
+        let mut command = outside.command(&project, &arguments);
+        let report = Ran::from(command.envs([WITH_UV]).envs(variables.iter().copied()).output().unwrap()).json();
+        assert_status(&report, "not-reproduced");
+        assert!(project.read(".reproforge/logs/dependencies-1/1.stdout.log").contains(" + tiny=="));
+        project.read(".reproforge/logs/attempt-1/1.stdout.log").starts_with("/cache/python/")
+    };
+    assert!(is_beside(&["--image", PYTHON], &[]));
+    assert!(!is_beside(&["--image", PYTHON], &[("REPROFORGE_WORKSPACE", "copy")]));
+
+    let folder = "$(python -c 'import sysconfig; print(sysconfig.get_path(\"purelib\"))')/own-1.dist-info";
+    let metadata = "Metadata-Version: 2.1\\nName: own\\nVersion: 1\\n";
+    let dockerfile =
+        format!("FROM {PYTHON}\nRUN own={folder} && mkdir -p $own && printf '{metadata}' >$own/METADATA\n");
+    project.write("Dockerfile", &dockerfile);
+    project.write(".reproforge.yml", "sandbox: {dockerfile: Dockerfile}");
+    assert!(!is_beside(&[], &[]));
 }
 
 #[test]

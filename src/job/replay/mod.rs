@@ -11,7 +11,7 @@ pub use source::{Located, remote_of};
 
 use super::interrupt::interruptible;
 use super::run::{Earlier, Finished, Run, Start};
-use super::steps::{Ready, conclude, find, open_lab, set_up};
+use super::steps::{conclude, find, open_lab, set_up, with_environment};
 use crate::investigate::Plan;
 use crate::prepare::{Home, project_folder};
 use crate::request::{ConfigSource, Halt, Progress, Replay, ReplayError, Request, RunError, RunOptions};
@@ -101,8 +101,8 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, replay: &Repla
     account.plan(&plan);
 
     let Some(lab) = open_lab(site, &subject, &needs, account).await? else { return Ok(()) };
-    let Ready { bench, environment, plan } = set_up(&lab, plan, account).await?;
-    if let Some(finding) = find(&bench, plan, account).await? {
+    let bench = set_up(&lab, account).await?;
+    if let (environment, Some(finding)) = with_environment(&bench, find(&bench, plan, account)).await? {
         conclude(&bench, &finding, &environment, account).await?;
     }
     Ok(())

@@ -1,13 +1,13 @@
-"""Gives the checkout what an install would: metadata, commands, version files and compiled extensions."""
+"""Gives the checkout what an install would: metadata, commands, version files and compiled extensions.
 
-import configparser
+It runs for each tree, so what few projects need is imported where it is used.
+"""
+
 import json
 import os
 import re
 import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any, Dict, Optional
 
@@ -46,6 +46,8 @@ def take_computed(arguments: Dict[str, Any]) -> None:
     JOB["version"] = JOB["version"] or arguments.get("version")
     points = arguments.get("entry_points") or {}
     if isinstance(points, str):
+        import configparser
+
         sections = configparser.ConfigParser(delimiters="=")
         sections.read_string(re.sub(r"(?m)^[ \t]+", "", points))
         points = {group: ["=".join(pair) for pair in sections.items(group)] for group in sections.sections()}
@@ -95,6 +97,9 @@ def write_commands() -> None:
 
 def compile_extensions() -> bool:
     """Builds the project aside, and moves into the checkout's packages only the files that they lack."""
+    import subprocess
+    import tempfile
+
     built = Path(tempfile.mkdtemp())
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--no-cache-dir"]
     command = [sys.executable, "-I", "-m", "pip", "install", *options, "--target", str(built), os.getcwd()]

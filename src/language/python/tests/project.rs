@@ -106,3 +106,19 @@ fn only_plain_versions_of_a_report_reach_the_installer() {
     request.dating.reported = listed.map(|(name, version)| (name.into(), version.into())).into();
     assert_eq!(install_job(&[("requirements.txt", "six")], &request)["reported"], serde_json::json!(["six==1.16.0"]));
 }
+
+#[test]
+fn a_build_serves_other_trees_only_if_it_reads_none_of_their_files_and_tags_are_the_last_resort() {
+    let facts = |manifest: &str, text: &str, source: &str| {
+        let files = MemoryFiles::new(&[(manifest, text), ("shop/__init__.py", source)]);
+        (Python.setup(&files, &SetupRequest::default()).reads_no_file, Python.is_versioned_by_tags(&files))
+    };
+    let (dynamic, stated) = ("[project]\nname = 'shop'\ndynamic = ['version']\n", "__version__: str = '1.2'\r\n");
+    assert_eq!(facts("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'", ""), (true, false));
+    assert_eq!(facts("pyproject.toml", dynamic, stated), (true, false));
+    assert_eq!(facts("pyproject.toml", dynamic, ""), (false, true));
+    assert_eq!(facts("pyproject.toml", &format!("{dynamic}[tool.setuptools_scm]"), stated), (false, true));
+    assert_eq!(facts("setup.py", "setup(name='shop', version='1', scripts=['till'])", ""), (false, false));
+    assert_eq!(facts("setup.py", "setup(**computed)", stated), (false, false));
+    assert!(!Python.is_versioned_by_tags(&MemoryFiles::new(&[("go.mod", "module shop")])));
+}
