@@ -126,8 +126,9 @@ pub async fn run_attempts(
     phase: &str,
 ) -> Result<Vec<Attempt>, Halt> {
     let program = reproducer.program(&bench.checkout.tree, bench.lab.settings.timeout());
-    // A search goes on to a commit that is likely to have the same footing.
-    bench.expect(count + usize::from(bench.layer.is_amended()));
+    // After a short look, a search goes on to commits that are likely to have the same footing.
+    let is_a_look = bench.layer.is_amended() && count <= bench.lab.settings.jobs;
+    bench.expect(if is_a_look { usize::MAX } else { count });
     let trial = || Trial::run(bench, reproducer, &program);
     let (mut attempts, mut in_doubt) = (Vec::new(), Vec::new());
     let mut trials = stream::iter(0..count).map(|_| trial()).buffer_unordered(bench.lab.settings.jobs);

@@ -1,4 +1,4 @@
-//! Finds an earlier commit without the bug, and proves it.
+//! Finds an earlier commit without the bug.
 
 use std::collections::HashMap;
 
@@ -61,7 +61,7 @@ impl CommitSurvey<'_> {
                 "is no ancestor of the revision under test.".into(),
                 "Pass one that is with --good, such as their `git merge-base`.",
             ),
-            (Some(commit), true) => match self.prove(&commit).await? {
+            (Some(commit), true) => match self.try_end(&commit).await? {
                 Outcome::Absent => return Ok(Ok(end)),
                 Outcome::Matched => ("has the bug too.".into(), "Pass an earlier one, or leave --good out."),
                 Outcome::Different => (
@@ -71,6 +71,12 @@ impl CommitSurvey<'_> {
             },
         };
         Ok(Err(Problem::new(format!("The revision {} {fault}", end.words), next_step)))
+    }
+
+    /// No other end would be tried in place of `--good`, and a bisection confirms the commits that its answer rests on.
+    async fn try_end(&mut self, commit: &str) -> Result<Outcome, Halt> {
+        let options = self.case.options;
+        if options.bisect && options.good.is_some() { self.look(commit).await } else { self.prove(commit).await }
     }
 
     async fn step_back(&mut self) -> Result<End, Halt> {

@@ -167,14 +167,26 @@ impl<'a> CommitSurvey<'a> {
         Ok(self.tally(commit))
     }
 
+    /// Tries a commit as often as a step of a search does.
+    pub async fn look(&mut self, commit: &str) -> Result<Outcome, Halt> {
+        self.while_clean(commit, self.bug().attempts_to_look()).await
+    }
+
     /// Tries a commit until it shows the bug, is skipped, or has run clean often enough to be an end of a search.
     pub async fn prove(&mut self, commit: &str) -> Result<Outcome, Halt> {
-        let bug = Tally::of_bug(self.visits.iter().map(|visit| &visit.tally));
-        for wanted in [bug.attempts_to_look(), bug.attempts_to_prove()] {
-            let tally = self.tally(commit);
-            if tally.absent == tally.attempts() && tally.absent < wanted {
-                self.run(commit, wanted - tally.absent).await?;
-            }
+        let wanted = self.bug().attempts_to_prove();
+        self.look(commit).await?;
+        self.while_clean(commit, wanted).await
+    }
+
+    fn bug(&self) -> Tally {
+        Tally::of_bug(self.visits.iter().map(|visit| &visit.tally))
+    }
+
+    async fn while_clean(&mut self, commit: &str, wanted: usize) -> Result<Outcome, Halt> {
+        let tally = self.tally(commit);
+        if tally.absent == tally.attempts() && tally.absent < wanted {
+            self.run(commit, wanted - tally.absent).await?;
         }
         Ok(self.tally(commit).outcome().unwrap_or(Outcome::Different))
     }

@@ -1,23 +1,24 @@
-"""A package index as it was at some time, served on loopback. pip has no such option before version 26."""
+"""A package index as it was at some time, served on loopback. pip has no such option before version 26.
+
+The modules for the network are slow to load, and an install without one needs none of them.
+"""
 
 import html
-import http.server
 import json
 import os
 import re
-import socketserver
-import ssl
 import sys
 import threading
-import urllib.error
 import urllib.parse
-import urllib.request
 from typing import Any, Callable, Dict, List
 
 ACCEPTED = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 
 
 def fetch(address: str, accepted: str = "*/*") -> Any:
+    import ssl
+    import urllib.request
+
     trust = ssl.create_default_context(cafile=os.environ.get("PIP_CERT"))
     return urllib.request.urlopen(urllib.request.Request(address, headers={"Accept": accepted}), timeout=60, context=trust)
 
@@ -45,6 +46,8 @@ def link_to(file: Dict[str, Any]) -> str:
 
 def serve_dated(index: str, last_day: Callable[[str], str]) -> str:
     """Returns its address. A file that was yanked since is offered as it was then."""
+    import http.server
+    import socketserver
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self) -> None:
