@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bollard::container::{AttachContainerResults, LogOutput};
+use bollard::container::AttachContainerResults;
 use bollard::models::{ContainerCreateBody, Mount};
 use bollard::query_parameters::AttachContainerOptionsBuilder;
 use futures_util::StreamExt;
@@ -19,6 +19,7 @@ const READY_LIMIT: Duration = Duration::from_secs(120);
 /// Started as root, the official images would want capabilities to become this user.
 const USUAL_USER: &str = "999:999";
 const MOST_LOG_BYTES: usize = 600;
+const READY: &str = "ready";
 
 /// A service whose image the engine has.
 #[derive(Debug, Clone)]
@@ -74,14 +75,17 @@ fn failed(companion: &Companion, cause: &str) -> SandboxError {
 
 async fn until_ready(companion: &Companion, attached: &mut AttachContainerResults) -> Result<(), SandboxError> {
     let heard = async {
-        let mut log = Vec::new();
-        while let Some(Ok(chunk)) = attached.output.next().await.filter(|_| log.len() < MOST_LOG_BYTES) {
-            match chunk {
-                LogOutput::StdOut { .. } => return Ok(()),
-                other => log.extend(other.into_bytes()),
-            }
+        let mut said = Vec::new();
+        while !said.contains(&0)
+            && said.len() <= MOST_LOG_BYTES
+            && let Some(Ok(chunk)) = attached.output.next().await
+        {
+            said.extend(chunk.into_bytes());
         }
-        Err(failed(companion, &format!("it ended, saying: {}", String::from_utf8_lossy(&log))))
+        match String::from_utf8_lossy(&said).split('\0').next().unwrap_or_default() {
+            READY => Ok(()),
+            log => Err(failed(companion, &format!("it ended, saying: {}", log.trim()))),
+        }
     };
     let late = || failed(companion, &format!("it was not ready after {} seconds", READY_LIMIT.as_secs()));
     timeout(READY_LIMIT, heard).await.unwrap_or_else(|_| Err(late()))
@@ -132,17 +136,17 @@ fn container(companion: &Companion, job: &Job, hosts: Option<&Mount>) -> Contain
     ContainerCreateBody { user, working_dir: None, env: Some(vec!["HOME=/tmp".into()]), ..body }
 }
 
-/// It prints a line once the service is ready, or its log if it ends first.
+/// It prints a word once the service is ready, or its log if it ends first, and then a zero byte. Either way the
+/// container stays, since the next service joins its network.
 fn script(companion: &Companion) -> String {
     let [start, ready] = companion.lines();
     format!(
         "{{
-trap 'exit 1' USR1
 ({start}; : >/tmp/.ended) </dev/null >/tmp/.log 2>&1 &
 (until {ready} >/dev/null 2>&1; do
-  [ ! -e /tmp/.ended ] || {{ tail -c {MOST_LOG_BYTES} /tmp/.log >&2; kill -USR1 1; exit; }}
+  [ ! -e /tmp/.ended ] || {{ echo; tail -c {MOST_LOG_BYTES} /tmp/.log; printf '\\0'; exit; }}
   sleep 0.02
-done; echo ready) </dev/null &
+done; printf '{READY}\\0') </dev/null &
 read -r line
 exit
 }}
