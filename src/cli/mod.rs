@@ -91,7 +91,9 @@ pub fn command() -> clap::Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
-    let outcome = tokio::runtime::Runtime::new().map_err(CliError::Start).and_then(|runtime| {
+    // As much as the main thread has, since the MCP server runs whole jobs on others.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build();
+    let outcome = runtime.map_err(CliError::Start).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(cli.command));
         // An interrupted run may have left a blocking task behind, which is not worth waiting for.
         runtime.shutdown_background();

@@ -1,14 +1,14 @@
 //! `reproduce`: does the reported failure happen?
 
 use super::interrupt::interruptible;
-use super::recall::Recall;
+use super::recall::{Recall, Recalled};
 use super::respelling::Respelling;
 use super::run::{Finished, Run, Start};
 use super::steps::{conclude, inquire, open_lab, set_up, with_environment};
-use crate::investigate::{Plan, refuse_unbound_package, refuse_unknown_language};
-use crate::prepare::{Home, Lab, Needs, Upgrade, project_folder};
+use crate::investigate::{Inquiry, Plan, refuse_unbound_package, refuse_unknown_language};
+use crate::prepare::{Bench, Environment, Home, Lab, Needs, Upgrade, project_folder};
 use crate::record::Account;
-use crate::request::{Halt, Progress, Request, RunError};
+use crate::request::{Halt, Partly, Progress, Request, RunError};
 use crate::verdict::{Claim, Status};
 
 pub async fn reproduce(mut request: Request, progress: &dyn Progress) -> Result<Finished, RunError> {
@@ -80,20 +80,7 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, lessons: Lesso
 
     // An agent's rounds cost money, and are not run twice.
     let has_agent = plan.agent.is_some();
-    let inquired = async {
-        let bench = set_up(&lab, account).await?;
-        let inquiry = async {
-            let plan = plan.probe(&bench).await?;
-            let plan = match recalled {
-                Some(recalled) => Box::pin(recalled.in_place_of(plan, &bench)).await?,
-                None => plan,
-            };
-            inquire(&bench, plan, account).await
-        };
-        let (environment, inquiry) = with_environment(&bench, inquiry).await?;
-        Ok((bench, environment, inquiry))
-    };
-    let inquired = inquired.await;
+    let inquired = Box::pin(set_up_and_inquire(&lab, plan, recalled, account)).await;
     if let Err(Halt::Status(Status::SetupFailure, _)) = inquired
         && let Some(upgrade) = upgrade_of(&lab, account).await
     {
@@ -121,6 +108,25 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, lessons: Lesso
     }
     account.questions(&subject);
     Ok(None)
+}
+
+async fn set_up_and_inquire<'a>(
+    lab: &'a Lab<'a>,
+    plan: Plan,
+    recalled: Option<Recalled>,
+    account: &mut Account,
+) -> Result<(Bench<'a>, Environment, Partly<Inquiry>), Halt> {
+    let bench = set_up(lab, account).await?;
+    let inquiry = Box::pin(async {
+        let plan = Box::pin(plan.probe(&bench)).await?;
+        let plan = match recalled {
+            Some(recalled) => Box::pin(recalled.in_place_of(plan, &bench)).await?,
+            None => plan,
+        };
+        inquire(&bench, plan, account).await
+    });
+    let (environment, inquiry) = with_environment(&bench, inquiry).await?;
+    Ok((bench, environment, inquiry))
 }
 
 async fn upgrade_of(lab: &Lab<'_>, account: &mut Account) -> Option<Upgrade> {

@@ -50,7 +50,6 @@ pub async fn with_environment<T>(
         environment.check(&settings.config.runtime_versions).map_err(Halt::setup)?;
         Ok::<_, Halt>(environment)
     };
-    let work = Box::pin(work);
     if settings.jobs == 1 || !settings.config.runtime_versions.is_empty() {
         return Ok((listing.await?, work.await?));
     }

@@ -91,29 +91,20 @@ impl Lab<'_> {
             build_job.network = Network::None;
         }
         let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, &checkout.describe));
-        let as_of = vintage.day.filter(|_| setup.takes_date);
         let is_sharable = setup.reads_no_file && !writes_root;
         let build = is_sharable.then(|| Cache::key(&(&shared, &layer, &setup.precompile, &build_job.steps)));
-        let amended =
-            build.as_ref().map(|build| self.footings.for_tree(build, &checkout.tree, setup.precompile.as_deref()));
-        if let Some(layer) = amended.transpose()?.flatten() {
-            let facts = SetupFacts { dependencies, checkout: Level::Cached, as_of };
-            return Ok(Bench {
-                lab: self,
-                checkout,
-                layer,
-                job,
-                facts,
-                vintage: vintage.clone(),
-                sharable_build: None,
-            });
-        }
-        let anchors = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
-        let anchors = anchors.and_then(|precompile| Anchors::of(self, image, precompile));
-        let level = Storey { name: "build", key, base: &layer, job: build_job, opening, anchors };
-        let (layer, own_code) = self.level(level, &checkout).await?;
-        let facts = SetupFacts { dependencies, checkout: own_code, as_of };
-        Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone(), sharable_build: build })
+        let amended = |build: &String| self.footings.for_tree(build, &checkout.tree, setup.precompile.as_deref());
+        let ((layer, own_code), sharable_build) = match build.as_ref().map(amended).transpose()?.flatten() {
+            Some(layer) => ((layer, Level::Cached), None),
+            None => {
+                let anchors = precompile.filter(|_| setup.starts_from_any_tree && !writes_root);
+                let anchors = anchors.and_then(|precompile| Anchors::of(self, image, precompile));
+                let level = Storey { name: "build", key, base: &layer, job: build_job, opening, anchors };
+                (self.level(level, &checkout).await?, build)
+            }
+        };
+        let facts = SetupFacts { dependencies, checkout: own_code, as_of: vintage.day.filter(|_| setup.takes_date) };
+        Ok(Bench { lab: self, checkout, layer, job, facts, vintage: vintage.clone(), sharable_build })
     }
 
     /// From this machine's cache, else from the Action's, else by installing them.

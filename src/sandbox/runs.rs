@@ -122,8 +122,8 @@ impl Sandbox {
     ) -> Result<(Option<Layer>, Ran), SandboxError> {
         let (job, harbour) = (&*job.routed(), &self.harbour);
         let Berth { container, mut passage, fittings } = match growth {
-            Some(growth) => harbour.berth(layer, job, Purpose::Grow(growth.upload)).await?,
-            None => self.spares.berth(harbour, layer, job).await?,
+            Some(growth) => Box::pin(harbour.berth(layer, job, Purpose::Grow(growth.upload))).await?,
+            None => Box::pin(self.spares.berth(harbour, layer, job)).await?,
         };
         let id = container.id.clone();
         let outcome = passage.watch(self.drive(container, &harbour.written(layer, &fittings), job, growth)).await;

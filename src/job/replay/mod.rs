@@ -102,7 +102,7 @@ async fn steps(run: &mut Run<'_>, start: Start, request: Request, replay: &Repla
 
     let Some(lab) = open_lab(site, &subject, &needs, account).await? else { return Ok(()) };
     let bench = set_up(&lab, account).await?;
-    if let (environment, Some(finding)) = with_environment(&bench, find(&bench, plan, account)).await? {
+    if let (environment, Some(finding)) = with_environment(&bench, Box::pin(find(&bench, plan, account))).await? {
         conclude(&bench, &finding, &environment, account).await?;
     }
     Ok(())

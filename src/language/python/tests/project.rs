@@ -117,7 +117,10 @@ fn a_build_serves_other_trees_only_if_it_reads_none_of_their_files_and_tags_are_
     assert_eq!(facts("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'", ""), (true, false));
     assert_eq!(facts("pyproject.toml", dynamic, stated), (true, false));
     assert_eq!(facts("pyproject.toml", dynamic, ""), (false, true));
-    assert_eq!(facts("pyproject.toml", &format!("{dynamic}[tool.setuptools_scm]"), stated), (false, true));
+    assert_eq!(
+        facts("pyproject.toml", &format!("{dynamic}[build-system]\nrequires = ['hatch-vcs']"), stated),
+        (false, true)
+    );
     assert_eq!(facts("setup.py", "setup(name='shop', version='1', scripts=['till'])", ""), (false, false));
     assert_eq!(facts("setup.py", "setup(**computed)", stated), (false, false));
     assert!(!Python.is_versioned_by_tags(&MemoryFiles::new(&[("go.mod", "module shop")])));
