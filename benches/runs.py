@@ -35,7 +35,8 @@ def main() -> None:
         project = shop.make(folder / "shop")
 
         def run(level: str) -> None:
-            assert set(shop.reproduce(project, 3).values()) == {level}
+            setup = shop.reproduce(project, 3)
+            assert (setup["dependencies"], setup["checkout"]) == (level, level), setup
 
         def empty_the_cache() -> None:
             subprocess.run([BINARY, "clean", "--runs"], stdout=subprocess.DEVNULL, check=True)
