@@ -3,6 +3,7 @@
 //! Where a build reads no file, a tree that is set up serves those near it that have the same build. Each of their
 //! containers first writes the files that differ into its own workspace.
 
+use std::cell::LazyCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::delta::{Delta, Marks};
@@ -41,9 +42,10 @@ impl Footings {
 
     /// The layer of the newest that is near enough, amended to hold `tree`.
     pub(super) fn for_tree(&self, build: &str, tree: &Tree, precompile: Option<&str>) -> Result<Option<Layer>, Halt> {
+        let marks = LazyCell::new(|| tree.marks());
         for Footing { layer, files, .. } in self.lock().iter().filter(|known| known.build == build) {
             let is_near = |delta: &Delta| delta.sent_bytes <= MOST_BYTES && delta.sent.len() <= MOST_FILES;
-            let Some(delta) = Delta::between(files, &tree.marks()).filter(is_near) else { continue };
+            let Some(delta) = Delta::between(files, &marks).filter(is_near) else { continue };
             let files = delta.sent.iter().filter_map(|path| tree.version(path).transpose());
             if let Some(script) = delta.script(files.collect::<Result<_, _>>()?, precompile) {
                 return Ok(Some(layer.amended(script)));

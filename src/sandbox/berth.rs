@@ -9,6 +9,7 @@ use futures_util::future::join_all;
 use super::container::{hardened, volume_mount};
 use super::disk::Written;
 use super::engine::Volume;
+use super::escapes::number_of;
 use super::gateway::{WayOut, passage};
 use super::script::{ORIGINALS, UPPER};
 use super::services::Companions;
@@ -134,8 +135,7 @@ impl Harbour {
 }
 
 fn knows_volatile(kernel: &str) -> bool {
-    let mut numbers = kernel.split(['.', '-']).map(|part| part.parse::<u32>().ok());
-    (numbers.next().flatten(), numbers.next().flatten()) >= (Some(5), Some(10))
+    number_of(kernel) >= Some((5, 10, 0))
 }
 
 impl Fittings {

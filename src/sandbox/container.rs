@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use bollard::container::AttachContainerResults;
 use bollard::errors::Error;
 use bollard::models::{
     ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig, Mount, MountType, MountVolumeOptions,
     ResourcesUlimits,
 };
 use bollard::query_parameters::{
-    CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions, WaitContainerOptionsBuilder,
+    AttachContainerOptionsBuilder, CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder, RemoveVolumeOptions,
+    WaitContainerOptionsBuilder,
 };
 use futures_util::StreamExt;
 use tokio::time::timeout;
@@ -99,6 +101,12 @@ impl Engine {
             return Err(error);
         }
         Ok(created.id)
+    }
+
+    /// Before it starts, so that none of its output is lost.
+    pub(super) async fn attach(&self, id: &str) -> Result<AttachContainerResults, Error> {
+        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
+        self.docker.attach_container(id, Some(options)).await
     }
 
     /// What cannot be removed now is left to a later sweep.

@@ -47,7 +47,7 @@ fn escapes_of(part: &str, version: &str) -> Vec<String> {
     found.map(|Escape { names, fixed_in, .. }| format!("{part} {version} has {names} (fixed in {fixed_in}).")).collect()
 }
 
-fn number_of(version: &str) -> Option<Version> {
+pub(super) fn number_of(version: &str) -> Option<Version> {
     let found = pattern!(r"^v?(\d+)\.(\d+)\.(\d+)").captures(version)?;
     Some((found[1].parse().ok()?, found[2].parse().ok()?, found[3].parse().ok()?))
 }

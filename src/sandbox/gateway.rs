@@ -13,7 +13,6 @@ use bollard::models::{
     ContainerCreateBody, EndpointIpamConfig, EndpointSettings, HostConfig, Ipam, IpamConfig, NetworkConnectRequest,
     NetworkCreateRequest,
 };
-use bollard::query_parameters::AttachContainerOptionsBuilder;
 use futures_util::StreamExt;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -144,9 +143,7 @@ async fn internal_network(engine: &Engine) -> Result<(String, Ipv4Addr), Sandbox
 }
 
 async fn start_attached(engine: &Engine, id: &str) -> Result<AttachContainerResults, SandboxError> {
-    let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
-    let attached = engine.docker.attach_container(id, Some(options)).await;
-    let attached = attached.map_err(failed_to("attach to the proxy"))?;
+    let attached = engine.attach(id).await.map_err(failed_to("attach to the proxy"))?;
     engine.docker.start_container(id, None).await.map_err(|error| SandboxError::NoProxy(cause(error)))?;
     Ok(attached)
 }

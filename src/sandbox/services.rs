@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bollard::container::AttachContainerResults;
 use bollard::models::{ContainerCreateBody, Mount};
-use bollard::query_parameters::AttachContainerOptionsBuilder;
 use futures_util::StreamExt;
 use futures_util::future::{join_all, try_join_all};
 use tokio::io::AsyncWriteExt;
@@ -39,9 +38,7 @@ impl Companions {
         let mut all = Self::default();
         for companion in &job.services {
             let id = engine.new_container(all.admit(container(companion, job, hosts))).await?;
-            let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true);
-            let attached = engine.docker.attach_container(&id, Some(options.build())).await;
-            let mut attached = attached.map_err(failed_to("attach to a service"))?;
+            let mut attached = engine.attach(&id).await.map_err(failed_to("attach to a service"))?;
             engine.docker.start_container(&id, None).await.map_err(|error| failed(companion, &cause(error)))?;
             let sent = async {
                 attached.input.write_all(script(companion).as_bytes()).await?;

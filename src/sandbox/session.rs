@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bollard::container::{AttachContainerResults, LogOutput};
 use bollard::errors::Error;
-use bollard::query_parameters::AttachContainerOptionsBuilder;
 use futures_util::StreamExt;
 use jiff::Timestamp;
 use tokio::io::AsyncWriteExt;
@@ -48,9 +47,7 @@ pub(super) struct Waiting {
 
 impl Waiting {
     pub async fn start(engine: &Engine, id: String) -> Result<Self, SandboxError> {
-        let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
-        let streams =
-            engine.docker.attach_container(&id, Some(options)).await.map_err(failed_to("attach to a container"))?;
+        let streams = engine.attach(&id).await.map_err(failed_to("attach to a container"))?;
         engine.docker.start_container(&id, None).await.map_err(|error| match error {
             Error::DockerResponseServerError { message, .. } => SandboxError::Start(message),
             other => failed_to("start a container")(other),
