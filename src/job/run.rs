@@ -9,7 +9,7 @@ use super::recall::Recall;
 use crate::bundle::{BundleError, Destination, Scratch};
 use crate::followup::refuse_oversized_patch;
 use crate::git::Repo;
-use crate::prepare::{Checkout, Configured, Contents, Home, Site, Subject, admit};
+use crate::prepare::{Checkout, Configured, Contents, Description, Home, Site, Subject, admit};
 use crate::record::Account;
 use crate::report::{Problem, Report};
 use crate::request::{Halt, KnownBug, Progress, Replay, Request, RunError, RunOptions, StoredOptions, StoredRequest};
@@ -63,7 +63,8 @@ pub struct Run<'a> {
     pub account: Account,
     pub recall: Option<Recall>,
     destination: Option<Destination>,
-    stored: Option<StoredRequest>,
+    /// The description joins the request at the end, if a step has needed it.
+    stored: Option<(StoredRequest, Description)>,
     /// Stores the files for `resume`, while the run goes on.
     packing: Option<JoinHandle<Result<PathBuf, Halt>>>,
     /// Holds the files of a stored workspace.
@@ -141,8 +142,10 @@ impl<'a> Run<'a> {
         self.site.progress.stage("Unpacking the stored workspace");
         let archive = &self.site.home.archive;
         let tree = Tree::unpack(&archive.workspace(&workspace), self.unpacked.insert(archive.scratch()?).path())?;
+        let repo = Repo::of_folder(&source.path).ok().flatten();
+        let describe = describe.map_or_else(|| Description::of(repo.as_ref(), revision.as_ref()), Description::stated);
         let checkout = Checkout { tree, key: workspace, revision, dirty, describe };
-        Ok(Contents { checkout, configured, repo: Repo::of_folder(&source.path).ok().flatten(), origin: None })
+        Ok(Contents { checkout, configured, repo, origin: None })
     }
 
     /// Settles the subject, and keeps what `resume` needs: its files, its request and what it is a replay of.
@@ -153,10 +156,12 @@ impl<'a> Run<'a> {
         let (checkout, archive) = (subject.checkout.clone(), home.archive.clone());
         self.packing = Some(tokio::task::spawn_blocking(move || checkout.pack(&archive)));
         let Request { source, issue, options, stranger, .. } = subject.request.clone();
-        let Checkout { key: workspace, revision, dirty, describe, .. } = subject.checkout.clone();
+        let Checkout { key, revision, dirty, describe, .. } = &subject.checkout;
+        let (workspace, revision, dirty) = (key.clone(), revision.clone(), *dirty);
         let options = StoredOptions { given: options, replay: replay.cloned().map(Box::new) };
-        self.stored =
-            Some(StoredRequest { source, workspace, revision, dirty, describe, issue, config, options, stranger });
+        let stored =
+            StoredRequest { source, workspace, revision, dirty, describe: None, issue, config, options, stranger };
+        self.stored = Some((stored, describe.clone()));
         Ok(subject)
     }
 
@@ -178,7 +183,8 @@ impl<'a> Run<'a> {
     pub fn seal(self) -> Result<Finished, RunError> {
         let Site { home, draft, .. } = self.site;
         let report = self.account.close(&draft)?;
-        let archived = home.archive.keep(draft, &report, self.stored.as_ref())?.bundle();
+        let stored = self.stored.map(|(stored, describe)| StoredRequest { describe: describe.known(), ..stored });
+        let archived = home.archive.keep(draft, &report, stored.as_ref())?.bundle();
         let known = self.recall.and_then(|recall| recall.update(&report, &archived));
         let (bundle, not_placed) =
             match self.destination.map(|destination| (destination.place(&archived), destination.path)) {

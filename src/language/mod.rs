@@ -59,6 +59,9 @@ use crate::verdict::Observation;
 pub const WORKSPACE: &str = "/workspace";
 /// Writable and outside the checkout, for languages whose [`Setup`] asks for it. It keeps what set-up left there.
 pub const CACHE: &str = "/cache";
+/// A set-up step that is sure to have left the root file system alone may add a dot to this file. If all do, nothing
+/// searches the image for changes.
+pub const ROOT_UNTOUCHED: &str = "/tmp/.reproforge-untouched";
 /// The folder of the workspace for the reproducer and its driver. It is left out of patches.
 pub const REPRODUCER_DIR: &str = "_reproforge";
 /// The variable that names the file in which a driver records what it saw.
@@ -98,11 +101,6 @@ pub trait Language: Customs + regression::WritesTests + Sync {
     }
 
     fn setup(&self, files: &dyn Files, request: &SetupRequest) -> Setup;
-
-    /// Whether its set-up needs `REPROFORGE_DESCRIBE`, for which git may have to read the whole history.
-    fn is_versioned_by_tags(&self, _files: &dyn Files) -> bool {
-        false
-    }
 
     /// The set-up of a kit's script.
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable;

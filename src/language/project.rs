@@ -93,8 +93,9 @@ pub struct Dating {
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Setup {
     /// Shell code that runs before all commands, at set-up and in attempts, to export variables. It must be quick.
-    /// `REPROFORGE_DESCRIBE` holds what `git describe --tags --long` says of a checkout that is versioned by tags.
     pub prelude: String,
+    /// Whether commands need `REPROFORGE_DESCRIBE`, which holds what `git describe --tags --long` says of the checkout.
+    pub is_versioned_by_tags: bool,
     /// Whether commands need [`super::CACHE`].
     pub uses_cache: bool,
     /// Level one runs with the whole checkout in place, but its result serves every tree with the same `manifests`.

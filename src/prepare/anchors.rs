@@ -8,13 +8,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::checkout::Checkout;
-use super::delta::{Delta, Marks};
+use super::delta::Delta;
 use super::lab::Lab;
 use crate::bundle::Scratch;
 use crate::config::Step;
 use crate::language::WORKSPACE;
 use crate::request::Halt;
 use crate::sandbox::{Cache, Growth, Image, Job, Layer, SandboxError, cached_layer};
+use crate::workspace::Marks;
 
 /// Sending and compiling more than this takes longer than the container that makes an anchor.
 const NEAR_BYTES: u64 = 512 << 10;

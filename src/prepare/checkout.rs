@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
+use super::description::Description;
 use super::home::Home;
 use crate::bundle::Archive;
 use crate::config::{self, Config, MAX_CONFIG_BYTES};
 use crate::git::{GitError, Repo};
-use crate::language::{Files, LANGUAGES};
+use crate::language::Files;
 use crate::report::Problem;
 use crate::request::{ConfigSource, Halt, Request, RunError, read_text};
 use crate::workspace::{Tree, check_allowed, config_of_folder};
@@ -21,8 +22,7 @@ pub struct Checkout {
     pub key: String,
     pub revision: Option<String>,
     pub dirty: bool,
-    /// What `git describe` says, for tools that would ask git for the version.
-    pub describe: Option<String>,
+    pub describe: Description,
 }
 
 /// A configuration, and the text that it was read from.
@@ -48,7 +48,7 @@ impl Checkout {
         let tree = Tree::of_commit(repo, &commit)?;
         Ok(Self {
             key: tree.key(),
-            describe: describe(repo, &commit, &tree),
+            describe: Description::of(Some(repo), Some(&commit)),
             tree,
             revision: Some(commit),
             dirty: false,
@@ -85,7 +85,7 @@ impl Checkout {
             let dirty = scope.spawn(is_dirty);
             let tree = Tree::of_known_folder(folder, repo, hashes)?;
             let revision = repo.and_then(|repo| repo.resolve("HEAD").ok());
-            let describe = repo.zip(revision.as_ref()).and_then(|(repo, commit)| describe(repo, commit, &tree));
+            let describe = Description::of(repo, revision.as_ref());
             let key = tree.key();
             Ok(Self { key, tree, revision, dirty: dirty.join().expect("git does not panic")?, describe })
         })
@@ -102,10 +102,6 @@ impl Checkout {
         }
         Ok(path)
     }
-}
-
-fn describe(repo: &Repo, commit: &str, tree: &Tree) -> Option<String> {
-    LANGUAGES.iter().any(|language| language.is_versioned_by_tags(tree)).then(|| repo.describe(commit))?
 }
 
 impl Configured {

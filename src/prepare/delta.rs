@@ -1,16 +1,14 @@
 //! What turns the files of one tree into those of another.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::config::{Step, quote};
 use crate::git::{FileMode, FileVersion};
+use crate::workspace::{Mark, Marks};
 
 /// Its paths go into one shell line, of which Linux takes 128 KiB.
 const MAX_LINE_BYTES: usize = 64 << 10;
-
-/// For each path, its mode and, after a space, the id of its content, and its size.
-pub type Marks = BTreeMap<String, (String, u64)>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Delta {
@@ -34,9 +32,8 @@ impl Delta {
         let paths = || sent.iter().chain(&gone);
         let can_be_named = paths().all(|path| !path.contains(char::REPLACEMENT_CHARACTER))
             && paths().map(|path| word(path).len() + 1).sum::<usize>() <= MAX_LINE_BYTES;
-        let sent_bytes = sent.iter().map(|path| to[path].1).sum();
-        let mode = |files: &Marks, path: &String| Some(files.get(path)?.0.split_once(' ')?.0.to_owned());
-        let is_retyped = |path: &&String| from.contains_key(*path) && mode(from, path) != mode(to, path);
+        let sent_bytes = sent.iter().map(|path| to[path].size).sum();
+        let is_retyped = |path: &&String| from.get(*path).is_some_and(|Mark { mode, .. }| *mode != to[*path].mode);
         let retyped = sent.iter().filter(is_retyped).cloned().collect();
         (can_be_named && !changes_kind).then_some(Self { sent, sent_bytes, gone, retyped })
     }
@@ -96,7 +93,8 @@ mod tests {
     use super::*;
 
     fn between(from: &[(&str, &str)], to: &[(&str, &str)]) -> Option<Delta> {
-        let marks = |files: &[(&str, &str)]| files.iter().map(|&(path, id)| (path.into(), (id.into(), 10))).collect();
+        let mark = |id: &str| Mark { mode: FileMode::Plain as u32, id: id.into(), size: 10 };
+        let marks = |files: &[(&str, &str)]| files.iter().map(|&(path, id)| (path.into(), mark(id))).collect();
         Delta::between(&marks(from), &marks(to))
     }
 

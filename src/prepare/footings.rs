@@ -6,10 +6,10 @@
 use std::cell::LazyCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::delta::{Delta, Marks};
+use super::delta::Delta;
 use crate::request::Halt;
 use crate::sandbox::Layer;
-use crate::workspace::Tree;
+use crate::workspace::{Marks, Tree};
 
 /// Each attempt pays for these anew, and compiles those that it imports.
 const MOST_BYTES: u64 = 128 << 10;

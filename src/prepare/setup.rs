@@ -12,7 +12,7 @@ use super::shelf::Shelf;
 use super::subject::Subject;
 use super::vintage::Vintage;
 use crate::config::{Commands, Network, Step, quote};
-use crate::language::{Dating, Language, Setup, SetupRequest, of_all};
+use crate::language::{Dating, Language, ROOT_UNTOUCHED, Setup, SetupRequest, of_all};
 use crate::report::{Level, SetupFacts};
 use crate::request::Halt;
 use crate::sandbox::{Cache, Growth, Job, Layer, SandboxError, cached_layer};
@@ -44,10 +44,11 @@ impl Lab<'_> {
         let setup = language_setup(settings, self.needs, &checkout, vintage, self.languages.len() > 1);
         let written = settings.config.environment.iter().map(|(name, value)| (name.0.clone(), value.clone()));
         let configured: Vec<(String, String)> = written.chain(settings.granted.environment.clone()).collect();
-        let describe = checkout.describe.clone().map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe));
+        let describe = setup.is_versioned_by_tags.then(|| checkout.describe.get()).flatten();
+        let described = describe.map(|describe| ("REPROFORGE_DESCRIBE".to_owned(), describe.to_owned()));
         let job = Job {
             services: self.services.clone(),
-            environment: configured.iter().cloned().chain(describe).collect(),
+            environment: configured.iter().cloned().chain(described).collect(),
             prelude: setup.prelude.clone(),
             uses_cache: setup.uses_cache,
             network: settings.network,
@@ -90,7 +91,7 @@ impl Lab<'_> {
         } else if setup.only_binds && build_job.network == Network::Allowlist {
             build_job.network = Network::None;
         }
-        let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, &checkout.describe));
+        let key = Cache::key(&(&shared, &layer, &opening, &build_job.steps, &checkout.key, describe));
         let is_sharable = setup.reads_no_file && !writes_root;
         let build = is_sharable.then(|| Cache::key(&(&shared, &layer, &setup.precompile, &build_job.steps)));
         let amended = |build: &String| self.footings.for_tree(build, &checkout.tree, setup.precompile.as_deref());
@@ -209,6 +210,7 @@ pub(super) fn language_setup(
     for &language in &needs.languages {
         let setup = language.setup(&checkout.tree, &request);
         all.prelude += &format!("{}\n", setup.prelude);
+        all.is_versioned_by_tags |= setup.is_versioned_by_tags;
         all.uses_cache |= setup.uses_cache;
         all.precompile = all.precompile.or(setup.precompile);
         all.starts_from_any_tree &= setup.starts_from_any_tree;
@@ -251,8 +253,10 @@ fn drop_checkout(kept: &[String]) -> Step {
     let spare: String = kept.iter().map(|name| format!("-type d -name {} -prune -o ", quote(name))).collect();
     let outside: String = kept.iter().map(|name| format!("! -path {} ", quote(&format!("*/{name}/*")))).collect();
     let files = format!("find . {spare}! -type d -exec rm -f {{}} +");
-    Step::new(format!("{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete"))
-        .purpose("keep only the dependencies")
+    Step::new(format!(
+        "{files} && find . -mindepth 1 -depth -type d {outside}-empty -delete && printf . >>{ROOT_UNTOUCHED}"
+    ))
+    .purpose("keep only the dependencies")
 }
 
 /// Builds trust file times, so the checkout must be newer than all that level one built. The time is the engine's own,

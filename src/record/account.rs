@@ -147,7 +147,7 @@ impl Account {
     /// How the sandbox differs from the reporter's machine.
     pub fn drift(&mut self, subject: &Subject, environment: &Environment) {
         if let Some((ledger, text)) = subject.ledger().zip(subject.request.issue.as_ref()) {
-            let (pasted, describe) = (issue::pasted_packages(text), subject.checkout.describe.as_deref());
+            let (pasted, describe) = (issue::pasted_packages(text), &subject.checkout.describe);
             self.report.drift = Sides { report: &self.report, ledger, pasted, environment, describe }.drift();
         }
     }

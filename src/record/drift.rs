@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::issue::{Ledger, system_name};
 use crate::language::LanguageId;
-use crate::prepare::{Environment, meets};
+use crate::prepare::{Description, Environment, meets};
 use crate::report::drift::{Difference, Drift};
 use crate::report::fix::listed;
 use crate::report::history::short;
@@ -19,8 +19,8 @@ pub struct Sides<'a> {
     pub ledger: &'a Ledger,
     pub pasted: BTreeMap<String, String>,
     pub environment: &'a Environment,
-    /// What `git describe --tags --long` says of the files under test.
-    pub describe: Option<&'a str>,
+    /// Of the files under test.
+    pub describe: &'a Description,
 }
 
 /// What one subject comes to. A subject that either side is silent on has none.
@@ -69,9 +69,10 @@ impl Sides<'_> {
             (Some(revision), _) => {
                 let is_same_commit =
                     commit == Some(revision) || (reported.len() >= 7 && revision.starts_with(reported));
-                let tag = self.describe.and_then(|text| Some(text.rsplit_once("-0-g")?.0));
+                let tag = self.describe.get().and_then(|text| Some(text.rsplit_once("-0-g")?.0));
                 let is_tagged = tag.is_some_and(|tag| tag.trim_start_matches('v') == reported);
-                let name = tag.or(self.describe).map_or_else(|| format!("commit {}", short(revision)), Into::into);
+                let name =
+                    tag.or(self.describe.get()).map_or_else(|| format!("commit {}", short(revision)), Into::into);
                 let changes = if report.dirty { " with uncommitted changes" } else { "" };
                 ((is_same_commit || is_tagged) && !report.dirty, format!("{name}{changes}"))
             }
@@ -197,7 +198,7 @@ mod tests {
             ledger: &issue::ledger(&text, &["shop".into()]),
             pasted: issue::pasted_packages(&text),
             environment: &environment,
-            describe: Some("v1.3.0-0-g5f5f5f5"),
+            describe: &Description::stated("v1.3.0-0-g5f5f5f5".into()),
         };
         let passage = comparison.drift()?.passage();
         Some([vec![passage.summary], passage.details].concat().join("\n- "))

@@ -15,7 +15,7 @@ use super::script::{HOME, Workspace};
 use super::session::{OnStep, Waiting, converse};
 use super::{Engine, Job, Layer, Limits, Ran, SandboxError};
 use crate::config::Step;
-use crate::language::{CACHE, WORKSPACE};
+use crate::language::{CACHE, ROOT_UNTOUCHED, WORKSPACE};
 use crate::verdict::Ending;
 
 /// Holds a read-only view of each volume that a container writes to, by its number.
@@ -148,6 +148,10 @@ impl Written<'_> {
             let mounts = ["/proc", "/sys", "/dev", "/tmp", "/.reproforge", HOME, WORKSPACE].into_iter();
             let mounts = mounts.chain(job.uses_cache.then_some(CACHE));
             let pruned: String = mounts.map(|path| format!("-path {path} -prune -o ")).collect();
+            let all_steps = ".".repeat(job.steps.len());
+            lines.push(format!(
+                r#"[ "$(cat {ROOT_UNTOUCHED} 2>/dev/null)" != '{all_steps}' ] || {{ echo {STAMP}-end; exit 0; }}"#
+            ));
             // Our own file is the first to be found only if `find` works and nothing else is new.
             lines.push(format!(": >{STAMP}-end; find / {STAMP}-end -xdev {pruned}-cnewer {STAMP} -print -quit"));
         }

@@ -7,6 +7,16 @@ use super::tree::Entry;
 use super::{Tree, WorkspaceError};
 use crate::git::FileChange;
 
+/// Enough of a file to tell whether another tree has the same.
+#[derive(Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Mark {
+    pub mode: u32,
+    pub id: String,
+    pub size: u64,
+}
+
+pub type Marks = BTreeMap<String, Mark>;
+
 impl Tree {
     pub fn edited(&self, changes: &[FileChange]) -> Result<Self, WorkspaceError> {
         self.with_entries(changes.iter().map(|FileChange { path, after, .. }| {
@@ -24,9 +34,8 @@ impl Tree {
         Self::new(paths.iter().filter_map(|path| self.entries.get(path).cloned()))
     }
 
-    /// For each path, what changes with its mode and content, and its size.
-    pub fn marks(&self) -> BTreeMap<String, (String, u64)> {
-        let mark = |entry: &Entry| (format!("{:o} {}", entry.mode as u32, entry.id), entry.size);
+    pub fn marks(&self) -> Marks {
+        let mark = |entry: &Entry| Mark { mode: entry.mode as u32, id: entry.id.clone(), size: entry.size };
         self.entries.iter().map(|(path, entry)| (path.clone(), mark(entry))).collect()
     }
 

@@ -13,6 +13,7 @@ mod tree;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use edit::{Mark, Marks};
 pub use folder::config_of_folder;
 pub use guard::{Forbidden, check_allowed};
 pub use tree::Tree;

@@ -35,6 +35,11 @@ fn a_bug_that_does_not_reproduce_gets_the_differences_from_the_reporters_machine
     for form in ["report.md", "report.html"] {
         assert!(project.read(&format!(".reproforge/{form}")).contains("pip install pip==20.0.2"), "{form}");
     }
+
+    project.commit();
+    project.git(&["tag", "v1.3.0"]);
+    let report = project.reproduce(PYTHON, issue, &["--attempts", "1", "--revision", "HEAD"]);
+    assert_eq!(report["drift"]["differences"][0]["sandbox"], "v1.3.0", "though its set-up needs no tag");
 }
 
 #[test]

@@ -136,7 +136,10 @@ impl Manifest {
 
     /// The top-level names by which code imports the project, its namesake first.
     pub fn packages(&self, files: &dyn Files) -> Vec<String> {
-        let modules = self.modules(files);
+        self.packages_among(&self.modules(files))
+    }
+
+    pub fn packages_among(&self, modules: &BTreeMap<String, &str>) -> Vec<String> {
         let tops: BTreeSet<&str> = modules.keys().filter_map(|module| module.split('.').next()).collect();
         let own = self.distribution().replace('-', "_");
         let mut packages: Vec<String> = tops.into_iter().map(Into::into).collect();

@@ -60,10 +60,6 @@ impl Language for Python {
         setup::plan(files, request)
     }
 
-    fn is_versioned_by_tags(&self, files: &dyn Files) -> bool {
-        setup::is_versioned_by_tags(files)
-    }
-
     fn portable(&self, files: &dyn Files, request: &PortableRequest) -> Portable {
         portable::plan(files, request)
     }

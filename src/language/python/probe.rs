@@ -60,7 +60,7 @@ pub fn program(files: &dyn Files, snippet: &Snippet, ask: &ProbeRequest) -> Prog
         "cells": cells,
         "limits": (0..cells.len()).map(limit).collect::<Vec<_>>(),
         "displays": ask.displays,
-        "packages": manifest.packages(files),
+        "packages": manifest.packages_among(&modules),
         "modules": modules,
         "texts": files.paths().iter().filter(is_text).take(MOST_FILES).collect::<Vec<_>>(),
         "standard_modules": STANDARD_MODULES,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::manifest::{Manifest, toml};
 use super::{detect, requirement};
 use crate::config::{Step, quote};
-use crate::language::{CACHE, Files, REPRODUCER_DIR, Setup, SetupRequest, WORKSPACE};
+use crate::language::{CACHE, Files, REPRODUCER_DIR, ROOT_UNTOUCHED, Setup, SetupRequest, WORKSPACE};
 
 const SETUP_PY: &str = include_str!("scripts/setup_py.py");
 const INSTALL: &str = concat!(
@@ -28,7 +28,11 @@ const TEST_TOOLS: [&str; 7] = ["pytest", "hypothesis", "mock", "freezegun", "res
 
 pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
     let manifest = Manifest::read(files);
-    let mut setup = Setup { prelude: prelude(&manifest), precompile: precompile(&manifest, files), ..Setup::default() };
+    let modules = manifest.modules(files);
+    let packages = manifest.packages_among(&modules);
+    let mut setup =
+        Setup { prelude: prelude(&manifest), precompile: precompile(&modules, &packages), ..Setup::default() };
+    setup.is_versioned_by_tags = manifest.version_from_git;
     if request.configured {
         return setup;
     }
@@ -52,6 +56,7 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
             "forced": request.dating.forced.iter().find_map(|(name, version)| pin((name, version))),
             "day": request.dating.day,
             "environment": environment(),
+            "untouched": ROOT_UNTOUCHED,
             "groups": computed.then(|| groups(&request.installs.extras).collect::<Vec<_>>()),
         });
         setup.dependencies.push(script(INSTALL, &job).purpose("install the Python dependencies"));
@@ -60,15 +65,18 @@ pub fn plan(files: &dyn Files, request: &SetupRequest) -> Setup {
             let enter = format!("[ ! -d {0} ] || export PATH=\"{0}/bin:$PATH\" PYTHONUSERBASE={0}", environment());
             (setup.uses_cache, setup.prelude) = (true, format!("{enter}\n{}", setup.prelude));
         }
-        (setup.takes_date, setup.imports) = (request.online, imports(&manifest, files));
+        (setup.takes_date, setup.imports) = (request.online, imports(&manifest, &packages));
         let decides = |path: &&String| computed && (*path == "setup.py" || is_requirements_file(path));
         setup.manifests = files.paths().iter().filter(decides).cloned().collect();
     }
     setup.only_binds = !manifest.native && manifest.computed.is_empty();
     setup.starts_from_any_tree = !manifest.native;
-    let written_version = written_version(&manifest, files);
+    let written_version = written_version(&manifest, &modules, &packages, files);
+    let states_version = manifest.version.is_some() || written_version.is_some();
+    let has_version = manifest.name.is_some() || !manifest.computed.is_empty() || !manifest.version_files.is_empty();
+    setup.is_versioned_by_tags |= has_version && !states_version;
     setup.reads_no_file = setup.only_binds
-        && (manifest.version.is_some() || written_version.is_some())
+        && states_version
         && (manifest.version_files.is_empty() && manifest.scripts.is_empty() && manifest.renamed.is_empty());
     setup.build.push(bind(&manifest, written_version, request));
     setup
@@ -115,10 +123,10 @@ fn pin((name, version): (&String, &String)) -> Option<String> {
 }
 
 /// The package itself often imports little, and its commands all the rest.
-fn imports(manifest: &Manifest, files: &dyn Files) -> Vec<Step> {
+fn imports(manifest: &Manifest, packages: &[String]) -> Vec<Step> {
     let commands = manifest.entry_points.get("console_scripts").into_iter().flat_map(|points| points.values());
     let of_commands = commands.filter_map(|target| target.split(':').next()).map(|module| module.trim().to_owned());
-    let mut modules: Vec<String> = manifest.packages(files).into_iter().take(1).chain(of_commands).collect();
+    let mut modules: Vec<String> = packages.iter().take(1).cloned().chain(of_commands).collect();
     modules.retain(|module| pattern!(r"^[\w.]+$").is_match(module) && !module.ends_with("__main__"));
     modules.dedup();
     modules.iter().take(MOST_IMPORTS).map(|module| Step::new(format!("python3 -c 'import {module}'"))).collect()
@@ -188,19 +196,16 @@ fn locked(files: &dyn Files) -> Vec<String> {
     single.filter_map(|(name, versions)| Some(format!("{name}=={}", versions.first()?))).collect()
 }
 
-pub fn is_versioned_by_tags(files: &dyn Files) -> bool {
-    let manifest = Manifest::read(files);
-    let has_version = manifest.name.is_some() || !manifest.computed.is_empty() || !manifest.version_files.is_empty();
-    manifest.version_from_git
-        || (has_version && manifest.version.is_none() && written_version(&manifest, files).is_none())
-}
-
 /// The one that a module states, where the manifest has none.
-fn written_version(manifest: &Manifest, files: &dyn Files) -> Option<String> {
+fn written_version(
+    manifest: &Manifest,
+    modules: &BTreeMap<String, &str>,
+    packages: &[String],
+    files: &dyn Files,
+) -> Option<String> {
     if manifest.version.is_some() || manifest.version_from_git {
         return None;
     }
-    let (modules, packages) = (manifest.modules(files), manifest.packages(files));
     let holders = packages.iter().take(3).flat_map(|package| {
         ["", ".__about__", "._version", ".version", ".__version__", ".release"]
             .map(|module| format!("{package}{module}"))
@@ -229,8 +234,7 @@ fn bind(manifest: &Manifest, written_version: Option<String>, request: &SetupReq
     script(BIND, &job).purpose("bind the Python package to the checkout")
 }
 
-fn precompile(manifest: &Manifest, files: &dyn Files) -> Option<String> {
-    let (modules, own) = (manifest.modules(files), manifest.packages(files));
+fn precompile(modules: &BTreeMap<String, &str>, own: &[String]) -> Option<String> {
     let top_of = |(module, path): (&String, &&str)| {
         own.iter().find(|top| module.split('.').next() == Some(top.as_str()))?;
         let below = module.matches('.').count() + usize::from(path.ends_with("/__init__.py"));

@@ -134,12 +134,12 @@ def unmet_requirements() -> List[str]:
     return sorted(name for name in set(names) if normal(name) != JOB["own"])
 
 
+def has_local_index() -> bool:
+    return any(name.endswith("index-url") and value.startswith(("file:", "/")) for name, value in pip_settings().items())
+
+
 def install_offline() -> None:
-    settings = pip_settings()
-    has_index = any(name.endswith("index-url") and settings[name].startswith(("file:", "/")) for name in settings)
-    if not has_index and "find-links" not in settings:
-        print("There is no network and the image offers no packages, so nothing is installed.")
-        return
+    has_index = has_local_index()
     only_local = [] if has_index else ["--no-index"]
 
     def take(*arguments: str) -> bool:
@@ -165,15 +165,21 @@ def install_offline() -> None:
             print("%s could not be installed. Going on without it." % one)
 
 
-def keep_bytecode_of_standard_library() -> None:
-    """The official images have none, so every attempt would compile what it imports."""
-    if not os.path.exists(importlib.util.find_spec("difflib").cached or "/"):
-        load = "import sys\nfor name in sys.argv[1:]:\n try: __import__(name)\n except ImportError: pass"
-        subprocess.call([sys.executable, "-I", "-c", load, *MUCH_USED.split()])
+def compile_standard_library() -> None:
+    load = "import sys\nfor name in sys.argv[1:]:\n try: __import__(name)\n except ImportError: pass"
+    subprocess.call([sys.executable, "-I", "-c", load, *MUCH_USED.split()])
 
 
-keep_bytecode_of_standard_library()
-if not JOB["online"]:
+# The official images have none, so every attempt would compile what it imports.
+HAS_BYTECODE = os.path.exists(importlib.util.find_spec("difflib").cached or "/")
+if not HAS_BYTECODE:
+    compile_standard_library()
+if JOB["online"]:
+    sys.exit(0 if install_online() else 1)
+elif has_local_index() or "find-links" in pip_settings():
     install_offline()
-elif not install_online():
-    sys.exit(1)
+else:
+    print("There is no network and the image offers no packages, so nothing is installed.")
+    if HAS_BYTECODE:
+        with open(JOB["untouched"], "a") as claims:
+            claims.write(".")

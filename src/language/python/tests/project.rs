@@ -111,7 +111,8 @@ fn only_plain_versions_of_a_report_reach_the_installer() {
 fn a_build_serves_other_trees_only_if_it_reads_none_of_their_files_and_tags_are_the_last_resort() {
     let facts = |manifest: &str, text: &str, source: &str| {
         let files = MemoryFiles::new(&[(manifest, text), ("shop/__init__.py", source)]);
-        (Python.setup(&files, &SetupRequest::default()).reads_no_file, Python.is_versioned_by_tags(&files))
+        let setup = Python.setup(&files, &SetupRequest::default());
+        (setup.reads_no_file, setup.is_versioned_by_tags)
     };
     let (dynamic, stated) = ("[project]\nname = 'shop'\ndynamic = ['version']\n", "__version__: str = '1.2'\r\n");
     assert_eq!(facts("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'", ""), (true, false));
@@ -123,5 +124,6 @@ fn a_build_serves_other_trees_only_if_it_reads_none_of_their_files_and_tags_are_
     );
     assert_eq!(facts("setup.py", "setup(name='shop', version='1', scripts=['till'])", ""), (false, false));
     assert_eq!(facts("setup.py", "setup(**computed)", stated), (false, false));
-    assert!(!Python.is_versioned_by_tags(&MemoryFiles::new(&[("go.mod", "module shop")])));
+    let of_another_language = MemoryFiles::new(&[("go.mod", "module shop")]);
+    assert!(!Python.setup(&of_another_language, &SetupRequest::default()).is_versioned_by_tags);
 }
