@@ -23,9 +23,17 @@ use crate::language::{CACHE, WORKSPACE};
 #[derive(Clone)]
 pub(super) struct Harbour {
     pub engine: Engine,
-    /// Holds our `/etc/hosts`. With overlays, only the job that writes it goes without.
-    pub hosts: Option<Volume>,
-    pub overlay: bool,
+    pub workspaces: Workspaces,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Workspaces {
+    Copied,
+    /// For the job that tries an overlay, by writing our `/etc/hosts`.
+    OnTrial,
+    Overlaid {
+        hosts: Volume,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +67,10 @@ pub(super) struct Fork {
 }
 
 impl Harbour {
+    pub fn has_overlay(&self) -> bool {
+        self.workspaces != Workspaces::Copied
+    }
+
     /// What an error leaves behind goes with the run's sweep.
     pub async fn berth(&self, layer: &Layer, job: &Job, purpose: Purpose<'_>) -> Result<Berth, SandboxError> {
         let engine = &self.engine;
@@ -67,7 +79,10 @@ impl Harbour {
             async { if job.uses_cache { self.fork(&layer.cache, CACHE, purpose).await } else { Ok(Fork::default()) } };
         let (workspace, cache) = tokio::try_join!(self.fork(&layer.workspace, WORKSPACE, purpose), cache)?;
         // A committed image would keep the mount point in place of its own hosts file.
-        let hosts = self.hosts.as_ref().filter(|_| job.network == Network::None && !job.writable_root);
+        let hosts = match &self.workspaces {
+            Workspaces::Overlaid { hosts } if job.network == Network::None && !job.writable_root => Some(hosts),
+            _ => None,
+        };
         let hosts = hosts.map(|volume| Mount {
             typ: Some(MountType::BIND),
             source: Some(format!("{}/hosts", volume.mountpoint)),
@@ -79,23 +94,28 @@ impl Harbour {
             (Purpose::Run, Network::None) => Companions::start(engine, job, hosts.as_ref()).await?,
             _ => Companions::default(),
         };
-        let fittings = Fittings { workspace, cache, services };
+        let mut fittings = Fittings { workspace, cache, services };
 
         let mut mounts = [fittings.workspace.mounts.clone(), fittings.cache.mounts.clone()].concat();
-        if job.collect && self.overlay {
+        if job.collect && self.has_overlay() {
             mounts.extend(fittings.workspace.stack.first().map(|upper| volume_mount(upper, UPPER, true)));
         }
         if matches!(purpose, Purpose::Grow(_)) {
             mounts.extend(self.written(layer, &fittings).views());
         }
         mounts.extend(hosts.clone());
-        let needs_no_network = hosts.is_some() || (self.overlay && self.hosts.is_none());
+        let needs_no_network = hosts.is_some() || self.workspaces == Workspaces::OnTrial;
         let body = fittings.services.admit(passage.admit(hardened(&layer.image, job, mounts, needs_no_network)));
-        let id = match purpose {
-            Purpose::Grow(Some(archive)) => new_container_holding(engine, body, archive).await?,
-            _ => engine.new_container(body).await?,
+        let starting = async {
+            let id = match purpose {
+                Purpose::Grow(Some(archive)) => new_container_holding(engine, body, archive).await?,
+                _ => engine.new_container(body).await?,
+            };
+            Waiting::start(engine, id).await
         };
-        Ok(Berth { container: Waiting::start(engine, id).await?, passage, fittings })
+        // A service's fault says more than what it does to the container's start.
+        let (container, served) = tokio::join!(starting, fittings.services.until_ready(job));
+        Ok(Berth { container: served.and(container)?, passage, fittings })
     }
 
     pub fn written<'a>(&'a self, layer: &'a Layer, fittings: &'a Fittings) -> Written<'a> {
@@ -103,12 +123,12 @@ impl Harbour {
             engine: &self.engine,
             layer,
             volumes: [&fittings.workspace, &fittings.cache].into_iter().filter_map(|fork| fork.stack.first()).collect(),
-            overlay: self.overlay,
+            overlay: self.has_overlay(),
         }
     }
 
     async fn fork(&self, stack: &[Volume], target: &str, purpose: Purpose<'_>) -> Result<Fork, SandboxError> {
-        if !self.overlay || stack.is_empty() {
+        if !self.has_overlay() || stack.is_empty() {
             let copy = self.engine.new_volume().await?;
             let original = stack.first().map(|volume| volume_mount(volume, &format!("{ORIGINALS}{target}"), true));
             let mounts = original.into_iter().chain([volume_mount(&copy, target, false)]).collect();

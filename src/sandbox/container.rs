@@ -27,6 +27,7 @@ pub(super) const HOSTNAME: &str = "sandbox";
 const CPU_PERIOD: f64 = 100_000.0;
 /// The kernel stops one runaway file at once, before the watch on the disk could.
 const MAX_FILE_MB: u64 = 4096;
+const ENDING_LIMIT: Duration = Duration::from_secs(5);
 const REMOVAL_LIMIT: Duration = Duration::from_secs(30);
 
 /// `own_hosts` says that `mounts` brings an `/etc/hosts`, so that the engine's slow network set-up can be skipped.
@@ -107,6 +108,11 @@ impl Engine {
     pub(super) async fn attach(&self, id: &str) -> Result<AttachContainerResults, Error> {
         let options = AttachContainerOptionsBuilder::new().stdin(true).stdout(true).stderr(true).stream(true).build();
         self.docker.attach_container(id, Some(options)).await
+    }
+
+    /// Killing a container that is ending by itself takes the engine longer than waiting for it.
+    pub(super) async fn let_end(&self, id: &str) {
+        let _ = timeout(ENDING_LIMIT, self.docker.wait_container(id, None).next()).await;
     }
 
     /// What cannot be removed now is left to a later sweep.

@@ -5,7 +5,7 @@ use std::path::Path;
 use bollard::models::ContainerConfig;
 use bollard::query_parameters::CommitContainerOptionsBuilder;
 
-use super::berth::{Berth, Fittings, Harbour, Purpose};
+use super::berth::{Berth, Fittings, Harbour, Purpose, Workspaces};
 use super::container::HOSTNAME;
 use super::crowd::CROWD;
 use super::disk::{Survey, Written, added_bytes};
@@ -53,7 +53,8 @@ impl Grown {
 impl Sandbox {
     /// Finds out whether the engine can mount overlays, by writing the hosts file through one.
     pub async fn open(engine: Engine, image_id: &str) -> Result<Self, SandboxError> {
-        let mut sandbox = Self { harbour: Harbour { engine, hosts: None, overlay: false }, spares: Spares::default() };
+        let mut sandbox =
+            Self { harbour: Harbour { engine, workspaces: Workspaces::Copied }, spares: Spares::default() };
         if std::env::var(MODE_VARIABLE).is_ok_and(|mode| mode.eq_ignore_ascii_case("copy")) {
             return Ok(sandbox);
         }
@@ -61,7 +62,7 @@ impl Sandbox {
         let _turn = sandbox.engine().cache.take_turn(&key).await?;
         let mut probed = cached_layer(sandbox.engine(), &key).await?;
         if probed.is_none() {
-            sandbox.harbour.overlay = true;
+            sandbox.harbour.workspaces = Workspaces::OnTrial;
             let empty = Layer { workspace: vec![sandbox.engine().new_volume().await?], ..Layer::of_image(image_id) };
             let write = format!(r"printf '127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n' >hosts");
             let job = Job { steps: vec![Step::new(write)], ..Job::default() };
@@ -75,8 +76,8 @@ impl Sandbox {
             }
             probed.iter().try_for_each(|layer| sandbox.engine().cache.keep_layer(&key, layer))?;
         }
-        sandbox.harbour.hosts = probed.and_then(|layer| layer.workspace.into_iter().next());
-        sandbox.harbour.overlay = sandbox.harbour.hosts.is_some();
+        let hosts = probed.and_then(|layer| layer.workspace.into_iter().next());
+        sandbox.harbour.workspaces = hosts.map_or(Workspaces::Copied, |hosts| Workspaces::Overlaid { hosts });
         Ok(sandbox)
     }
 
@@ -85,7 +86,7 @@ impl Sandbox {
     }
 
     pub fn has_overlay(&self) -> bool {
-        self.harbour.overlay
+        self.harbour.has_overlay()
     }
 
     /// Runs a job in a new container on a new workspace, and keeps nothing of either.
@@ -131,8 +132,12 @@ impl Sandbox {
             (grown.map(|grown| grown.layer(layer, &fittings)), Ran { traffic: passage.take_decisions(), ..ran })
         });
         let (engine, is_kept) = (self.engine().clone(), matches!(outcome, Ok((Some(_), _))));
+        let may_be_ending = job.collect && outcome.is_ok();
         self.engine()
             .meanwhile(async move {
+                if may_be_ending {
+                    engine.let_end(&id).await;
+                }
                 fittings.remove(&engine, &id, is_kept).await;
                 passage.close(&engine).await;
             })

@@ -44,7 +44,10 @@ pub(super) struct Workspace<'a> {
     pub amendment: &'a str,
 }
 
-/// Its sections are the preparation, each step and, with `collect`, the record, the listing and the changed files.
+/// The record, the listing, the changed files, and the check of memory.
+pub(super) const COLLECTED_SECTIONS: usize = 4;
+
+/// Its sections are the preparation, each step and, with `collect`, the collected ones.
 pub(super) fn script(job: &Job, marker: &str, workspace: Workspace) -> String {
     let mut text = format!("{OPENING}rf_marker={marker}\nrf_prelude={}\n", quote(&job.prelude));
     let mut line = |line: String| writeln!(text, "{line}").unwrap_or_default();
@@ -58,7 +61,8 @@ pub(super) fn script(job: &Job, marker: &str, workspace: Workspace) -> String {
         line(if job.keep_going { run } else { format!("if [ $rf_code = 0 ]; then {run}; else rf_end {SKIPPED}; fi") });
     }
     if job.collect {
-        line(collection(workspace.overlay));
+        line(collection(workspace));
+        line(memory_check(job.limits.memory_mb << 20));
     }
     line("exit 0\n}".into());
     text
@@ -79,30 +83,53 @@ fn preparation(job: &Job, Workspace { overlay, amendment }: Workspace) -> String
         let decoder = if file.is_encoded() { "| base64 -d " } else { "" };
         lines.push(format!("printf %s {} {decoder}>{}", quote(&file.text), quote(&path)));
     }
-    if job.collect && !overlay {
+    if job.collect && (!overlay || !amendment.is_empty()) {
         // File times are as coarse as the kernel's tick, so a change made at once would not be newer.
         lines.push(format!(": >{STAMP}; sleep 0.02"));
     }
     lines.join("\n")
 }
 
-fn collection(overlay: bool) -> String {
+fn collection(Workspace { overlay, amendment }: Workspace) -> String {
     let (top, newer) = if overlay { (UPPER, String::new()) } else { (WORKSPACE, format!("-cnewer {STAMP}")) };
     let noise = "-name .git -o -name __pycache__ -o -name .pytest_cache -o -name node_modules";
-    let find = format!(r"find . \( -path ./{REPRODUCER_DIR} -o {noise} \) -prune -o {newer}");
+    let walk = format!(r"find . \( -path ./{REPRODUCER_DIR} -o {noise} \) -prune -o");
+    let find = format!("{walk} {newer}");
+    let look_for_changes = if amendment.is_empty() {
+        // Most attempts change nothing, and the shell can see that without starting a process.
+        format!(
+            r#"for rf_name in * .[!.]* ..?*; do
+  if [ "$rf_name" != {REPRODUCER_DIR} ] && {{ [ -e "$rf_name" ] || [ -L "$rf_name" ]; }}; then rf_changed=1; fi
+done"#
+        )
+    } else {
+        // An amendment's files are there in any case. A `find` that fails says that something changed.
+        format!("rf_changed=$({walk} -cnewer {STAMP} -print 2>&1)")
+    };
     let list = format!(r#"cd {WORKSPACE}; printf "d%s\0" "$@"; find "$@" -mindepth 1 -maxdepth 1 -print0"#);
-    // Most attempts change nothing, and the shell can see that without starting a process.
     format!(
         r#"kill -9 -1 2>/dev/null; wait
 [ ! -f {RECORD} ] || cat {RECORD}; rf_end 0
 cd {top}; rf_changed=
-for rf_name in * .[!.]* ..?*; do
-  if [ "$rf_name" != {REPRODUCER_DIR} ] && {{ [ -e "$rf_name" ] || [ -L "$rf_name" ]; }}; then rf_changed=1; fi
-done
+{look_for_changes}
 [ -z "$rf_changed" ] || {find} \( -type d -exec /bin/sh -c '{list}' sh {{}} + -o \
   -type f -size +{MAX_FILE_KIB}k -exec /bin/sh -c 'printf "x%s\0" "$@"' sh {{}} + \)
 rf_end $?
 [ -z "$rf_changed" ] || {find} \( -type l -o -type f ! -size +{MAX_FILE_KIB}k \) -exec tar -C {WORKSPACE} -cf - {{}} +
+rf_end $?"#
+    )
+}
+
+/// Ends with 0 if the kernel has killed nothing for lack of memory. The engine knows that only once the container has
+/// stopped, which takes as long as a short attempt. The limit shows that the control group is the container's own.
+fn memory_check(limit_bytes: u64) -> String {
+    format!(
+        r#"rf_calm() {{
+  read -r rf_line <"$1" && [ "$rf_line" = {limit_bytes} ] || return
+  while read -r rf_line; do [ "$rf_line" != 'oom_kill 0' ] || return 0; done <"$2"
+  return 1
+}}
+cd /sys/fs/cgroup && {{ rf_calm memory.max memory.events || rf_calm memory/memory.limit_in_bytes memory/memory.oom_control; }}
 rf_end $?"#
     )
 }

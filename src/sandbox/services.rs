@@ -47,9 +47,12 @@ impl Companions {
             sent.await.map_err(|error| failed(companion, &error.to_string()))?;
             all.0.push((id, attached));
         }
-        try_join_all(all.0.iter_mut().zip(&job.services).map(|((_, attached), one)| until_ready(one, attached)))
-            .await?;
         Ok(all)
+    }
+
+    pub async fn until_ready(&mut self, job: &Job) -> Result<(), SandboxError> {
+        let each = self.0.iter_mut().zip(&job.services).map(|((_, attached), one)| until_ready(one, attached));
+        try_join_all(each).await.map(drop)
     }
 
     /// Puts a container into their network.

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::capture::{Clipped, Splitter};
 use super::changes::MAX_TOTAL_BYTES;
 use super::engine::{cause, failed_to, unique_name};
-use super::script::{SKIPPED, Workspace, script};
+use super::script::{COLLECTED_SECTIONS, SKIPPED, Workspace, script};
 use super::{Changes, Engine, Job, Ran, SandboxError, StepResult};
 use crate::config::Step;
 use crate::verdict::Ending;
@@ -21,7 +21,6 @@ use crate::verdict::Ending;
 const HOUSEKEEPING_LIMIT: Duration = Duration::from_secs(900);
 /// How long a killed command may take to be gone.
 const KILL_GRACE: Duration = Duration::from_secs(20);
-const COLLECTED_SECTIONS: usize = 3;
 /// What shells exit with when they cannot fork, as after a fork bomb.
 const CANNOT_FORK: [i32; 2] = [2, 254];
 
@@ -56,7 +55,7 @@ impl Waiting {
     }
 }
 
-/// Sends a job, and returns once its container has stopped. That is killed when `overflow` ends.
+/// Sends a job, and returns once its container has stopped or has nothing left to tell. That is killed when `overflow` ends.
 pub(super) async fn converse(
     engine: &Engine,
     container: Waiting,
@@ -109,6 +108,9 @@ pub(super) async fn converse(
             deadline = Instant::now() + KILL_GRACE;
             input.write_all(b"\n").await.map_err(lost)?;
             input.flush().await.map_err(lost)?;
+        }
+        if heard.is_all_there_is(job) {
+            return heard.into_ran(job, false, 0);
         }
     }
     drop(input);
@@ -165,11 +167,19 @@ impl Transcript {
         self.stdout.codes.len() >= self.stderr.sections.len()
     }
 
+    /// Whether the engine could add nothing: every process has ended, and none for lack of memory.
+    fn is_all_there_is(&self, job: &Job) -> bool {
+        job.collect && !self.lacks_a_marker(job) && self.stdout.codes.last() == Some(&0)
+    }
+
+    fn lacks_a_marker(&self, job: &Job) -> bool {
+        let sections = 1 + job.steps.len() + if job.collect { COLLECTED_SECTIONS } else { 0 };
+        self.stdout.codes.len() < sections || self.stderr.codes.len() < sections
+    }
+
     /// Whether it lacks a marker, though we did not kill the container.
     fn was_cut_short(&self, job: &Job) -> bool {
-        let sections = 1 + job.steps.len() + if job.collect { COLLECTED_SECTIONS } else { 0 };
-        let lacks_one = self.stdout.codes.len() < sections || self.stderr.codes.len() < sections;
-        lacks_one && !self.overflowed && !self.timed_out.contains(&self.ends.len())
+        self.lacks_a_marker(job) && !self.overflowed && !self.timed_out.contains(&self.ends.len())
     }
 
     fn into_ran(mut self, job: &Job, out_of_memory: bool, exit_code: i32) -> Result<Ran, SandboxError> {

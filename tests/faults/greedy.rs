@@ -41,6 +41,8 @@ fn a_memory_hog_is_killed_and_is_not_the_reported_bug() {
     let hog = "python -c 'kept = [b\"a\" * 2**20 for _ in range(256)]'";
     assert_eq!(run(&project, hog, &[])["failure"]["kind"], "resource-failure");
     assert_eq!(project.commands("attempt")[0]["out_of_memory"], true);
+    // Its parent may turn the kill into an ordinary exit.
+    assert_eq!(run(&project, &format!("{hog} || exit 1"), &[])["failure"]["kind"], "resource-failure");
 
     let issue = project.outside("issue.md");
     std::fs::write(&issue, "# It crashes\n\nLoading a file raises `KeyError: 'a'`.\n").unwrap();
