@@ -83,7 +83,7 @@ fn the_cause_is_found_on_a_merged_branch_by_stepping_back_through_releases() {
     assert_status(&report, "reproduced");
     assert_eq!(report["bisect"]["first_bad"], commits[2], "{report:#}");
     assert_eq!(report["bisect"]["from"], "v1.0.0 (an earlier release)");
-    assert_eq!([attempts_at(&report, &commits[1]), attempts_at(&report, &commits[2])], [10, 10]);
+    assert_eq!([attempts_at(&report, &commits[1]), attempts_at(&report, &commits[2])], [10, 5]);
     assert_eq!(report["notes"][0], "The revision 1.1.0 (the report's last good version) has the bug too.");
 }
 
@@ -113,6 +113,12 @@ fn near_commits_share_a_set_up_and_each_sees_only_its_own_files() {
     assert!(project.path().join(".reproforge/logs/build-1").exists());
     assert!(!project.path().join(".reproforge/logs/build-2").exists());
     assert!(!project.read(".reproforge/SHA256SUMS").contains(".patch"), "no attempt changed a file");
+
+    let line = format!("echo '# seen' >>shop/number.py; {line}");
+    project.local(PYTHON, &["--revision", "HEAD", "--bisect", "--good", &commits[0], "--command", &line]);
+    let sums = project.read(".reproforge/SHA256SUMS");
+    let patch = sums.split_whitespace().find(|path| path.ends_with(".patch") && path.contains(&commits[1][..12]));
+    assert!(project.read(&format!(".reproforge/{}", patch.unwrap())).ends_with(" VALUE = 1\n+# seen\n"));
 }
 
 #[test]
@@ -125,7 +131,7 @@ fn commits_that_do_not_build_or_fail_elsewhere_give_a_range() {
     let (code, report) = bisect(&project, &["--good", &commits[0], "--config", config.to_str().unwrap()], "");
     assert_eq!((code, &report["bisect"]["first_bad"]), (0, &Value::Null), "{report:#}");
     assert_eq!(report["bisect"]["candidates"], json!(commits[1..]));
-    assert_eq!([1, 2, 3].map(|at| attempts_at(&report, &commits[at])), [0, 1, 10]);
+    assert_eq!([1, 2, 3].map(|at| attempts_at(&report, &commits[at])), [0, 1, 5]);
 }
 
 #[test]

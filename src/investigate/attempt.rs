@@ -104,7 +104,9 @@ pub async fn complete(bench: &Bench<'_>, mut reproducer: Reproducer) -> Result<(
         let program = reproducer.program(tree, settings.timeout());
         // Most snippets need no repair, so the other attempts start at once unless each must be compiled.
         let is_cheap = reproducer.is_aimed && program.build.is_empty();
-        let count = if is_cheap { settings.attempts.min(settings.jobs) } else { 1 };
+        let expected = if is_cheap { settings.attempts } else { 1 };
+        bench.expect(expected);
+        let count = expected.min(settings.jobs);
         let mut trials = try_join_all((0..count).map(|_| Trial::run(bench, &reproducer, &program))).await?;
         let may_repair = trials[0].judgement.outcome != Outcome::Matched && repairs < MAX_REPAIRS;
         let Some(repaired) = may_repair.then(|| reproducer.repaired(tree, &trials[0].executed.execution)).flatten()
@@ -125,10 +127,18 @@ pub async fn run_attempts(
     count: usize,
     phase: &str,
 ) -> Result<Vec<Attempt>, Halt> {
+    bench.expect(count);
+    run_expected_attempts(bench, reproducer, count, phase).await
+}
+
+/// The same for a caller that has told the bench how many programs to expect.
+pub async fn run_expected_attempts(
+    bench: &Bench<'_>,
+    reproducer: &Reproducer,
+    count: usize,
+    phase: &str,
+) -> Result<Vec<Attempt>, Halt> {
     let program = reproducer.program(&bench.checkout.tree, bench.lab.settings.timeout());
-    // After a short look, a search goes on to commits that are likely to have the same footing.
-    let is_a_look = bench.layer.is_amended() && count <= bench.lab.settings.jobs;
-    bench.expect(if is_a_look { usize::MAX } else { count });
     let trial = || Trial::run(bench, reproducer, &program);
     let (mut attempts, mut in_doubt) = (Vec::new(), Vec::new());
     let mut trials = stream::iter(0..count).map(|_| trial()).buffer_unordered(bench.lab.settings.jobs);

@@ -15,7 +15,7 @@ mod tampering;
 mod test_patch;
 mod withheld;
 
-pub use attempt::{Attempt, Trial, run_attempts};
+pub use attempt::{Attempt, Trial, run_attempts, run_expected_attempts};
 pub use baseline::baseline;
 pub use elsewhere::{refuse_unbound_package, refuse_unknown_language};
 pub use finding::Finding;

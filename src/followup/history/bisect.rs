@@ -91,13 +91,15 @@ impl CommitSurvey<'_> {
                     self.found.notes.push(format!("To give the bisection more time, raise {BUDGET_VARIABLE}."));
                     break Some(BisectEnding::OutOfTime);
                 }
-                Next::Try { commit, attempts } => match self.run(&graph.commits[commit], attempts).await {
-                    Ok(tally) => search.record(commit, tally),
-                    Err(halt) => {
-                        ended = Err(halt);
-                        break Some(BisectEnding::Interrupted);
+                Next::Try { commit, attempts } => {
+                    match self.run_before(&graph.commits[commit], attempts, search.attempts_after(commit)).await {
+                        Ok(tally) => search.record(commit, tally),
+                        Err(halt) => {
+                            ended = Err(halt);
+                            break Some(BisectEnding::Interrupted);
+                        }
                     }
-                },
+                }
             }
         };
 

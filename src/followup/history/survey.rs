@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::followup::case::Case;
 use crate::followup::freeze::Frozen;
 use crate::git::blob_id;
-use crate::investigate::{Attempt, Finding, run_attempts};
+use crate::investigate::{Attempt, Finding, run_attempts, run_expected_attempts};
 use crate::prepare::{Bench, Versions};
 use crate::report::history::{Bisect, ReportedVersion, TriedCommit, Waypoint, short};
 use crate::report::{ObservedFailure, Problem, ReproducerOrigin, one_line};
@@ -19,6 +19,8 @@ pub const FETCH_HISTORY: &str = "Run `git fetch --unshallow --tags`, or give act
 const DEFAULT_BUDGET_SECONDS: u64 = 1800;
 /// Confirming comes back to commits that were tried shortly before. Others come from the set-up cache.
 const KEPT_READY: usize = 6;
+/// How many attempts at other commits are likely to follow a look at one.
+const LIKELY_TO_FOLLOW: usize = 3;
 /// Stands for the files under test when they are those of no commit.
 const WORK_TREE: &str = "work tree";
 
@@ -146,6 +148,11 @@ impl<'a> CommitSurvey<'a> {
 
     /// Runs `count` more attempts at a commit.
     pub async fn run(&mut self, commit: &str, count: usize) -> Result<Tally, Halt> {
+        self.run_before(commit, count, 0).await
+    }
+
+    /// `later` attempts follow at other commits. Their containers can start now, where commits share a footing.
+    pub async fn run_before(&mut self, commit: &str, count: usize, later: usize) -> Result<Tally, Halt> {
         let (case, lab) = (self.case, self.case.lab);
         if commit == self.tested {
             lab.progress.stage("Confirming the verdict");
@@ -158,7 +165,8 @@ impl<'a> CommitSurvey<'a> {
             let phase = format!("commit-{}", short(commit));
             let (mut reproducer, older) = (self.frozen.reproducer.clone(), &self.visit(commit).older_files);
             reproducer.inputs.retain(|input| !older.contains(&input.path));
-            for attempt in run_attempts(&bench, &reproducer, count, &phase).await? {
+            bench.expect(count + if bench.layer.is_amended() { later } else { 0 });
+            for attempt in run_expected_attempts(&bench, &reproducer, count, &phase).await? {
                 self.count(commit, &attempt.judgement);
             }
             self.ready.push_front(bench);
@@ -186,7 +194,7 @@ impl<'a> CommitSurvey<'a> {
     async fn while_clean(&mut self, commit: &str, wanted: usize) -> Result<Outcome, Halt> {
         let tally = self.tally(commit);
         if tally.absent == tally.attempts() && tally.absent < wanted {
-            self.run(commit, wanted - tally.absent).await?;
+            self.run_before(commit, wanted - tally.absent, LIKELY_TO_FOLLOW).await?;
         }
         Ok(self.tally(commit).outcome().unwrap_or(Outcome::Different))
     }
@@ -197,7 +205,10 @@ impl<'a> CommitSurvey<'a> {
             match confirmation(&[self.tally(buggy), self.tally(clean)]) {
                 None => return Ok(true),
                 Some(_) if self.is_out_of_time() => break,
-                Some((side, attempts)) => self.run([buggy, clean][side], attempts).await?,
+                Some((side, attempts)) => {
+                    let later = self.tally([clean, buggy][side]).shortfall();
+                    self.run_before([buggy, clean][side], attempts, later).await?
+                }
             };
         }
         Ok(false)

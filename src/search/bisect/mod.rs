@@ -93,6 +93,12 @@ impl Bisection {
         }
     }
 
+    /// How many attempts are likely to follow those at `commit`.
+    pub fn attempts_after(&self, commit: usize) -> usize {
+        let others = self.view(|_| true).bounds.into_iter().filter(|&bound| bound != commit);
+        others.map(|bound| self.tallies[bound].shortfall()).sum()
+    }
+
     /// The best answer so far. For a flaky bug, clean commits with too few attempts behind them do not count.
     pub fn answer(&self) -> Answer {
         let bug = Tally::of_bug(&self.tallies);

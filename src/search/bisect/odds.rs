@@ -4,8 +4,10 @@ use crate::verdict::Outcome;
 
 /// No commit is named, and no bug called fixed, below this.
 pub const CONFIDENCE: f64 = 0.99;
-/// The least that each side of a change gets.
+/// The least that a side of a change gets, once an attempt there has not shown the bug.
 pub const CONFIRMING_ATTEMPTS: usize = 10;
+/// Enough for a side that shows it every time. That side only gives the rate, and the clean side bears the proof.
+const STEADY_ATTEMPTS: usize = 5;
 const MAX_ATTEMPTS: usize = 100;
 /// A step of the search may miss the bug this often, since confirming finds that out.
 const MISS_IN_A_STEP: f64 = 0.05;
@@ -51,6 +53,12 @@ impl Tally {
         self.matched < self.attempts()
     }
 
+    /// The attempts that it still needs as a side of a change, at the least.
+    pub fn shortfall(self) -> usize {
+        let is_steady = self.matched > 0 && !self.is_flaky();
+        if is_steady { STEADY_ATTEMPTS } else { CONFIRMING_ATTEMPTS }.saturating_sub(self.attempts())
+    }
+
     /// For a bug with this tally: the attempts of one step of the search.
     pub fn attempts_to_look(self) -> usize {
         if self.is_flaky() { self.attempts_to_miss_at_most(MISS_IN_A_STEP) } else { 1 }
@@ -81,10 +89,11 @@ pub fn confidence(sides: &[Tally]) -> f64 {
 
 /// Which of the commits around a change needs more attempts, and how many. Clean ones go first, as they may turn.
 pub fn confirmation(sides: &[Tally]) -> Option<(usize, usize)> {
-    let short_of = |least: usize| sides.iter().enumerate().filter(move |(_, side)| side.attempts() < least);
-    if let Some((at, side)) = short_of(CONFIRMING_ATTEMPTS).min_by_key(|(_, side)| side.matched) {
-        return Some((at, CONFIRMING_ATTEMPTS - side.attempts()));
+    let each = || sides.iter().enumerate();
+    if let Some((at, side)) = each().filter(|(_, side)| side.shortfall() > 0).min_by_key(|(_, side)| side.matched) {
+        return Some((at, side.shortfall()));
     }
-    let (at, side) = short_of(MAX_ATTEMPTS).min_by_key(|(_, side)| (side.attempts(), side.matched))?;
+    let open = each().filter(|(_, side)| side.attempts() < MAX_ATTEMPTS);
+    let (at, side) = open.min_by_key(|(_, side)| (side.attempts(), side.matched))?;
     (confidence(sides) < CONFIDENCE).then_some((at, CONFIRMING_ATTEMPTS.min(MAX_ATTEMPTS - side.attempts())))
 }

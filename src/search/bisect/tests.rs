@@ -106,10 +106,11 @@ fn in_a_thousand_histories_a_named_commit_is_wrong_in_under_one_percent() {
 }
 
 #[test]
-fn a_steady_bug_costs_one_attempt_a_step_and_ten_on_each_side() {
+fn a_steady_bug_costs_one_attempt_a_step_and_ten_on_the_clean_side() {
     let search = World::new(line(1001), 618, Outcome::Absent).solve(0);
     assert_eq!((search.answer().range, search.answer().is_confirmed), (vec![618], true));
-    assert_eq!([617, 618].map(|commit| search.tallies[commit].attempts()), [10, 10]);
+    assert_eq!([617, 618].map(|commit| search.tallies[commit].attempts()), [10, 5]);
+    assert!(search.answer().confidence > 0.9998);
     let steps = &search.tallies[1..1000];
     assert!(tried(&search) <= 12 && steps.iter().filter(|tally| tally.attempts() > 1).count() == 2);
 }
