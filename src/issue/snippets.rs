@@ -137,12 +137,12 @@ fn mark_project_use<'a>(page: &Page, statements: impl Iterator<Item = &'a mut St
                     || page.codebase.is_named_in(code)
                     || uses.iter().any(|path| path.starts_with('.'))
             }
-            // After an import of everything, any call may be the project's.
+            // After an import of everything, any call may be the project's. The last two must read all its source.
             _ => {
-                calls_member()
-                    || uses.iter().any(is_projects)
-                    || (has_all && code.contains('('))
+                (has_all && code.contains('('))
                     || page.codebase.is_called_in(code)
+                    || uses.iter().any(is_projects)
+                    || calls_member()
             }
         };
         has_all |= statement.uses_project && binds.contains("*");
