@@ -216,6 +216,21 @@ fn large_python_project() -> Project {
 
 #[test]
 #[ignore = "needs Docker: run tests/run.sh"]
+fn a_run_that_ended_before_its_set_up_resumes_with_the_version_of_its_tag() {
+    let project = large_python_project();
+    project.commit();
+    project.git(&["tag", "v1.4"]);
+    let issue = "# The price is wrong\n\nThe shop shows a wrong price for some of the items.\n";
+    assert_status(&project.reproduce(PYTHON, issue, &ONCE), "insufficient-information");
+
+    std::fs::remove_dir_all(project.path().join(".git")).unwrap();
+    let show = "python -c 'from importlib.metadata import version; print(version(\"shop\"))'";
+    project.run(&["resume", "latest", "--command", show]);
+    assert_eq!(project.read(".reproforge/logs/attempt-1/1.stdout.log"), "1.4\n");
+}
+
+#[test]
+#[ignore = "needs Docker: run tests/run.sh"]
 fn a_near_tree_takes_over_bytecode_and_nothing_that_is_stale_or_that_another_trees_code_wrote() {
     let project = large_python_project();
     project.write("setup.py", "open('shop/same.py', 'a').write('VALUE = 9')\nsetup(entry_points=computed())\n");

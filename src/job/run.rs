@@ -63,8 +63,8 @@ pub struct Run<'a> {
     pub account: Account,
     pub recall: Option<Recall>,
     destination: Option<Destination>,
-    /// The description joins the request at the end, if a step has needed it.
-    stored: Option<(StoredRequest, Description)>,
+    /// The checkout's description joins the request at the end.
+    stored: Option<(StoredRequest, Checkout)>,
     /// Stores the files for `resume`, while the run goes on.
     packing: Option<JoinHandle<Result<PathBuf, Halt>>>,
     /// Holds the files of a stored workspace.
@@ -156,17 +156,20 @@ impl<'a> Run<'a> {
         let (checkout, archive) = (subject.checkout.clone(), home.archive.clone());
         self.packing = Some(tokio::task::spawn_blocking(move || checkout.pack(&archive)));
         let Request { source, issue, options, stranger, .. } = subject.request.clone();
-        let Checkout { key, revision, dirty, describe, .. } = &subject.checkout;
+        let Checkout { key, revision, dirty, .. } = &subject.checkout;
         let (workspace, revision, dirty) = (key.clone(), revision.clone(), *dirty);
         let options = StoredOptions { given: options, replay: replay.cloned().map(Box::new) };
         let stored =
             StoredRequest { source, workspace, revision, dirty, describe: None, issue, config, options, stranger };
-        self.stored = Some((stored, describe.clone()));
+        self.stored = Some((stored, subject.checkout.clone()));
         Ok(subject)
     }
 
     /// Clears the engine. The outer error is a signal.
     pub async fn wind_up(&mut self, ended: Result<Result<(), Halt>, RunError>) -> Result<(), RunError> {
+        if let Some((stored, checkout)) = &mut self.stored {
+            stored.describe = checkout.description_to_keep(self.account.was_set_up());
+        }
         let packed = match self.packing.take() {
             Some(packing) => packing.await.expect("packing does not panic").map(drop),
             None => Ok(()),
@@ -183,8 +186,8 @@ impl<'a> Run<'a> {
     pub fn seal(self) -> Result<Finished, RunError> {
         let Site { home, draft, .. } = self.site;
         let report = self.account.close(&draft)?;
-        let stored = self.stored.map(|(stored, describe)| StoredRequest { describe: describe.known(), ..stored });
-        let archived = home.archive.keep(draft, &report, stored.as_ref())?.bundle();
+        let stored = self.stored.as_ref().map(|(stored, _)| stored);
+        let archived = home.archive.keep(draft, &report, stored)?.bundle();
         let known = self.recall.and_then(|recall| recall.update(&report, &archived));
         let (bundle, not_placed) =
             match self.destination.map(|destination| (destination.place(&archived), destination.path)) {

@@ -10,7 +10,7 @@ use super::home::Home;
 use crate::bundle::Archive;
 use crate::config::{self, Config, MAX_CONFIG_BYTES};
 use crate::git::{GitError, Repo};
-use crate::language::Files;
+use crate::language::{Files, LANGUAGES, SetupRequest};
 use crate::report::Problem;
 use crate::request::{ConfigSource, Halt, Request, RunError, read_text};
 use crate::workspace::{Tree, check_allowed, config_of_folder};
@@ -89,6 +89,13 @@ impl Checkout {
             let key = tree.key();
             Ok(Self { key, tree, revision, dirty: dirty.join().expect("git does not panic")?, describe })
         })
+    }
+
+    /// What a resumed run needs of it, since the repository may be gone by then. A set-up that needs it has asked.
+    pub fn description_to_keep(&self, was_set_up: bool) -> Option<String> {
+        let mut setups = LANGUAGES.iter().map(|language| language.setup(&self.tree, &SetupRequest::default()));
+        let will_be_needed = !was_set_up && setups.any(|setup| setup.is_versioned_by_tags);
+        if will_be_needed { self.describe.get() } else { self.describe.known() }.map(Into::into)
     }
 
     /// Stores the files in the archive, or marks them as used if they are there.

@@ -26,7 +26,7 @@ impl Description {
     }
 
     /// `None` until something has asked for it.
-    pub fn known(&self) -> Option<String> {
-        self.said.get()?.clone()
+    pub fn known(&self) -> Option<&str> {
+        self.said.get()?.as_deref()
     }
 }

@@ -108,6 +108,10 @@ impl Account {
         self.report.setup = Some(facts);
     }
 
+    pub fn was_set_up(&self) -> bool {
+        self.report.setup.is_some()
+    }
+
     pub fn baseline(&mut self, baseline: Option<Baseline>) {
         self.report.baseline = baseline;
     }
