@@ -29,6 +29,7 @@ pub fn find(page: &Page, told: &[(usize, Spot, Exchange)], quotes: &[Quote]) -> 
         (*at, *spot, Cue::None, Setting::Prose, place, std::slice::from_ref(command))
     });
     let (mut found, mut missing) = (Vec::<Hypothesis>::new(), Vec::new());
+    let typed = page.document.at_most(MAX_TRANSCRIPTS, typed).into_iter();
     for (at, block, cue, setting, place, commands) in typed.chain(in_prose).take(MAX_TRANSCRIPTS) {
         let statement = |command: &Exchange| Statement {
             spot: Spot { line: block.line + command.line, ..block },
@@ -130,5 +131,5 @@ fn steps(page: &Page, commands: &[Exchange]) -> Vec<Exchange> {
         has_run |= is_step && shell::runs_project(&one.input, page.codebase);
         is_step && (has_run || inputs::shown_file(one).is_none())
     };
-    shell::standalone(&commands.iter().filter(is_step).take(MAX_COMMANDS).collect::<Vec<_>>())
+    shell::standalone(&page.document.at_most(MAX_COMMANDS, commands.iter().filter(is_step)))
 }

@@ -4,6 +4,7 @@
 //! open, closed on a line of code, glued to HTML or left out.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +65,8 @@ pub struct Document {
     pub blocks: Vec<Block>,
     pub has_image: bool,
     pub has_attachment: bool,
+    /// Whether code of the reporter's was passed over at a limit.
+    pub is_cut: Cell<bool>,
 }
 
 impl Post {
@@ -91,6 +94,14 @@ impl Block {
 }
 
 impl Document {
+    /// The first of the reporter's steps. The bug may be in the rest, so their loss is noted.
+    pub fn at_most<T>(&self, most: usize, steps: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut steps = steps.into_iter().fuse();
+        let first = steps.by_ref().take(most).collect();
+        self.is_cut.update(|is_cut| is_cut || steps.next().is_some());
+        first
+    }
+
     /// With the files that it links to.
     pub fn parse(text: &IssueText) -> Self {
         Self::as_written(&text.with_links())
@@ -244,7 +255,10 @@ impl<'a> Scanner<'a> {
     /// `margin` is the indentation of its fence, if it has one.
     fn push_block(&mut self, first: usize, tag: &str, body: &[&str], margin: Option<usize>) {
         let count = self.document.blocks.len();
-        let Some(text) = (count < MAX_BLOCKS).then(|| dedent(body)).filter(|text| !text.is_empty()) else { return };
+        if count == MAX_BLOCKS {
+            return self.document.is_cut.set(true);
+        }
+        let Some(text) = Some(dedent(body)).filter(|text| !text.is_empty()) else { return };
         let lead = self.document.lines.last().filter(|line| line.blocks_before == count && line.source == self.source);
         let first_line = first + 1 + body.iter().take_while(|line| line.trim().is_empty()).count();
         let inside = |margin: usize| {

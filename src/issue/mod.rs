@@ -61,6 +61,7 @@ use crate::language::{Files, Installs, Project};
 
 /// Each costs a container, or a build.
 const MAX_HYPOTHESES: usize = 6;
+const CUT: &str = "the report has more code than is run of one report";
 
 /// The largest report that is read.
 pub const MAX_REPORT_BYTES: usize = 1 << 20;
@@ -180,7 +181,12 @@ pub fn read(text: &IssueText, files: &dyn Files, projects: &[Project]) -> Readin
     if hypotheses.iter().any(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer)) {
         hypotheses.retain(|one| one.statements.iter().any(|statement| statement.spot.post == Post::Maintainer));
     }
-    hypotheses.truncate(MAX_HYPOTHESES);
+    let passed_over = hypotheses.split_off(MAX_HYPOTHESES.min(hypotheses.len()));
+    if document.is_cut.get() || passed_over.iter().flat_map(|one| &one.statements).any(Statement::is_in_block) {
+        for one in &mut hypotheses {
+            one.lacks.get_or_insert(CUT.into());
+        }
+    }
     phrases::overrule(&mut quotes, text, &codebase);
 
     let stance = Stance::of(&page, &quotes);

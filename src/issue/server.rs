@@ -10,6 +10,8 @@ use crate::config::quote;
 use crate::language::{REPRODUCER_DIR, TextFile};
 
 const MAX_STEPS: usize = 20;
+/// Of one block or line. It is more, so that steps past the limit are noticed.
+const MOST_READ: usize = MAX_STEPS * 2;
 
 /// A shell line or a request, where the report has it.
 struct Told {
@@ -22,7 +24,9 @@ struct Told {
 
 /// `in_prose` are the commands that stand in sentences. Each status that the prose names becomes a quote.
 pub fn find(page: &Page, in_prose: &[(usize, Spot, Exchange)], quotes: &mut Vec<Quote>) -> Option<Hypothesis> {
-    let told = steps(page, in_prose);
+    let mut told = steps(page, in_prose);
+    let is_cut = told.len() > MAX_STEPS;
+    told.truncate(MAX_STEPS);
     let first = told.iter().position(|step| step.request.is_some())?;
     let last = told.iter().rfind(|step| step.request.is_some())?;
     let starts = |step: &Told| step.request.is_none() && shell::may_serve(&step.text, page.codebase);
@@ -70,6 +74,7 @@ pub fn find(page: &Page, in_prose: &[(usize, Spot, Exchange)], quotes: &mut Vec<
     if told.iter().flat_map(|step| &step.request).any(|request| request.is_partial) {
         hypothesis.lacks = Some("a part of the reporter's request cannot be sent here".into());
     }
+    page.document.is_cut.update(|was_cut| was_cut || is_cut);
     quotes.retain(|quote| told.iter().all(|step| step.request.is_none() || step.text != quote.text));
     quote_statuses(page, &told, quotes);
     Some(hypothesis)
@@ -95,7 +100,7 @@ fn steps(page: &Page, in_prose: &[(usize, Spot, Exchange)]) -> Vec<Told> {
                 let typed = commands
                     .iter()
                     .filter(|command| !shell::is_preparation(&command.input) && inputs::shown_file(command).is_none());
-                let lines = shell::standalone(&typed.take(MAX_STEPS).collect::<Vec<_>>());
+                let lines = shell::standalone(&typed.take(MOST_READ).collect::<Vec<_>>());
                 all.extend(
                     lines
                         .iter()
@@ -114,14 +119,13 @@ fn steps(page: &Page, in_prose: &[(usize, Spot, Exchange)]) -> Vec<Told> {
             Some(found.get(1).or(found.get(2))?.as_str().replace('`', "").replacen(" to /", " /", 1))
         });
         all.extend(
-            texts.map(|text| step(&text, spot, spot, Cue::None)).filter(|step| step.request.is_some()).take(MAX_STEPS),
+            texts.map(|text| step(&text, spot, spot, Cue::None)).filter(|step| step.request.is_some()).take(MOST_READ),
         );
     }
     let commands = in_prose.iter().map(|(_, spot, command)| step(&command.input, *spot, *spot, Cue::None));
     all.extend(commands.filter(|step| step.request.is_none()));
     all.sort_by_key(|step| step.spot);
     all.dedup_by(|one, other| one.text == other.text && one.spot.column == 0 && one.block == one.spot && !has_request);
-    all.truncate(MAX_STEPS);
     all
 }
 

@@ -54,7 +54,8 @@ pub fn find(
     }
     let launches: Vec<Vec<Launch>> = blocks.iter().map(|passage| launches_of(page, passage, &blocks, quotes)).collect();
     // A sentence may name a call before the block that makes its arguments.
-    let mut passages: Vec<(Passage, Vec<Launch>)> = blocks.into_iter().zip(launches).collect();
+    let mut passages: Vec<(Passage, Vec<Launch>)> =
+        page.document.at_most(MAX_PASSAGES, blocks.into_iter().zip(launches));
     passages.extend(spans.into_iter().map(|span| (span, Vec::new())));
     passages.truncate(MAX_PASSAGES);
     mark_project_use(page, passages.iter_mut().flat_map(|(passage, _)| &mut passage.statements));
@@ -196,7 +197,7 @@ fn hypothesis(
     launch: Option<&Launch>,
 ) -> Hypothesis {
     let mut statements = Vec::new();
-    for mut statement in given.into_iter().take(MAX_STATEMENTS) {
+    for mut statement in page.document.at_most(MAX_STATEMENTS, given) {
         if let Some(launch) = launch {
             (statement.block, statement.cue) = (launch.spot, launch.cue);
         }

@@ -23,9 +23,9 @@ pub fn find(page: &Page, project: &LinkedProject) -> Vec<(Vec<Statement>, Option
         let document =
             Document::parse(&IssueText { body: project.linked.readme()?.text.clone(), ..IssueText::default() });
         let typed = typed(&document, &blocks::classify(&document, codebase), codebase, &place);
-        in_order(typed.into_iter().enumerate().map(elsewhere).collect(), project, codebase)
+        in_order(typed.into_iter().enumerate().map(elsewhere).collect(), project, page)
     };
-    let told = in_order(typed(page.document, page.blocks, codebase, &place), project, codebase).or_else(in_readme);
+    let told = in_order(typed(page.document, page.blocks, codebase, &place), project, page).or_else(in_readme);
     if let Some(steps) = told {
         return vec![steps];
     }
@@ -70,11 +70,11 @@ fn typed(document: &Document, blocks: &[Classified], codebase: &Codebase, place:
 fn in_order(
     typed: Vec<Statement>,
     project: &LinkedProject,
-    codebase: &Codebase,
+    &Page { document, codebase, .. }: &Page,
 ) -> Option<(Vec<Statement>, Option<String>)> {
     let (mut folder, mut exports, mut lacks) = (String::new(), String::new(), None);
     let mut steps: Vec<Statement> = Vec::new();
-    for mut statement in typed.into_iter().take(MAX_STEPS * 2) {
+    for mut statement in document.at_most(MAX_STEPS * 2, typed) {
         let mut kept = Vec::new();
         let mut uses_project = false;
         for part in chained(statement.code()) {
@@ -106,7 +106,7 @@ fn in_order(
             steps.push(Statement { uses_project, ..statement });
         }
     }
-    steps.truncate(MAX_STEPS);
+    let steps = document.at_most(MAX_STEPS, steps);
     steps.iter().any(|step| step.uses_project).then_some((steps, lacks))
 }
 

@@ -86,3 +86,24 @@ fn a_maintainers_word_on_a_result_replaces_the_reporters() {
     let by_comment = results(IssueText { maintainer_note: Some("ACTUAL: `11`\r\nExpected: 2".into()), ..report });
     assert_eq!(by_comment, [(Cue::Wrong, "11".into()), (Cue::Wanted, "2".into())]);
 }
+
+#[test]
+fn no_clean_run_clears_a_report_whose_code_was_cut_at_a_limit() {
+    let shapes = [
+        (300, "```python\nimport shop\n", "shop.total([N])\n", "```\n"),
+        (31, "", "```python\nshop.total([N])\n```\n", ""),
+        (100, "```python\nshop.total([1])\n```\n", "```\nline N\n```\n", ""),
+        (41, "```console\n", "$ shop sum N\n", "```\n"),
+        (20, "```sh\n$ shop serve --port 8123 &\n", "$ curl localhost:8123/total/N\n", "```\n"),
+        (7, "", "```console\n$ shop sum N\n```\n", ""),
+        (11, "```sh\n$ shop sum 1\n```\n", "```sh\n$ pip install tillN\n```\n", "```sh\n$ shop sum 2\n```\n"),
+    ];
+    for (too_many, start, part, end) in shapes {
+        let could_clear = |count: usize| {
+            let parts: String = (0..count).map(|at| part.replace('N', &at.to_string())).collect();
+            let reading = reading_of("python", &issue(&format!("It raises `KeyError`.\n{start}{parts}{end}")));
+            reading.hypotheses.iter().any(|one| one.lacks.is_none())
+        };
+        assert_eq!([too_many - 1, too_many].map(could_clear), [true, false], "{part}");
+    }
+}
